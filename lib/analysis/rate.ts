@@ -1,0 +1,34 @@
+/** CPU time grows in steps, so a rate over N steps can be off by one part in N. */
+const FEWEST_STEPS = 12;
+/** A step can also come late. Where samples are dense, a longer span hides that. */
+const PREFERRED_SPAN_MS = 90;
+
+/** The tree's recent use of CPU, in percent of one core. */
+export class CpuRate {
+  readonly #shortestSpanMs: number;
+  readonly #points: { timeMs: number; cpuMs: number }[] = [];
+
+  constructor(clockStepMs: number) {
+    this.#shortestSpanMs = FEWEST_STEPS * clockStepMs;
+  }
+
+  /** Spreads CPU time that was found late over the time since the reading before it. Call before `add`. */
+  backdate(cpuMs: number, sinceMs: number, nowMs: number): void {
+    for (let i = this.#points.length - 1; i >= 0; i--) {
+      const point = this.#points[i];
+      if (!point || point.timeMs <= sinceMs) return;
+      point.cpuMs += (cpuMs * (point.timeMs - sinceMs)) / (nowMs - sinceMs);
+    }
+  }
+
+  /** Takes the cumulative CPU time at a tick, and returns the rate up to there. */
+  add(timeMs: number, cpuMs: number): number | null {
+    const points = this.#points;
+    points.push({ timeMs, cpuMs });
+    const startMs = timeMs - Math.max(this.#shortestSpanMs, PREFERRED_SPAN_MS);
+    while (points[1] && points[1].timeMs <= startMs) points.shift();
+    const first = points[0];
+    if (!first || timeMs - first.timeMs < this.#shortestSpanMs) return null;
+    return Math.max(0, (100 * (cpuMs - first.cpuMs)) / (timeMs - first.timeMs));
+  }
+}

@@ -1,0 +1,31 @@
+import type { Command } from 'commander';
+import { watch } from '../sampling/watch';
+import { addCaptureFlags, type CaptureFlags, deliver, toWatchOptions, untilDone } from './capture';
+import { STDOUT } from './output';
+import { showStatusLine } from './status-line';
+import { addTargetFlags, chooseTarget, requireMatch, type TargetFlags } from './target';
+
+async function attach(pids: number[], flags: CaptureFlags & TargetFlags): Promise<void> {
+  const { target, title } = chooseTarget(pids, flags);
+  const options = toWatchOptions(flags);
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => void sampler.stop());
+  const sampler = watch(target, options);
+  showStatusLine(sampler, process.stderr);
+  const [summary] = await Promise.all([untilDone(sampler, flags), requireMatch(sampler, flags)]);
+  deliver(summary, flags, flags.json === STDOUT ? process.stderr : process.stdout, title);
+}
+
+export function defineAttach(program: Command): void {
+  addCaptureFlags(addTargetFlags(program.command('attach')))
+    .summary('report on a process tree that is already running')
+    .description('Samples running processes and their descendants until Ctrl-C, --duration or their end, and reports.')
+    .addHelpText(
+      'after',
+      `
+Examples:
+  procscope attach 4242
+  procscope attach --name nomad --duration 30s --pss
+  procscope attach 4242 4250 --duration 5s --json -`,
+    )
+    .action(attach);
+}

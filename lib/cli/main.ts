@@ -1,0 +1,40 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { ProcscopeError } from '../model/errors';
+import { defineAttach } from './attach';
+import { complain, UsageError } from './output';
+import { defineRun } from './run';
+
+// eslint-disable-next-line @typescript-eslint/no-require-imports -- outside the compiler's root
+const { version } = require('../../package.json') as { version: string };
+
+function failureStatus(error: unknown): number {
+  if (process.argv[2] !== 'run') return 2;
+  // As with env and timeout, these stand apart from the statuses that commands use.
+  if (error instanceof ProcscopeError && error.code === 'ERR_COMMAND_NOT_FOUND') return 127;
+  return error instanceof ProcscopeError && error.code === 'ERR_LAUNCH_FAILED' ? 126 : 125;
+}
+
+const program = new Command('procscope')
+  .description('Finds which processes and threads of a tree use the machine, and whether the time goes to the kernel.')
+  .version(version)
+  .enablePositionalOptions()
+  .exitOverride()
+  .configureOutput({
+    outputError: (text) => complain(text.replace(/^error: /, '').trim().replaceAll('\n', ' ')),
+  })
+  .addHelpText(
+    'after',
+    `
+Examples:
+  procscope run -- terraform apply
+  procscope attach --name nomad --duration 30s`,
+  );
+defineRun(program);
+defineAttach(program);
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof ProcscopeError || error instanceof UsageError) complain(error.message);
+  else if (!(error instanceof CommanderError)) throw error;
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : failureStatus(error);
+});

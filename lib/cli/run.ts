@@ -1,0 +1,46 @@
+import type { Command } from 'commander';
+import { launch } from '../sampling/launch';
+import { signalNumber } from '../sampling/signals';
+import { addCaptureFlags, type CaptureFlags, deliver, toWatchOptions, untilDone } from './capture';
+import { UsageError, write } from './output';
+
+/** The terminal sends these to the command as well, so passing them on would deliver them twice. */
+const TERMINAL_SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGHUP'] as const;
+
+async function run([file, ...args]: string[], flags: CaptureFlags): Promise<void> {
+  if (!file) throw new UsageError('say what to run, as in: procscope run -- make -j8');
+  const options = toWatchOptions(flags);
+  for (const signal of TERMINAL_SIGNALS) process.on(signal, () => {});
+  process.on('SIGTERM', () => sampler.kill('SIGTERM'));
+  const sampler = launch(file, args, { ...options, stdio: 'inherit' });
+
+  const summary = await untilDone(sampler, flags);
+  try {
+    write(process.stderr, '\n');
+    deliver(summary, flags, process.stderr);
+  } finally {
+    const { exitCode, exitSignal } = await sampler.exited;
+    process.exitCode = exitSignal === null ? (exitCode ?? undefined) : 128 + signalNumber(exitSignal);
+  }
+}
+
+export function defineRun(program: Command): void {
+  addCaptureFlags(program.command('run'))
+    .summary('run a command and report on its process tree')
+    .description(
+      'Runs a command, which keeps the terminal, and reports on its process tree to standard error. ' +
+        "The exit status is the command's.",
+    )
+    .usage('[options] -- <command> [arguments...]')
+    .argument('[command...]')
+    .passThroughOptions()
+    .addHelpText(
+      'after',
+      `
+Examples:
+  procscope run -- terraform apply
+  procscope run --json build.json -- make -j8
+  procscope run --interval 1ms --duration 10s -- node server.js`,
+    )
+    .action(run);
+}

@@ -1,0 +1,34 @@
+import type { Sample } from '../model/types';
+import { formatBytes, formatMs, formatPercent, kernelShare, plural } from '../report/format';
+import { truncate } from '../report/layout';
+import type { Sampler } from '../sampling/sampler';
+import { describeTerminal, write } from './output';
+
+const REDRAW_MS = 500;
+const CLEAR_LINE = '\r\x1b[K';
+
+function describe(now: Sample, before: Sample): string {
+  const used = { cpuMs: now.cpuMs - before.cpuMs, userMs: now.userMs - before.userMs, kernelMs: now.kernelMs - before.kernelMs };
+  const share = kernelShare(used);
+  return [
+    formatMs(now.timeMs),
+    `CPU ${formatPercent(now === before ? null : used.cpuMs / (now.timeMs - before.timeMs))}`,
+    ...(share === null ? [] : [`${formatPercent(share)} kernel`]),
+    plural(now.processCount, 'process', 'processes'),
+    `RSS ${formatBytes(now.rssBytes)}`,
+    'Ctrl-C to finish',
+  ].join(' · ');
+}
+
+/** Keeps one line of a terminal up to date, and clears it at the end. */
+export function showStatusLine(sampler: Sampler, stream: NodeJS.WriteStream): void {
+  if (!stream.isTTY || process.env.TERM === 'dumb') return;
+  let drawn: Sample | undefined;
+  sampler.on('sample', (sample) => {
+    if (drawn && sample.timeMs - drawn.timeMs < REDRAW_MS) return;
+    write(stream, CLEAR_LINE + truncate(describe(sample, drawn ?? sample), describeTerminal(stream).width - 1));
+    drawn = sample;
+  });
+  const clear = (): void => write(stream, CLEAR_LINE);
+  sampler.on('end', clear).on('error', clear);
+}

@@ -1,0 +1,11 @@
+export { ProcscopeError } from './model/errors';
+export type { ErrorCode } from './model/errors';
+export type * from './model/types';
+export { capabilities } from './sampling/capabilities';
+export { launch } from './sampling/launch';
+export type { LaunchedSampler } from './sampling/launch';
+export type { LaunchOptions, RoleRules, SnapshotOptions, WatchOptions } from './sampling/options';
+export type { Sampler, SamplerEvents } from './sampling/sampler';
+export { snapshot } from './sampling/snapshot';
+export type { Target } from './sampling/target';
+export { watch } from './sampling/watch';

@@ -1,0 +1,90 @@
+// The stream that everything above the sampling layer is built on. Counters are cumulative, and a record is sent only
+// for what changed. A tick closes the records of one sample.
+import type {
+  CpuTime,
+  ExitStatus,
+  MissingTarget,
+  Platform,
+  ProcessCounters,
+  ProcessIdentity,
+  State,
+  ThreadCounters,
+} from './types';
+
+/** By their number in native/core/readings.h. */
+export const STATES: readonly (State | null)[] = [null, 'running', 'sleeping', 'blocked', 'stopped', 'exited'];
+
+export interface StartRecord {
+  type: 'start';
+  startedAt: string;
+  platform: Platform;
+  sources: string[];
+  clockStepMs: number;
+  intervalMs: number;
+  hostPid: number;
+  command: string[] | null;
+}
+
+export interface SpawnRecord extends ProcessIdentity {
+  type: 'spawn';
+  timeMs: number;
+  parentId: number | null;
+  /** Otherwise it was running before we saw it, and its counters start there. */
+  born: boolean;
+}
+
+export interface ExecRecord extends Pick<ProcessIdentity, 'id' | 'name' | 'argv' | 'role'> {
+  type: 'exec';
+  timeMs: number;
+}
+
+interface Update<Counters> {
+  id: number;
+  /** The CPU time that is new in this record was used after this moment. */
+  sinceMs: number | null;
+  counters: Counters;
+}
+
+export interface ProcessRecord extends Update<ProcessCounters> {
+  type: 'process';
+}
+
+export interface ThreadRecord extends Update<ThreadCounters> {
+  type: 'thread';
+}
+
+/** Starts a thread, or describes it again. */
+export interface ThreadInfoRecord {
+  type: 'threadInfo';
+  id: number;
+  processId: number;
+  tid: number;
+  name: string;
+  waitingIn: string | null;
+}
+
+export interface TickRecord extends CpuTime {
+  type: 'tick';
+  timeMs: number;
+  unattributedMs: number;
+  unattributedSinceMs: number | null;
+  dropped: number;
+  late: number;
+  throttled: number;
+  ownCpuMs: number;
+}
+
+export type CaptureRecord =
+  | StartRecord
+  | ({ type: 'missing' } & MissingTarget)
+  | SpawnRecord
+  | ExecRecord
+  | { type: 'orphan'; id: number; ppid: number; parentId: number | null }
+  | ProcessRecord
+  | ({ type: 'exit'; id: number; timeMs: number } & ExitStatus)
+  | ThreadInfoRecord
+  | ThreadRecord
+  | { type: 'threadExit'; id: number }
+  | { type: 'gap'; reason: string }
+  | TickRecord
+  | ({ type: 'end' } & ExitStatus);

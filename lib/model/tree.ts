@@ -1,0 +1,237 @@
+import type { CaptureRecord, ProcessRecord, SpawnRecord, ThreadInfoRecord, ThreadRecord } from './records';
+import type {
+  MissingTarget,
+  ProcessCounters,
+  ProcessIdentity,
+  ProcessInfo,
+  Snapshot,
+  ThreadCounters,
+  ThreadInfo,
+} from './types';
+
+export interface ThreadNode {
+  readonly id: number;
+  readonly tid: number;
+  readonly process: ProcessNode;
+  readonly startMs: number;
+  endMs: number | null;
+  name: string;
+  waitingIn: string | null;
+  counters: ThreadCounters;
+}
+
+export interface ProcessNode extends ProcessIdentity {
+  readonly startMs: number;
+  readonly born: boolean;
+  readonly threads: Set<ThreadNode>;
+  parentId: number | null;
+  orphaned: boolean;
+  counters: ProcessCounters;
+  peakRssBytes: number | null;
+}
+
+/** What a process used in one sample. */
+export interface Activity {
+  cpuMs: number;
+  sinceMs: number;
+  readonly threads: ThreadNode[];
+}
+
+const UNREAD = { state: null, cpuMs: 0, userMs: 0, kernelMs: 0 };
+const UNREAD_THREAD: ThreadCounters = { ...UNREAD, runQueueMs: null, contextSwitches: null, wakeups: null };
+const UNREAD_PROCESS: ProcessCounters = {
+  ...UNREAD,
+  threadCount: null,
+  rssBytes: null,
+  pssBytes: null,
+  privateBytes: null,
+  pageFaults: null,
+  majorPageFaults: null,
+  readBytes: null,
+  writeBytes: null,
+  readCalls: null,
+  writeCalls: null,
+};
+
+/** The live processes and threads. Applying a record costs the same whatever their number. */
+export class Tree {
+  readonly processes = new Map<number, ProcessNode>();
+  readonly threads = new Map<number, ThreadNode>();
+  readonly missing: MissingTarget[] = [];
+  /** Who ran since the last tick was applied. */
+  activity = new Map<ProcessNode, Activity>();
+  /** Of the last tick. */
+  timeMs = 0;
+  threadCount = 0;
+  rssBytes = 0;
+  pssBytes: number | null = null;
+
+  apply(record: CaptureRecord): void {
+    switch (record.type) {
+      case 'missing':
+        this.missing.push({ pid: record.pid, code: record.code, message: record.message });
+        break;
+      case 'spawn':
+        this.#spawn(record);
+        break;
+      case 'exec':
+        Object.assign(this.process(record.id), { name: record.name, argv: record.argv, role: record.role });
+        break;
+      case 'orphan':
+        Object.assign(this.process(record.id), { ppid: record.ppid, parentId: record.parentId, orphaned: true });
+        break;
+      case 'process':
+        this.#updateProcess(record);
+        break;
+      case 'exit':
+        this.#exit(this.process(record.id), record.timeMs);
+        break;
+      case 'threadInfo':
+        this.#describeThread(record);
+        break;
+      case 'thread':
+        this.#updateThread(record);
+        break;
+      case 'threadExit':
+        this.#endThread(this.thread(record.id), this.timeMs);
+        break;
+      case 'tick':
+        this.timeMs = record.timeMs;
+        if (this.activity.size > 0) this.activity = new Map();
+        break;
+    }
+  }
+
+  process(id: number): ProcessNode {
+    return this.processes.get(id) ?? unknownId('process', id);
+  }
+
+  thread(id: number): ThreadNode {
+    return this.threads.get(id) ?? unknownId('thread', id);
+  }
+
+  snapshot(): Snapshot {
+    return {
+      processes: Array.from(this.processes.values(), (process) => describeProcess(process, process.threads)),
+      missing: this.missing.map((target) => ({ ...target })),
+    };
+  }
+
+  #spawn({ id, pid, ppid, name, argv, role, parentId, born, timeMs }: SpawnRecord): void {
+    this.processes.set(id, {
+      id,
+      pid,
+      ppid,
+      name,
+      argv,
+      role,
+      parentId,
+      born,
+      startMs: timeMs,
+      threads: new Set(),
+      orphaned: false,
+      counters: UNREAD_PROCESS,
+      peakRssBytes: null,
+    });
+  }
+
+  #updateProcess({ id, sinceMs, counters }: ProcessRecord): void {
+    const process = this.process(id);
+    const cpuMs = counters.cpuMs - process.counters.cpuMs;
+    if (cpuMs > 0) this.#activityOf(process, sinceMs).cpuMs += cpuMs;
+    if (counters.rssBytes !== null) process.peakRssBytes = Math.max(process.peakRssBytes ?? 0, counters.rssBytes);
+    this.#replaceGauges(process.counters, counters);
+    process.counters = counters;
+  }
+
+  #replaceGauges(before: ProcessCounters, after: ProcessCounters): void {
+    this.threadCount += (after.threadCount ?? 0) - (before.threadCount ?? 0);
+    this.rssBytes += (after.rssBytes ?? 0) - (before.rssBytes ?? 0);
+    if (after.pssBytes !== before.pssBytes) {
+      this.pssBytes = (this.pssBytes ?? 0) + (after.pssBytes ?? 0) - (before.pssBytes ?? 0);
+    }
+  }
+
+  #exit(process: ProcessNode, timeMs: number): void {
+    for (const thread of process.threads) this.#endThread(thread, timeMs);
+    this.#replaceGauges(process.counters, UNREAD_PROCESS);
+    process.counters = { ...process.counters, state: 'exited' };
+    this.processes.delete(process.id);
+  }
+
+  #describeThread({ id, processId, tid, name, waitingIn }: ThreadInfoRecord): void {
+    const known = this.threads.get(id);
+    if (known) {
+      Object.assign(known, { name, waitingIn });
+      return;
+    }
+    const process = this.process(processId);
+    const thread = { id, tid, process, name, waitingIn, startMs: this.timeMs, endMs: null, counters: UNREAD_THREAD };
+    this.threads.set(id, thread);
+    process.threads.add(thread);
+  }
+
+  #updateThread({ id, sinceMs, counters }: ThreadRecord): void {
+    const thread = this.thread(id);
+    if (counters.cpuMs > thread.counters.cpuMs) this.#activityOf(thread.process, sinceMs).threads.push(thread);
+    thread.counters = counters;
+  }
+
+  #endThread(thread: ThreadNode, timeMs: number): void {
+    thread.endMs = timeMs;
+    thread.process.threads.delete(thread);
+    this.threads.delete(thread.id);
+  }
+
+  #activityOf(process: ProcessNode, sinceMs: number | null): Activity {
+    let activity = this.activity.get(process);
+    if (!activity) this.activity.set(process, (activity = { cpuMs: 0, sinceMs: sinceMs ?? this.timeMs, threads: [] }));
+    return activity;
+  }
+}
+
+function unknownId(kind: string, id: number): never {
+  throw new RangeError(`a record names ${kind} ${id}, which is not alive`);
+}
+
+export function identityOf({ id, pid, ppid, name, argv, role }: ProcessNode): ProcessIdentity {
+  return { id, pid, ppid, name, argv, role };
+}
+
+// These two run for each sample. Naming every field is several times faster than spreading.
+
+function describeThread({ tid, name, waitingIn, counters }: ThreadNode): ThreadInfo {
+  const { state, cpuMs, userMs, kernelMs, runQueueMs, contextSwitches, wakeups } = counters;
+  return { tid, name, state, waitingIn, cpuMs, userMs, kernelMs, runQueueMs, contextSwitches, wakeups };
+}
+
+export function describeProcess(process: ProcessNode, threads: Iterable<ThreadNode>): ProcessInfo {
+  const { counters } = process;
+  const described: ThreadInfo[] = [];
+  for (const thread of threads) described.push(describeThread(thread));
+  return {
+    id: process.id,
+    pid: process.pid,
+    ppid: process.ppid,
+    parentId: process.parentId,
+    name: process.name,
+    argv: process.argv,
+    role: process.role,
+    orphaned: process.orphaned,
+    state: counters.state,
+    cpuMs: counters.cpuMs,
+    userMs: counters.userMs,
+    kernelMs: counters.kernelMs,
+    threadCount: counters.threadCount,
+    rssBytes: counters.rssBytes,
+    pssBytes: counters.pssBytes,
+    privateBytes: counters.privateBytes,
+    pageFaults: counters.pageFaults,
+    majorPageFaults: counters.majorPageFaults,
+    readBytes: counters.readBytes,
+    writeBytes: counters.writeBytes,
+    readCalls: counters.readCalls,
+    writeCalls: counters.writeCalls,
+    threads: described,
+  };
+}

@@ -1,0 +1,216 @@
+// The public data types. Unknown is null. Later releases may add fields.
+
+/** CPU time since the capture started; in a snapshot, since birth. */
+export interface CpuTime {
+  /** The finest total there is. */
+  cpuMs: number;
+  /** As much of `cpuMs` as is known to be user time. */
+  userMs: number;
+  /** As much of `cpuMs` as is known to be kernel time. */
+  kernelMs: number;
+}
+
+/** `running` includes waiting for a core; `blocked` is an uninterruptible wait, mostly for a disk. */
+export type State = 'running' | 'sleeping' | 'blocked' | 'stopped' | 'exited';
+
+/** How a process ended. Both are null while it runs, or when that is not known. */
+export interface ExitStatus {
+  exitCode: number | null;
+  /** A name such as `SIGTERM`. */
+  exitSignal: string | null;
+}
+
+/** Which process this is, and what it runs. */
+export interface ProcessIdentity {
+  /** Unique in the capture, unlike `pid`. */
+  id: number;
+  pid: number;
+  ppid: number;
+  /** The kernel's name for it, at most 15 bytes on Linux. */
+  name: string;
+  argv: string[] | null;
+  /** What it is for, such as `nomad executor`. */
+  role: string;
+}
+
+/** The last reading of a thread. */
+export interface ThreadCounters extends CpuTime {
+  state: State | null;
+  /** Time spent ready to run, waiting for a core. */
+  runQueueMs: number | null;
+  contextSwitches: number | null;
+  /** How often it went to sleep of its own accord. */
+  wakeups: number | null;
+}
+
+/** The last reading of a process. Its I/O and faults leave out those of its children. */
+export interface ProcessCounters extends CpuTime {
+  state: State | null;
+  threadCount: number | null;
+  rssBytes: number | null;
+  /** RSS with each shared page divided among its users. Needs the `pss` option. */
+  pssBytes: number | null;
+  /** Committed memory that is not shared. Windows only. */
+  privateBytes: number | null;
+  pageFaults: number | null;
+  /** The faults that had to wait for a disk. */
+  majorPageFaults: number | null;
+  /** Through files, pipes and sockets alike. */
+  readBytes: number | null;
+  writeBytes: number | null;
+  readCalls: number | null;
+  writeCalls: number | null;
+}
+
+/** A live thread. */
+export interface ThreadInfo extends ThreadCounters {
+  tid: number;
+  name: string;
+  /** What it was blocked in at its last reading. */
+  waitingIn: string | null;
+}
+
+/** A live process. */
+export interface ProcessInfo extends ProcessIdentity, ProcessCounters {
+  /** The `id` of its parent; null when that is outside the tree. */
+  parentId: number | null;
+  /** Whether its parent was seen to end before it. */
+  orphaned: boolean;
+  threads: ThreadInfo[];
+}
+
+/** A target that could not be watched. */
+export interface MissingTarget {
+  pid: number;
+  code: 'ERR_NO_SUCH_PROCESS' | 'ERR_NOT_A_PROCESS' | 'ERR_ACCESS_DENIED';
+  message: string;
+}
+
+/** The live processes at one moment. */
+export interface Snapshot {
+  /** In the order in which they were found, which puts a parent before its children. */
+  processes: ProcessInfo[];
+  missing: MissingTarget[];
+}
+
+/** The whole tree at one tick. CPU times are cumulative, and include processes that have ended. */
+export interface Sample extends CpuTime {
+  /** Since the start of the capture. */
+  timeMs: number;
+  /** Percent of one core, over at least 12 steps of the kernel's clock. Null until that much time has passed. */
+  cpuPercent: number | null;
+  /** The part of `cpuMs` with no known owner. */
+  unattributedMs: number;
+  processCount: number;
+  threadCount: number;
+  rssBytes: number;
+  pssBytes: number | null;
+  /** The processes that ran since the last sample, each with the threads that ran. */
+  active: ProcessInfo[];
+}
+
+/** A process joined the tree (`spawn`), or took another program or title (`exec`). */
+export interface ProcessEvent extends ProcessIdentity {
+  timeMs: number;
+}
+
+/** A process ended. */
+export interface ExitEvent extends ProcessEvent, CpuTime, ExitStatus {
+  peakRssBytes: number | null;
+}
+
+/** All the processes that ended up with one role. */
+export interface Role extends CpuTime {
+  name: string;
+  total: number;
+  /** The most that were alive at once. */
+  peak: number;
+  /** The highest sum of their RSS. */
+  peakRssBytes: number | null;
+  peakPssBytes: number | null;
+  /** CPU time in each step of the Summary's timeline. */
+  timeline: number[];
+}
+
+/** One of the busiest threads. */
+export interface Thread extends CpuTime {
+  pid: number;
+  tid: number;
+  name: string;
+  role: string;
+  /** For how much of the capture it was alive. */
+  durationMs: number;
+  runQueueMs: number | null;
+  contextSwitches: number | null;
+  wakeups: number | null;
+}
+
+/** Where a capture ran. */
+export interface Platform {
+  kind: 'linux';
+  /** For people, such as `Linux 6.8.0`. */
+  name: string;
+  release: string;
+  arch: string;
+  /** Logical processors. */
+  cpus: number;
+}
+
+/** Why some processes may be missing from a capture. */
+export interface Gap {
+  reason: string;
+  message: string;
+}
+
+/** What a capture found. It is plain JSON. */
+export interface Summary extends CpuTime, ExitStatus {
+  /** ISO 8601, with the UTC offset of the machine. */
+  startedAt: string;
+  platform: Platform;
+  /** The kernel sources that were used; see `capabilities`. */
+  sources: string[];
+  /** What `launch` ran. */
+  command: string[] | null;
+  missing: MissingTarget[];
+  durationMs: number;
+  /** The part of `cpuMs` with no known owner: children that started or ended between two samples. */
+  unattributedMs: number;
+  /** The highest sum of the tree's RSS. */
+  peakRssBytes: number;
+  peakPssBytes: number | null;
+  processes: {
+    total: number;
+    peak: number;
+    /** Whether every process is known to have been seen, however short its life. */
+    complete: boolean;
+  };
+  gaps: Gap[];
+  /** The busiest first. */
+  roles: Role[];
+  /** The 20 busiest, ended ones included. */
+  threads: Thread[];
+  /** The tree's CPU time in each of up to 64 equal steps, the last of which may be cut short. */
+  timeline: { stepMs: number; cpuMs: number[] };
+  sampling: {
+    /** The interval that was asked for. */
+    intervalMs: number;
+    samples: number;
+    /** Samples merged into later ones because JavaScript did not collect them in time. */
+    dropped: number;
+    /** Samples that ended after the next one was due. */
+    late: number;
+    /** Samples that were put off to stay within the CPU budget. */
+    throttled: number;
+    /** Our own cost: the sampling thread, and the JavaScript up to your listeners. */
+    cpuMs: number;
+  };
+}
+
+/** What works on this machine. */
+export interface Capabilities {
+  platform: Platform;
+  /** Each kernel source that this platform can have, and whether it was seen to work. */
+  sources: Record<string, boolean>;
+  /** The step in which the CPU time of a running thread grows. */
+  clockStepMs: number;
+}

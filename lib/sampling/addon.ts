@@ -1,0 +1,81 @@
+// Loads the native addon on first use.
+import path from 'node:path';
+import { type ErrorCode, ProcscopeError } from '../model/errors';
+
+export interface NativeTarget {
+  pids: number[];
+  name?: string;
+  everything?: boolean;
+  /** `argv` is joined by NUL. `launcher` is 0 when the command was spawned directly. */
+  command?: { launcher: number; name: string; argv: string };
+}
+
+export interface NativeOptions extends NativeTarget {
+  snapshot?: boolean;
+  pss: boolean;
+  intervalMs: number;
+  cpuBudgetPercent: number;
+}
+
+export interface NativeCapture {
+  /** Asks for a last sample and the end of the stream. */
+  stop(): void;
+  /** Passes on the records so far, if there are any. The time that `consume` takes counts as our cost. */
+  drain(consume: (words: Float64Array) => void): void;
+  keepAlive(keep: boolean): void;
+  /** Joins the sampling thread, and frees everything. */
+  close(): void;
+}
+
+interface NativeCapabilities {
+  sources: Record<string, boolean>;
+  clockStepMs: number;
+}
+
+interface Exports {
+  path: string;
+  open(settings: { disabledSources: string[]; procRoot: string | undefined }): NativeCapabilities;
+  capture(options: NativeOptions, onRecords: () => void): NativeCapture;
+}
+
+export interface Addon extends NativeCapabilities {
+  launcherPath: string;
+  /** `onRecords` is called when there is something to drain, and not again until that is drained. */
+  capture(options: NativeOptions, onRecords: () => void): NativeCapture;
+}
+
+function requireExports(): Exports {
+  try {
+    // eslint-disable-next-line @typescript-eslint/no-require-imports -- importing procscope loads no other package
+    const bindings = require('bindings') as (options: object) => Exports;
+    // Left to itself, bindings guesses the root from the stack, and prefers a stale Debug build.
+    const root = path.join(__dirname, '..', '..');
+    return bindings({ bindings: 'procscope.node', module_root: root, try: [['module_root', 'build', 'Release', 'bindings']] });
+  } catch (cause) {
+    const reason = (cause as Error).message.replace(/\s*\n\s*/g, ' ');
+    const message = `the native addon did not load; build it with "npm rebuild procscope". ${reason}`;
+    throw new ProcscopeError('ERR_ADDON_NOT_LOADED', message, { cause });
+  }
+}
+
+function translatingErrors<T>(call: () => T): T {
+  try {
+    return call();
+  } catch (error) {
+    const { code, message } = error as { code?: ErrorCode; message: string };
+    throw new ProcscopeError(code ?? 'ERR_SAMPLING_FAILED', message);
+  }
+}
+
+let loaded: Addon | undefined;
+
+export function addon(): Addon {
+  if (loaded) return loaded;
+  const native = requireExports();
+  const disabledSources = process.env.PROCSCOPE_DISABLE?.split(',') ?? [];
+  return (loaded = {
+    ...translatingErrors(() => native.open({ disabledSources, procRoot: process.env.PROCSCOPE_PROC || undefined })),
+    launcherPath: path.join(path.dirname(native.path), 'procscope-launcher'),
+    capture: (options, onRecords) => translatingErrors(() => native.capture(options, onRecords)),
+  });
+}

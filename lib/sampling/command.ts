@@ -1,0 +1,209 @@
+// Starts a command, through the launcher program (native/launcher) where that can be run.
+import type { ChildProcess, SpawnOptions, StdioOptions } from 'node:child_process';
+import { statSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import path from 'node:path';
+import { getSystemErrorMap } from 'node:util';
+import { ProcscopeError } from '../model/errors';
+import type { ExitStatus } from '../model/types';
+import { addon, type NativeTarget } from './addon';
+import { invalid } from './options';
+import type { Subject } from './sampler';
+import { signalName } from './signals';
+
+const UNKNOWN_STATUS: ExitStatus = { exitCode: null, exitSignal: null };
+
+/** A promise that is settled from outside, and that nobody has to await. */
+class Deferred<T> {
+  resolve!: (value: T) => void;
+  reject!: (error: Error) => void;
+  readonly promise = new Promise<T>((resolve, reject) => Object.assign(this, { resolve, reject }));
+
+  constructor() {
+    this.promise.catch(() => {});
+  }
+}
+
+function spawn(file: string, args: string[], options: SpawnOptions): ChildProcess {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- slow to load, and only launch needs it
+  return (require('node:child_process') as typeof import('node:child_process')).spawn(file, args, options);
+}
+
+/** With all three standard streams spelled out, so that the control socket can follow them. */
+function stdioArray(stdio: StdioOptions = 'pipe'): Exclude<StdioOptions, string> {
+  if (typeof stdio === 'string') return [stdio, stdio, stdio];
+  return Array.from({ length: Math.max(3, stdio.length) }, (_, fd) => stdio[fd]);
+}
+
+export class Command implements Subject {
+  readonly mustExist = false;
+  readonly gaps: string[] = [];
+  /** The launcher; without one, the command itself. Undefined if neither could be spawned. */
+  readonly child: ChildProcess | undefined;
+  readonly #target = new Deferred<NativeTarget>();
+  readonly #started = new Deferred<number>();
+  readonly #exited = new Deferred<ExitStatus>();
+  readonly #reaped = new Deferred<void>();
+  readonly #earlySignals: (NodeJS.Signals | number)[] = [];
+  readonly #options: SpawnOptions;
+  #control: Socket | undefined;
+  #pid = 0;
+  #phase: 'starting' | 'running' | 'ended' = 'starting';
+  #released = false;
+  #sampling = true;
+
+  readonly target = this.#target.promise;
+  readonly started = this.#started.promise;
+  readonly exited = this.#exited.promise;
+
+  constructor(
+    readonly command: [string, ...string[]],
+    options: SpawnOptions,
+  ) {
+    this.#options = options;
+    this.child = this.#spawnLauncher() ?? this.#spawnDirectly();
+  }
+
+  release(): Promise<number> {
+    if (!this.#released) this.#control?.write('go\n');
+    this.#released = true;
+    return this.started;
+  }
+
+  async finish(stopped: boolean): Promise<ExitStatus> {
+    this.#sampling = false;
+    // A capture that failed before its first sample has not let the command run.
+    if (!this.#released && this.#control) this.#fail(new ProcscopeError('ERR_LAUNCH_FAILED', 'sampling did not start'));
+    if (stopped && this.#phase !== 'ended') return UNKNOWN_STATUS;
+    const status = await this.exited.catch(() => UNKNOWN_STATUS);
+    this.#dismissLauncher();
+    await this.#reaped.promise;
+    return status;
+  }
+
+  keepAlive(keep: boolean): void {
+    for (const handle of [this.child, this.#control]) handle?.[keep ? 'ref' : 'unref']();
+  }
+
+  kill(signal: NodeJS.Signals | number): boolean {
+    if (this.#phase === 'ended') return false;
+    if (this.#phase === 'starting') return this.#earlySignals.push(signal) > 0;
+    try {
+      // The pid cannot have a new owner: the command stays a zombie until we have heard of its end.
+      return process.kill(this.#pid, signal);
+    } catch {
+      return false;
+    }
+  }
+
+  #spawnLauncher(): ChildProcess | undefined {
+    const { launcherPath } = addon();
+    const stdio = stdioArray(this.#options.stdio);
+    const args = [String(stdio.length), ...this.command];
+    const child = this.#trySpawn(launcherPath, args, [...stdio, 'pipe'], () => {});
+    if (child?.pid === undefined) return undefined;
+
+    const control = child.stdio[stdio.length] as Socket;
+    let partial = '';
+    control.setEncoding('utf8').on('data', (text: string) => {
+      const lines = (partial + text).split('\n');
+      partial = lines.pop() ?? '';
+      for (const line of lines) this.#hear(line, child.pid ?? 0);
+    });
+    control.on('error', () => {}).on('close', () => this.#loseLauncher());
+    child.once('exit', () => this.#reaped.resolve());
+    this.#control = control;
+    return child;
+  }
+
+  #spawnDirectly(): ChildProcess | undefined {
+    const [file, ...args] = this.command;
+    const child = this.#trySpawn(file, args, this.#options.stdio, (error) => {
+      this.#fail(this.#launchError(error.errno ?? 0));
+      this.#reaped.resolve();
+    });
+    if (child?.pid === undefined) return child;
+
+    this.gaps.push('no-launcher');
+    this.#hold(child.pid, 0);
+    this.#run();
+    child.once('exit', (exitCode, exitSignal) => {
+      this.#end({ exitCode, exitSignal });
+      this.#reaped.resolve();
+    });
+    return child;
+  }
+
+  /** Node throws some failures of spawn, and emits others. */
+  #trySpawn(
+    file: string,
+    args: string[],
+    stdio: StdioOptions | undefined,
+    onError: (error: NodeJS.ErrnoException) => void,
+  ): ChildProcess | undefined {
+    try {
+      return spawn(file, args, { ...this.#options, stdio }).on('error', onError);
+    } catch (error) {
+      const failure = error as NodeJS.ErrnoException;
+      if (failure.errno === undefined) throw invalid(failure.message);
+      onError(failure);
+      return undefined;
+    }
+  }
+
+  #hear(line: string, launcher: number): void {
+    const [word, text] = line.split(' ');
+    const number = Number(text);
+    if (word === 'held') this.#hold(number, launcher);
+    else if (word === 'started') this.#run();
+    else if (word === 'failed') this.#fail(this.#launchError(-number));
+    else if (word === 'exited') this.#end({ exitCode: number, exitSignal: null });
+    else if (word === 'killed') this.#end({ exitCode: null, exitSignal: signalName(number) });
+  }
+
+  #hold(pid: number, launcher: number): void {
+    this.#pid = pid;
+    // The name that the kernel is about to give it.
+    const name = Buffer.from(path.basename(this.command[0])).subarray(0, 15).toString();
+    this.#target.resolve({ pids: [pid], command: { launcher, name, argv: this.command.join('\0') } });
+  }
+
+  #run(): void {
+    this.#phase = 'running';
+    this.#started.resolve(this.#pid);
+    for (const signal of this.#earlySignals) this.kill(signal);
+  }
+
+  #end(status: ExitStatus): void {
+    this.#phase = 'ended';
+    this.#exited.resolve(status);
+    if (!this.#sampling) this.#dismissLauncher();
+  }
+
+  #fail(error: ProcscopeError): void {
+    this.#phase = 'ended';
+    for (const deferred of [this.#target, this.#started, this.#exited]) deferred.reject(error);
+  }
+
+  #loseLauncher(): void {
+    if (this.#phase === 'ended') return;
+    this.#fail(new ProcscopeError('ERR_LAUNCH_FAILED', 'the launcher was killed, so the exit status is unknown'));
+  }
+
+  #dismissLauncher(): void {
+    this.#control?.destroy();
+  }
+
+  #launchError(errno: number): ProcscopeError {
+    const [file] = this.command;
+    const { cwd } = this.#options;
+    const [code, reason] = getSystemErrorMap().get(errno) ?? ['', `error ${-errno}`];
+    if (cwd && (code === 'ENOTDIR' || !statSync(cwd, { throwIfNoEntry: false })?.isDirectory())) {
+      return new ProcscopeError('ERR_LAUNCH_FAILED', `cannot run ${file} in ${String(cwd)}: no such directory`);
+    }
+    if (code === 'ENOENT') {
+      return new ProcscopeError('ERR_COMMAND_NOT_FOUND', `${file}: command not found; check its spelling and PATH`);
+    }
+    return new ProcscopeError('ERR_LAUNCH_FAILED', `cannot run ${file}: ${reason}; check that it is an executable file`);
+  }
+}

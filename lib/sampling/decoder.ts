@@ -1,0 +1,196 @@
+// Reads the batches that native/core/records.h describes.
+import { type ErrorCode, ProcscopeError } from '../model/errors';
+import { type CaptureRecord, type StartRecord, STATES } from '../model/records';
+import type { MissingTarget, ProcessIdentity } from '../model/types';
+import { currentPlatform } from './platform';
+import { signalName } from './signals';
+import { describeMissing } from './target';
+
+const enum Kind {
+  Start,
+  Missing,
+  Spawn,
+  Exec,
+  Orphan,
+  Process,
+  Exit,
+  ThreadInfo,
+  Thread,
+  ThreadExit,
+  Gap,
+  Tick,
+  Failure,
+  End,
+}
+
+export type RoleNamer = (name: string, argv: string[] | null) => string;
+
+function withUtcOffset(epochMs: number): string {
+  const minutes = -new Date(epochMs).getTimezoneOffset();
+  const local = new Date(epochMs + minutes * 60_000).toISOString().slice(0, -1);
+  const offset = new Date(Math.abs(minutes) * 60_000).toISOString().slice(11, 16);
+  return `${local}${minutes < 0 ? '-' : '+'}${offset}`;
+}
+
+export class Decoder {
+  /** What is known before the sampling thread has spoken. */
+  readonly start: StartRecord;
+  readonly #nameRole: RoleNamer;
+  #words: Float64Array = new Float64Array();
+  #at = 0;
+
+  constructor(intervalMs: number, command: string[] | null, nameRole: RoleNamer) {
+    this.#nameRole = nameRole;
+    this.start = {
+      type: 'start',
+      startedAt: withUtcOffset(Date.now()),
+      platform: currentPlatform(),
+      sources: [],
+      clockStepMs: 0,
+      intervalMs,
+      hostPid: process.pid,
+      command,
+    };
+  }
+
+  /** Returns whether the stream has ended, and throws if it ended in a failure. */
+  decode(words: Float64Array, onRecord: (record: CaptureRecord) => void): boolean {
+    this.#words = words;
+    this.#at = 0;
+    while (this.#at < words.length) {
+      const kind: Kind = this.#number();
+      if (kind === Kind.End) return true;
+      onRecord(this.#record(kind));
+    }
+    return false;
+  }
+
+  // The fields of an object literal are evaluated in order, which is the order of the stream.
+  #record(kind: Exclude<Kind, Kind.End>): CaptureRecord {
+    switch (kind) {
+      case Kind.Tick:
+        return {
+          type: 'tick',
+          timeMs: this.#number(),
+          cpuMs: this.#number(),
+          userMs: this.#number(),
+          kernelMs: this.#number(),
+          unattributedMs: this.#number(),
+          unattributedSinceMs: this.#optional(),
+          dropped: this.#number(),
+          late: this.#number(),
+          throttled: this.#number(),
+          ownCpuMs: this.#number(),
+        };
+      case Kind.Process:
+        return {
+          type: 'process',
+          id: this.#number(),
+          sinceMs: this.#optional(),
+          counters: {
+            state: STATES[this.#number()] ?? null,
+            cpuMs: this.#number(),
+            userMs: this.#number(),
+            kernelMs: this.#number(),
+            threadCount: this.#optional(),
+            rssBytes: this.#optional(),
+            pssBytes: this.#optional(),
+            privateBytes: this.#optional(),
+            pageFaults: this.#optional(),
+            majorPageFaults: this.#optional(),
+            readBytes: this.#optional(),
+            writeBytes: this.#optional(),
+            readCalls: this.#optional(),
+            writeCalls: this.#optional(),
+          },
+        };
+      case Kind.Thread:
+        return {
+          type: 'thread',
+          id: this.#number(),
+          sinceMs: this.#optional(),
+          counters: {
+            state: STATES[this.#number()] ?? null,
+            cpuMs: this.#number(),
+            userMs: this.#number(),
+            kernelMs: this.#number(),
+            runQueueMs: this.#optional(),
+            contextSwitches: this.#optional(),
+            wakeups: this.#optional(),
+          },
+        };
+      case Kind.ThreadInfo:
+        return {
+          type: 'threadInfo',
+          id: this.#number(),
+          processId: this.#number(),
+          tid: this.#number(),
+          name: this.#text(),
+          waitingIn: this.#text() || null,
+        };
+      case Kind.ThreadExit:
+        return { type: 'threadExit', id: this.#number() };
+      case Kind.Spawn:
+        return {
+          type: 'spawn',
+          id: this.#number(),
+          timeMs: this.#number(),
+          pid: this.#number(),
+          ppid: this.#number(),
+          parentId: this.#optional(),
+          born: this.#number() === 1,
+          ...this.#program(),
+        };
+      case Kind.Exec:
+        return { type: 'exec', id: this.#number(), timeMs: this.#number(), ...this.#program() };
+      case Kind.Orphan:
+        return { type: 'orphan', id: this.#number(), ppid: this.#number(), parentId: this.#optional() };
+      case Kind.Exit: {
+        const [id, timeMs, exitCode, signal] = [this.#number(), this.#number(), this.#optional(), this.#optional()];
+        return { type: 'exit', id, timeMs, exitCode, exitSignal: signal === null ? null : signalName(signal) };
+      }
+      case Kind.Missing: {
+        const [pid, owner, code] = [this.#number(), this.#optional(), this.#text() as MissingTarget['code']];
+        return { type: 'missing', pid, code, message: describeMissing(pid, code, owner) };
+      }
+      case Kind.Gap:
+        return { type: 'gap', reason: this.#text() };
+      case Kind.Start:
+        return {
+          ...this.start,
+          startedAt: withUtcOffset(this.#number()),
+          clockStepMs: this.#number(),
+          sources: this.#text().split(','),
+        };
+      case Kind.Failure:
+        throw new ProcscopeError(this.#text() as ErrorCode, this.#text());
+    }
+  }
+
+  #program(): Pick<ProcessIdentity, 'name' | 'argv' | 'role'> {
+    const name = this.#text();
+    const argv = this.#optionalText()?.split('\0') ?? null;
+    return { name, argv, role: this.#nameRole(name, argv) };
+  }
+
+  #number(): number {
+    return this.#words[this.#at++] ?? NaN;
+  }
+
+  #optional(): number | null {
+    const value = this.#number();
+    return Number.isNaN(value) ? null : value;
+  }
+
+  #text(): string {
+    return this.#optionalText() ?? '';
+  }
+
+  #optionalText(): string | null {
+    const length = this.#optional();
+    if (length === null) return null;
+    const start = this.#at * Float64Array.BYTES_PER_ELEMENT;
+    this.#at += Math.ceil(length / Float64Array.BYTES_PER_ELEMENT);
+    return Buffer.from(this.#words.buffer, start, length).toString();
+  }
+}

@@ -1,0 +1,32 @@
+import { Tree } from '../model/tree';
+import type { Snapshot } from '../model/types';
+import { addon } from './addon';
+import { Decoder } from './decoder';
+import { checkOptions, roleNamer, SNAPSHOT_RULES, type SnapshotOptions } from './options';
+import { type Target, throwIfAllMissing, toNativeTarget } from './target';
+
+/**
+ * Reads a tree once, with counters from each process's birth. With no target, reads every visible process.
+ * The reading is done off the JavaScript thread.
+ */
+export function snapshot(target?: Target, options: SnapshotOptions = {}): Promise<Snapshot> {
+  const native = target === undefined ? { pids: [], everything: true } : toNativeTarget(target);
+  const { roles, ...settings } = checkOptions(options, SNAPSHOT_RULES);
+  const decoder = new Decoder(settings.intervalMs, null, roleNamer(roles));
+  const tree = new Tree();
+
+  return new Promise((resolve, reject: (error: Error) => void) => {
+    // A snapshot comes as one batch.
+    const capture = addon().capture({ ...native, ...settings, snapshot: true }, () => {
+      try {
+        capture.drain((words) => decoder.decode(words, (record) => tree.apply(record)));
+        throwIfAllMissing(native, tree.missing);
+        resolve(tree.snapshot());
+      } catch (error) {
+        reject(error as Error);
+      } finally {
+        capture.close();
+      }
+    });
+  });
+}

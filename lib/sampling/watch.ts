@@ -1,0 +1,32 @@
+import type { ChildProcess } from 'node:child_process';
+import type { ExitStatus } from '../model/types';
+import { addon } from './addon';
+import { checkOptions, WATCH_RULES, type WatchOptions } from './options';
+import { Sampler } from './sampler';
+import { hasEnded, isChildProcess, type Target, toNativeTarget } from './target';
+
+async function statusOf(child: ChildProcess | undefined, stopped: boolean): Promise<ExitStatus> {
+  if (child && !stopped && !hasEnded(child)) {
+    // It has ended, and Node is about to notice.
+    child.ref();
+    await new Promise((resolve) => child.once('exit', resolve));
+  }
+  return { exitCode: child?.exitCode ?? null, exitSignal: child?.signalCode ?? null };
+}
+
+/**
+ * Samples a running process and all its descendants, until they have ended or the Sampler is stopped.
+ * `{ name }` also follows processes of that name that start later, so it runs until it is stopped.
+ */
+export function watch(target: Target, options: WatchOptions = {}): Sampler {
+  const child = isChildProcess(target) ? target : undefined;
+  const subject = {
+    target: toNativeTarget(target),
+    // A child can end at any moment, and that is no fault of the caller's.
+    mustExist: !child,
+    finish: (stopped: boolean) => statusOf(child, stopped),
+  };
+  const checked = checkOptions(options, WATCH_RULES);
+  addon();
+  return new Sampler(subject, checked);
+}

@@ -1,0 +1,130 @@
+#include "core/capture.h"
+
+#include <chrono>
+#include <string>
+#include <utility>
+
+#include "core/pacer.h"
+
+namespace procscope {
+
+namespace {
+
+// The buffer can exceed this by one sample.
+constexpr std::size_t kBufferBytes = 2 << 20;
+// Waking JavaScript costs several samples, so it waits, though less when a process has started or ended.
+constexpr double kNotifyMs = 100;
+constexpr double kUrgentNotifyMs = 25;
+
+double wallClockMs() {
+  return std::chrono::duration<double, std::milli>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+std::string workingSources(const Capabilities& capabilities) {
+  std::string names;
+  for (const auto& [name, works] : capabilities.sources) {
+    if (works) names += (names.empty() ? "" : ",") + name;
+  }
+  return names;
+}
+
+}  // namespace
+
+Capture::Capture(std::shared_ptr<Machine> machine, Options options, std::function<void()> onRecords)
+    : machine_(std::move(machine)),
+      options_(std::move(options)),
+      onRecords_(std::move(onRecords)),
+      thread_([this] { run(); }) {}
+
+Capture::~Capture() {
+  stop();
+  thread_.join();
+}
+
+void Capture::stop() {
+  stopping_ = true;
+  sleeper_->interrupt();
+}
+
+void Capture::take(RecordWriter& batch) {
+  batch.clear();
+  notified_ = false;
+  const std::lock_guard<std::mutex> lock(mutex_);
+  std::swap(batch, buffer_);
+}
+
+void Capture::run() {
+  becomeSamplingThread();
+  RecordWriter ending;
+  try {
+    sampleUntilEnd();
+    ending.begin(Record::End);
+  } catch (const Failure& failure) {
+    ending.begin(Record::Failure).text(failure.code).text(failure.what());
+  } catch (const std::exception& error) {
+    ending.begin(Record::Failure).text("ERR_SAMPLING_FAILED").text(error.what());
+  }
+  {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    buffer_.append(ending);
+  }
+  notify();
+}
+
+void Capture::sampleUntilEnd() {
+  const Stopwatch clock;
+  const double startedAtMs = wallClockMs();
+  Tracker tracker;
+  const std::unique_ptr<Source> source = machine_->createSource(options_, tracker, clock);
+  source->start();
+  {
+    const Capabilities used = source->capabilities();
+    const std::lock_guard<std::mutex> lock(mutex_);
+    buffer_.begin(Record::Start, {startedAtMs, used.clockStepMs}).text(workingSources(used));
+  }
+
+  TickStats stats;
+  stats.timeMs = clock.nowMs();
+  stats.ownCpuMs = threadCpuMs();
+  publish(tracker, stats, true);
+  if (options_.snapshot) return;
+  notify();
+
+  Pacer pacer(options_.intervalMs, options_.cpuBudgetPercent, stats.timeMs, stats.ownCpuMs);
+  double notifiedMs = stats.timeMs;
+  bool urgent = false;
+  for (bool last = false; !last;) {
+    const double nowMs = clock.nowMs();
+    const double deadlineMs = pacer.nextDeadline(nowMs, stats.ownCpuMs);
+    if (stats.timeMs > notifiedMs && deadlineMs - notifiedMs > (urgent ? kUrgentNotifyMs : kNotifyMs)) {
+      notify();
+      notifiedMs = stats.timeMs;
+      urgent = false;
+    }
+    if (!source->ended()) sleeper_->sleep(deadlineMs - nowMs);
+
+    last = stopping_ || source->ended();
+    stats.timeMs = source->sample(last);
+    stats.late = pacer.late();
+    stats.throttled = pacer.throttled();
+    stats.ownCpuMs = threadCpuMs() + consumerCpuMs_;
+    urgent |= tracker.treeChanged();
+    publish(tracker, stats, last);
+  }
+}
+
+void Capture::publish(Tracker& tracker, TickStats& stats, bool force) {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  if (force || buffer_.bytes() < kBufferBytes) {
+    tracker.flush(buffer_, stats);
+  } else {
+    ++stats.dropped;
+    tracker.shed();
+  }
+}
+
+void Capture::notify() {
+  if (!notified_.exchange(true)) onRecords_();
+}
+
+}  // namespace procscope

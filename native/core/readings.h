@@ -1,0 +1,89 @@
+// What a Source reads from the system. Counters run from the birth of their process or thread.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+
+namespace procscope {
+
+using Pid = std::uint32_t;
+
+// Becomes null in JavaScript.
+constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
+
+// The order is that of STATES in lib/model/records.ts.
+enum class State { Unknown, Running, Sleeping, Blocked, Stopped, Exited };
+
+// The total may come from a finer or newer reading than its split.
+struct CpuTime {
+  double totalMs = 0;
+  double userMs = 0;
+  double kernelMs = 0;
+
+  CpuTime operator+(const CpuTime& other) const {
+    return {totalMs + other.totalMs, userMs + other.userMs, kernelMs + other.kernelMs};
+  }
+  CpuTime& operator+=(const CpuTime& other) { return *this = *this + other; }
+
+  // By how much each part exceeds that of `other`; 0 where it does not.
+  CpuTime beyond(const CpuTime& other) const {
+    const auto excess = [](double a, double b) { return a > b ? a - b : 0; };
+    return {excess(totalMs, other.totalMs), excess(userMs, other.userMs), excess(kernelMs, other.kernelMs)};
+  }
+};
+
+struct IoCounts {
+  double readBytes = kUnknown;
+  double writeBytes = kUnknown;
+  double readCalls = kUnknown;
+  double writeCalls = kUnknown;
+};
+
+struct ProcessReading {
+  State state = State::Unknown;
+  CpuTime cpu;
+  double threadCount = kUnknown;
+  double rssBytes = kUnknown;
+  double pssBytes = kUnknown;
+  double privateBytes = kUnknown;
+  double pageFaults = kUnknown;
+  double majorPageFaults = kUnknown;
+  IoCounts io;
+
+  std::array<double, 4> gauges() const { return {threadCount, rssBytes, pssBytes, privateBytes}; }
+  std::array<double, 6> counters() const {
+    return {pageFaults, majorPageFaults, io.readBytes, io.writeBytes, io.readCalls, io.writeCalls};
+  }
+};
+
+struct ThreadReading {
+  State state = State::Unknown;
+  CpuTime cpu;
+  double runQueueMs = kUnknown;
+  double contextSwitches = kUnknown;
+  double wakeups = kUnknown;
+
+  std::array<double, 0> gauges() const { return {}; }
+  std::array<double, 3> counters() const { return {runQueueMs, contextSwitches, wakeups}; }
+};
+
+// Longer command lines are cut here.
+constexpr std::size_t kMaxArgvBytes = 32 * 1024;
+
+// What a process runs. The bytes are the system's and need not be valid UTF-8.
+struct Program {
+  std::string name;
+  std::optional<std::string> argv;  // joined by NUL
+
+  bool operator==(const Program& other) const { return name == other.name && argv == other.argv; }
+};
+
+struct ExitStatus {
+  double code = kUnknown;
+  double signal = kUnknown;
+};
+
+}  // namespace procscope

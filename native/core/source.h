@@ -1,0 +1,100 @@
+// The seam between the portable core and an operating system. One platform folder implements it, chosen at link time.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/readings.h"
+#include "core/tracker.h"
+
+namespace procscope {
+
+// A command that `launch` started. Its pid is the only target, and the capture ends with it.
+struct Command {
+  Pid launcher = 0;  // holds the command back until the first sample; 0 when it was spawned directly
+  Program program;
+};
+
+struct Options {
+  std::vector<Pid> pids;
+  std::optional<std::string> name;
+  std::optional<Command> command;
+  bool everything = false;  // every visible process
+  bool snapshot = false;    // one sample, with counters from birth
+  bool pss = false;
+  double intervalMs = 100;
+  double cpuBudgetPercent = 10;
+};
+
+// Ends a capture. `code` is one of ProcscopeError's.
+struct Failure : std::runtime_error {
+  Failure(const char* errorCode, const std::string& message) : std::runtime_error(message), code(errorCode) {}
+  const char* code;
+};
+
+struct Capabilities {
+  std::vector<std::pair<std::string, bool>> sources;  // each one that this platform can have, and whether it works
+  double clockStepMs = 0;                             // the step in which a running thread's CPU time grows
+};
+
+// Milliseconds on a clock that never jumps and that runs while the machine sleeps.
+double monotonicMs();
+// The CPU time of the calling thread.
+double threadCpuMs();
+// Names the calling thread "procscope", and keeps the host's signals away from it.
+void becomeSamplingThread();
+
+// Time since the start of a capture.
+class Stopwatch {
+ public:
+  double nowMs() const { return monotonicMs() - originMs_; }
+
+ private:
+  double originMs_ = monotonicMs();
+};
+
+// A sleep that another thread can end.
+class Sleeper {
+ public:
+  static std::unique_ptr<Sleeper> create();
+  virtual ~Sleeper() = default;
+  virtual void sleep(double ms) = 0;
+  // Ends this sleep and all later ones. Any thread may call it.
+  virtual void interrupt() = 0;
+};
+
+// Follows the tree of one capture. It decides what to read and when, and reports to the Tracker.
+// Created, used and destroyed on the sampling thread.
+class Source {
+ public:
+  virtual ~Source() = default;
+  // Finds the tree and reads all of it.
+  virtual void start() = 0;
+  // Reports what changed, and returns the time at which CPU time was read. The last sample leaves nothing for later.
+  virtual double sample(bool last) = 0;
+  // Whether nothing is left to wait for.
+  virtual bool ended() const = 0;
+  // What this capture uses.
+  virtual Capabilities capabilities() const = 0;
+};
+
+// What the samplers of one Node environment share: probe results, limits and whole-machine scans. Thread-safe.
+class Machine {
+ public:
+  struct Settings {
+    std::vector<std::string> disabledSources;
+    std::string procRoot = "/proc";
+  };
+
+  static std::shared_ptr<Machine> open(const Settings& settings);
+  virtual ~Machine() = default;
+  virtual Capabilities capabilities() const = 0;
+  // The arguments outlive the Source.
+  virtual std::unique_ptr<Source> createSource(const Options& options, Tracker& tracker, const Stopwatch& clock) = 0;
+};
+
+}  // namespace procscope

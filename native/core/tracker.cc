@@ -1,0 +1,199 @@
+#include "core/tracker.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/erase_if.h"
+
+namespace procscope {
+
+namespace {
+constexpr std::size_t kMaxBacklogBytes = 8 << 20;
+}
+
+struct TrackedThread {
+  TrackedThread(double threadId, Pid systemId, const ProcessRef& owner, bool inCapture)
+      : id(threadId), tid(systemId), process(owner), meter(inCapture) {}
+
+  double id;
+  Pid tid;
+  std::weak_ptr<TrackedProcess> process;
+  Meter<ThreadReading> meter;
+  std::string name, waitingIn;
+  bool announced = false, described = false, queued = false, exited = false;
+};
+
+struct TrackedProcess {
+  TrackedProcess(double processId, const Birth& birth)
+      : id(processId), pid(birth.pid), ppid(birth.ppid), inCapture(birth.inCapture), meter(birth.inCapture) {}
+
+  double id;
+  Pid pid, ppid;
+  double parentId = kUnknown;
+  bool inCapture;
+  Program program;
+  Meter<ProcessReading> meter;
+  ExitStatus status;
+  std::vector<ThreadRef> changedThreads;
+  std::optional<std::pair<Pid, double>> adopter;
+  bool announced = false, queued = false, exited = false;
+};
+
+ProcessRef Tracker::spawn(Birth birth) {
+  auto process = std::make_shared<TrackedProcess>(++lastProcessId_, birth);
+  if (birth.parent) process->parentId = birth.parent->id;
+  process->program = birth.program;
+  addEvent({Record::Spawn, birth.timeMs, process, std::move(birth.program), 1});
+  return process;
+}
+
+void Tracker::exec(const ProcessRef& process, const Program& program, double timeMs) {
+  if (process->program == program) return;
+  process->program = program;
+  addEvent({Record::Exec, timeMs, process, program, process->announced ? 0 : 1});
+}
+
+void Tracker::orphan(const ProcessRef& process, Pid ppid, const ProcessRef& adopter) {
+  process->adopter = {ppid, adopter ? adopter->id : kUnknown};
+  touch(process);
+}
+
+void Tracker::update(const ProcessRef& process, const ProcessReading& reading, double sinceMs) {
+  const CpuTime before = process->meter.cpu();
+  if (!process->meter.update(reading, sinceMs)) return;
+  credited_ += process->meter.cpu().beyond(before);
+  touch(process);
+}
+
+void Tracker::exit(const ProcessRef& process, double timeMs, ExitStatus status) {
+  process->exited = true;
+  process->status = status;
+  // Polling cannot tell which came first. Exits go first, so that a process and its successor are not a peak of two.
+  addEvent({Record::Exit, timeMs, process, {}, process->announced ? 0 : 1});
+}
+
+ThreadRef Tracker::startThread(const ProcessRef& process, Pid tid, bool inCapture) {
+  auto thread = std::make_shared<TrackedThread>(++lastThreadId_, tid, process, inCapture);
+  backlogBytes_ += sizeof(TrackedThread);
+  touch(thread);
+  return thread;
+}
+
+void Tracker::describe(const ThreadRef& thread, std::string_view name, std::string_view waitingIn) {
+  if (thread->name == name && thread->waitingIn == waitingIn) return;
+  thread->name = name;
+  thread->waitingIn = waitingIn;
+  thread->described = false;
+  touch(thread);
+}
+
+void Tracker::update(const ThreadRef& thread, const ThreadReading& reading, double sinceMs) {
+  if (thread->meter.update(reading, sinceMs)) touch(thread);
+}
+
+void Tracker::exit(const ThreadRef& thread) {
+  thread->exited = true;
+  touch(thread);
+}
+
+void Tracker::addUnattributed(const CpuTime& cpu, double sinceMs) {
+  unowned_ += cpu;
+  if (cpu.totalMs > 0) unownedSinceMs_ = std::fmin(unownedSinceMs_, sinceMs);
+}
+
+void Tracker::missing(Pid pid, std::string_view code, Pid owner) {
+  notices_.begin(Record::Missing).number(pid).number(owner != 0 ? owner : kUnknown).text(code);
+}
+
+void Tracker::gap(std::string_view reason) {
+  if (std::find(gaps_.begin(), gaps_.end(), reason) != gaps_.end()) return;
+  gaps_.emplace_back(reason);
+  notices_.begin(Record::Gap).text(reason);
+}
+
+void Tracker::addEvent(Event event) {
+  backlogBytes_ += sizeof(Event) + sizeof(TrackedProcess) + (event.program.argv ? event.program.argv->size() : 0);
+  events_.push_back(std::move(event));
+}
+
+void Tracker::touch(const ProcessRef& process) {
+  if (!std::exchange(process->queued, true)) changed_.push_back(process);
+}
+
+void Tracker::touch(const ThreadRef& thread) {
+  if (std::exchange(thread->queued, true)) return;
+  const ProcessRef process = thread->process.lock();
+  process->changedThreads.push_back(thread);
+  touch(process);
+}
+
+void Tracker::flush(RecordWriter& out, const TickStats& stats) {
+  out.append(notices_);
+  notices_.clear();
+
+  std::stable_sort(events_.begin(), events_.end(), [](const Event& a, const Event& b) {
+    return a.timeMs != b.timeMs ? a.timeMs < b.timeMs : a.rank < b.rank;
+  });
+  for (const Event& event : events_) writeEvent(out, event);
+  for (const ProcessRef& process : changed_) writeChanges(out, *process);
+  events_.clear();
+  changed_.clear();
+  backlogBytes_ = 0;
+
+  advance(total_, credited_ + unowned_);
+  out.begin(Record::Tick, {stats.timeMs}).cpu(total_);
+  out.number(unowned_.totalMs + forgottenMs_).number(std::exchange(unownedSinceMs_, kUnknown));
+  out.number(stats.dropped).number(stats.late).number(stats.throttled).number(stats.ownCpuMs);
+}
+
+void Tracker::writeEvent(RecordWriter& out, const Event& event) {
+  TrackedProcess& process = *event.process;
+  if (event.kind == Record::Exit) {
+    writeChanges(out, process);
+    out.begin(Record::Exit, {process.id, event.timeMs, process.status.code, process.status.signal});
+    return;
+  }
+  out.begin(event.kind, {process.id, event.timeMs});
+  if (event.kind == Record::Spawn) {
+    out.number(process.pid).number(process.ppid).number(process.parentId).number(process.inCapture ? 1 : 0);
+    process.announced = true;
+  }
+  out.text(event.program.name).optionalText(event.program.argv);
+}
+
+void Tracker::writeChanges(RecordWriter& out, TrackedProcess& process) {
+  process.queued = false;
+  if (const auto adopter = std::exchange(process.adopter, std::nullopt)) {
+    out.begin(Record::Orphan, {process.id}).number(adopter->first).number(adopter->second);
+  }
+  process.meter.writeIfChanged(out, Record::Process, process.id);
+  for (const ThreadRef& thread : process.changedThreads) {
+    thread->queued = false;
+    thread->announced = true;
+    if (!std::exchange(thread->described, true)) {
+      out.begin(Record::ThreadInfo, {thread->id, process.id}).number(thread->tid);
+      out.text(thread->name).text(thread->waitingIn);
+    }
+    thread->meter.writeIfChanged(out, Record::Thread, thread->id);
+    if (thread->exited) out.begin(Record::ThreadExit, {thread->id});
+  }
+  process.changedThreads.clear();
+}
+
+void Tracker::shed() {
+  if (backlogBytes_ < kMaxBacklogBytes) return;
+  backlogBytes_ = 0;
+  const auto unreported = [](const auto& tracked) { return tracked->exited && !tracked->announced; };
+  for (const ProcessRef& process : changed_) {
+    eraseIf(process->changedThreads, unreported);
+    if (unreported(process)) forgottenMs_ += process->meter.cpu().totalMs;
+  }
+  eraseIf(changed_, unreported);
+  eraseIf(events_, [&](const Event& event) {
+    // Only the last program of a process decides its role.
+    return unreported(event.process) || (event.kind == Record::Exec && !(event.program == event.process->program));
+  });
+  gap("backlog");
+}
+
+}  // namespace procscope

@@ -1,0 +1,97 @@
+// Collects what a Source reports, and writes out what changed. Used by the sampling thread alone.
+//
+// Changes stay here until a flush, so a flush that is skipped merges samples and loses no CPU time.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/meter.h"
+#include "core/readings.h"
+#include "core/records.h"
+
+namespace procscope {
+
+struct TrackedProcess;
+struct TrackedThread;
+using ProcessRef = std::shared_ptr<TrackedProcess>;
+using ThreadRef = std::shared_ptr<TrackedThread>;
+
+struct Birth {
+  Pid pid = 0;
+  Pid ppid = 0;
+  ProcessRef parent;  // null outside the tree
+  Program program;
+  double timeMs = 0;
+  bool inCapture = false;  // otherwise its counters start at its first reading
+};
+
+struct TickStats {
+  double timeMs = 0;
+  double dropped = 0;
+  double late = 0;
+  double throttled = 0;
+  double ownCpuMs = 0;
+};
+
+class Tracker {
+ public:
+  ProcessRef spawn(Birth birth);
+  void exec(const ProcessRef& process, const Program& program, double timeMs);
+  void orphan(const ProcessRef& process, Pid ppid, const ProcessRef& adopter);
+  void update(const ProcessRef& process, const ProcessReading& reading, double sinceMs);
+  // Ends its threads too. Nothing may be reported about it afterwards.
+  void exit(const ProcessRef& process, double timeMs, ExitStatus status = {});
+
+  ThreadRef startThread(const ProcessRef& process, Pid tid, bool inCapture);
+  void describe(const ThreadRef& thread, std::string_view name, std::string_view waitingIn);
+  void update(const ThreadRef& thread, const ThreadReading& reading, double sinceMs);
+  void exit(const ThreadRef& thread);
+
+  // CPU time of the tree that no process was credited with.
+  void addUnattributed(const CpuTime& cpu, double sinceMs);
+  // A target that cannot be watched. `owner` is the process of a thread id, or 0.
+  void missing(Pid pid, std::string_view code, Pid owner = 0);
+  // Some processes may go unseen. Each reason is passed on once.
+  void gap(std::string_view reason);
+
+  // All the CPU time that processes were credited with.
+  const CpuTime& credited() const { return credited_; }
+  // Whether a process started or ended since the last flush.
+  bool treeChanged() const { return !events_.empty(); }
+
+  void flush(RecordWriter& out, const TickStats& stats);
+  // Called in place of a flush. Past a limit, forgets what both started and ended unreported, but not its CPU time.
+  void shed();
+
+ private:
+  struct Event {
+    Record kind;
+    double timeMs;
+    ProcessRef process;
+    Program program;
+    int rank;  // orders the events of one instant
+  };
+
+  void addEvent(Event event);
+  void touch(const ProcessRef& process);
+  void touch(const ThreadRef& thread);
+  static void writeEvent(RecordWriter& out, const Event& event);
+  static void writeChanges(RecordWriter& out, TrackedProcess& process);
+
+  std::vector<Event> events_;
+  std::vector<ProcessRef> changed_;
+  std::vector<std::string> gaps_;
+  RecordWriter notices_;
+  std::size_t backlogBytes_ = 0;
+  double lastProcessId_ = 0;
+  double lastThreadId_ = 0;
+  CpuTime credited_, unowned_, total_;
+  double forgottenMs_ = 0;
+  double unownedSinceMs_ = kUnknown;
+};
+
+}  // namespace procscope

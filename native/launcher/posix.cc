@@ -1,0 +1,113 @@
+// Starts a command for `launch`, and does what a library must not do in its host: it holds the command back until it
+// is watched, adopts its orphans, and keeps it as a zombie until its final times have been read.
+//
+// usage: procscope-launcher CONTROL_FD COMMAND [ARGUMENT...]
+//
+// The control socket carries lines of text:
+//   we say     held PID   then   started | failed ERRNO   then   exited CODE | killed SIGNAL
+//   host says  go
+// When the host closes the socket, or dies, we exit and the command runs on.
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+
+namespace {
+
+// Runs in the child. An error number on `channel` tells the parent that exec failed.
+[[noreturn]] void execWhenTold(int channel, char** argv) {
+  char go = 0;
+  if (read(channel, &go, 1) != 1) _exit(125);
+  for (int number = 1; number < NSIG; ++number) signal(number, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  execvp(argv[0], argv);
+  const int error = errno;
+  _exit(write(channel, &error, sizeof error) < 0 ? 125 : 127);
+}
+
+// Returns false once the host has gone.
+bool hear(int control) {
+  char line[16];
+  return read(control, line, sizeof line) > 0;
+}
+
+// Reaps orphans. Returns true, and leaves it a zombie, once the command has ended.
+bool reapUntil(pid_t command, int control) {
+  for (;;) {
+    siginfo_t child{};
+    if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) != 0 || child.si_pid == 0) return false;
+    if (child.si_pid == command) {
+      dprintf(control, "%s %d\n", child.si_code == CLD_EXITED ? "exited" : "killed", child.si_status);
+      return true;
+    }
+    waitpid(child.si_pid, nullptr, 0);
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc < 3) return 125;
+  const int control = std::atoi(argv[1]);
+  fcntl(control, F_SETFD, FD_CLOEXEC);
+  fcntl(control, F_SETFL, 0);
+
+  // Signals to the process group are meant for the command.
+  sigset_t signals;
+  sigfillset(&signals);
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
+  signal(SIGCHLD, SIG_DFL);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+
+  int channel[2];
+  const pid_t command = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) == 0 ? fork() : -1;
+  if (command == 0) {
+    close(control);
+    close(channel[0]);
+    execWhenTold(channel[1], argv + 2);
+  }
+  if (command < 0) {
+    dprintf(control, "failed %d\n", errno);
+    return 125;
+  }
+  close(channel[1]);
+  // A reader of the command's output must see its end when the command closes it.
+  for (int fd = 0; fd < control; ++fd) close(fd);
+  if (chdir("/") != 0) return 125;
+
+  dprintf(control, "held %d\n", command);
+  if (!hear(control)) return 125;
+  int error = 0;
+  if (write(channel[0], "g", 1) == 1 && read(channel[0], &error, sizeof error) == sizeof error) {
+    dprintf(control, "failed %d\n", error);
+    waitpid(command, nullptr, 0);
+    return 127;
+  }
+  dprintf(control, "started\n");
+
+  bool ended = false;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGCHLD);
+  pollfd inputs[] = {{control, POLLIN, 0}, {signalfd(-1, &signals, SFD_NONBLOCK), POLLIN, 0}};
+  for (;;) {
+    signalfd_siginfo pending;
+    while (read(inputs[1].fd, &pending, sizeof pending) > 0) continue;
+    ended = ended || reapUntil(command, control);
+    // Where there is no signalfd, poll ignores it and the timeout does its job.
+    poll(inputs, 2, inputs[1].fd < 0 ? 20 : -1);
+    if (inputs[0].revents != 0 && !hear(control)) break;
+  }
+  // So that the command's times reach our own parent, as if it had been its child.
+  if (ended) waitpid(command, nullptr, 0);
+  return 0;
+}

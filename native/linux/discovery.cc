@@ -1,0 +1,204 @@
+#include "linux/discovery.h"
+
+#include <signal.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <tuple>
+
+namespace procscope {
+
+namespace {
+
+// Past this many new ids in one tick, and when they wrap round, the tree is searched instead.
+constexpr Pid kMostIdsToProbe = 4096;
+constexpr double kBackstopMs = 5000;
+constexpr double kNameScanMs = 200;
+
+}  // namespace
+
+void Discovery::start() {
+  const Options& options = context_.options;
+  ProcFs& proc = context_.proc;
+  // This thread is as old as the capture, and its start time is in the units, and the time namespace, of all others.
+  auto own = proc.readStat(context_.features.self, static_cast<Pid>(syscall(SYS_gettid)));
+  if (own) captureStartTicks_ = own->startTicks;
+  if (context_.features.newestPid) probeNewIds();
+
+  if (options.everything) {
+    admit(read(proc.list({""}).value_or(std::vector<Pid>())), true);
+  } else {
+    if (options.command && options.command->launcher != 0) admit(read({options.command->launcher}), true);
+    admit(readTargets(), true);
+    if (options.name) admit(read(findByName(true)), true);
+    if (!context_.features.children) scanForChildren(true);
+  }
+  finishAdmissions();
+  started_ = true;
+}
+
+std::vector<Discovery::Candidate> Discovery::readTargets() {
+  std::vector<Candidate> targets;
+  for (const Pid pid : context_.options.pids) {
+    auto stat = context_.proc.readStat(pid);
+    if (!stat) {
+      reportMissing(pid);
+      continue;
+    }
+    // /proc answers for a thread id too, though it lists none.
+    const double owner = sumOfLines(context_.proc.read({"status", pid}).value_or(""), "Tgid:");
+    if (!std::isnan(owner) && owner != pid) {
+      context_.tracker.missing(pid, "ERR_NOT_A_PROCESS", static_cast<Pid>(owner));
+    } else if (stat->exited() && !context_.options.command) {
+      context_.tracker.missing(pid, "ERR_NO_SUCH_PROCESS");
+    } else {
+      targets.push_back({pid, std::move(*stat)});
+    }
+  }
+  return targets;
+}
+
+void Discovery::reportMissing(Pid pid) {
+  const ReadError error = context_.proc.error();
+  if (error == ReadError::Transient) {
+    throw Failure("ERR_SAMPLING_FAILED", "cannot read /proc/" + std::to_string(pid) + "/stat: out of descriptors?");
+  }
+  const bool hidden = error == ReadError::Denied || (kill(static_cast<pid_t>(pid), 0) != 0 && errno == EPERM);
+  context_.tracker.missing(pid, hidden ? "ERR_ACCESS_DENIED" : "ERR_NO_SUCH_PROCESS");
+}
+
+void Discovery::tick(bool last) {
+  const Features& features = context_.features;
+  const bool sawAllIds = features.newestPid && probeNewIds();
+  if (!features.children) {
+    // With the newest pid, a scan is needed only when that has failed.
+    if (!sawAllIds) scanForChildren(last || features.newestPid);
+  } else if (!sawAllIds && (features.newestPid || last)) {
+    std::vector<MemberRef> all;
+    for (const auto& entry : family_.members()) all.push_back(entry.second);
+    for (const MemberRef& member : all) searchChildren(*member);
+  } else {
+    for (const MemberRef& member : scheduler_.hot()) {
+      // A clock that moves in ticks can stand still over a fork.
+      const bool mayHaveForked = !features.cpuClock || member->reader.progress() != member->searchedProgress;
+      const bool backstopIsDue =
+          member->searchedGeneration != generation_ && context_.nowMs - member->searchedAtMs >= kBackstopMs;
+      if (mayHaveForked && (!sawAllIds || backstopIsDue)) searchChildren(*member);
+    }
+    if (!features.cpuClock) scanForChildren(false);
+  }
+  if (context_.options.name && context_.nowMs >= nextNameScanMs_) admit(read(findByName(false)), true);
+  finishAdmissions();
+  previousMs_ = context_.nowMs;
+}
+
+// Returns whether it could look at every id that is new since the last call.
+bool Discovery::probeNewIds() {
+  const auto newest = parseNewestPid(context_.proc.read({"loadavg"}, &loadavg_).value_or(""));
+  const auto previous = std::exchange(newestPid_, newest);
+  if (newest != previous) ++generation_;
+  if (!newest || !previous || *newest - *previous > kMostIdsToProbe) return false;
+  if (newest == previous && unseenIds_.empty()) return true;
+
+  // An id is given out a moment before its process can be seen, so each gets a second try.
+  std::vector<Pid> pids;
+  for (const Pid id : std::exchange(unseenIds_, {})) {
+    if (readCpuClock(id)) pids.push_back(id);
+  }
+  for (Pid id = *previous + 1; id <= *newest; ++id) {
+    if (!readCpuClock(id)) {
+      unseenIds_.push_back(id);
+      continue;
+    }
+    if (Member* const holder = family_.find(id)) family_.check(*holder);  // it may have lost its pid to this one
+    pids.push_back(id);
+  }
+  admit(read(pids), false);
+  return true;
+}
+
+void Discovery::searchChildren(Member& parent) {
+  if (!parent.alive()) return;
+  parent.searchedProgress = parent.reader.progress();
+  parent.searchedGeneration = generation_;
+  parent.searchedAtMs = context_.nowMs;
+  for (const Pid tid : parent.reader.threadIds()) {
+    admit(read(parsePids(context_.proc.readAll({"children", parent.pid, tid}).value_or(""))), false);
+  }
+}
+
+void Discovery::scanForChildren(bool fresh) {
+  std::unordered_multimap<Pid, Pid> outsiders;  // by parent
+  std::vector<Pid> found = context_.shared.table.select(
+      context_.proc,
+      {false, fresh,
+       [&](Pid pid, const ProcessTable::Entry& entry) { return !family_.find(pid) && family_.find(entry.ppid); }},
+      childScan_);
+  if (found.empty()) return;
+
+  unsigned long anyScan = 0;
+  const auto index = [&](Pid pid, const ProcessTable::Entry& entry) {
+    if (!family_.find(pid) && !family_.find(entry.ppid)) outsiders.emplace(entry.ppid, pid);
+    return false;
+  };
+  context_.shared.table.select(context_.proc, {false, false, index}, anyScan);
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const auto children = outsiders.equal_range(found[i]);
+    for (auto child = children.first; child != children.second; ++child) found.push_back(child->second);
+    outsiders.erase(children.first, children.second);
+  }
+  for (const Pid pid : found) admit(read({pid}), false);
+}
+
+std::vector<Pid> Discovery::findByName(bool fresh) {
+  nextNameScanMs_ = context_.nowMs + kNameScanMs;
+  const auto matches = [&](Pid pid, const ProcessTable::Entry& entry) {
+    return pid != context_.features.self && entry.isNamed(*context_.options.name);
+  };
+  return context_.shared.table.select(context_.proc, {true, fresh, matches}, nameScan_);
+}
+
+std::vector<Discovery::Candidate> Discovery::read(const std::vector<Pid>& pids) {
+  std::vector<Candidate> candidates;
+  for (const Pid pid : pids) {
+    if (family_.find(pid) != nullptr) continue;
+    if (auto stat = context_.proc.readStat(pid)) candidates.push_back({pid, std::move(*stat)});
+  }
+  return candidates;
+}
+
+void Discovery::admit(std::vector<Candidate> candidates, bool asRoots) {
+  // Parents first.
+  std::stable_sort(candidates.begin(), candidates.end(), [](const Candidate& a, const Candidate& b) {
+    return std::tie(a.stat.startTicks, a.pid) < std::tie(b.stat.startTicks, b.pid);
+  });
+  const Options& options = context_.options;
+  for (auto& [pid, stat] : candidates) {
+    if (family_.find(pid) != nullptr || (asRoots && stat.exited() && !options.command)) continue;
+    if (!asRoots) {
+      // The parent's pid could have a new owner that we have not noticed yet.
+      Member* const parent = family_.find(stat.ppid);
+      if (parent == nullptr || (started_ && parent->statAtMs != context_.nowMs && !family_.check(*parent))) continue;
+    }
+    const bool isNew = started_ && stat.startTicks >= captureStartTicks_.value_or(0);
+    const bool fromBirth = isNew || options.snapshot || options.command.has_value();
+    admitted_.push_back(family_.adopt(pid, std::move(stat), fromBirth, previousMs_));
+  }
+}
+
+void Discovery::finishAdmissions() {
+  // Searching admits more. A process that the newest pid found needs no search: its children have ids of their own.
+  const bool search = context_.features.children && !context_.options.everything;
+  for (std::size_t i = 0; search && i < admitted_.size(); ++i) {
+    const MemberRef member = admitted_[i];
+    member->searchedAtMs = context_.nowMs;
+    if (!started_ || !context_.features.newestPid || member->parent == nullptr) searchChildren(*member);
+  }
+  for (const MemberRef& member : std::exchange(admitted_, {})) {
+    if (!member->gone()) scheduler_.add(member);
+  }
+}
+
+}  // namespace procscope

@@ -1,0 +1,57 @@
+// Finds the processes that join the tree, in the cheapest way that works here:
+//  1. The kernel's newest pid says which ids were given out since the last tick, and only those are looked at.
+//  2. The `children` files of the members that ran. With 1, they are only a backstop.
+//  3. A scan of the whole machine, which is also how a name is found.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "linux/family.h"
+#include "linux/scheduler.h"
+
+namespace procscope {
+
+class Discovery {
+ public:
+  Discovery(Context& context, Family& family, Scheduler& scheduler)
+      : context_(context), family_(family), scheduler_(scheduler) {}
+
+  // Finds the targets and all their descendants.
+  void start();
+  // Call after the Scheduler's tick.
+  void tick(bool last);
+
+ private:
+  struct Candidate {
+    Pid pid;
+    Stat stat;
+  };
+
+  std::vector<Candidate> readTargets();
+  void reportMissing(Pid pid);
+  std::vector<Pid> findByName(bool fresh);
+  bool probeNewIds();
+  void searchChildren(Member& parent);
+  void scanForChildren(bool fresh);
+  std::vector<Candidate> read(const std::vector<Pid>& pids);
+  void admit(std::vector<Candidate> candidates, bool asRoots);
+  void finishAdmissions();
+
+  Context& context_;
+  Family& family_;
+  Scheduler& scheduler_;
+  std::vector<MemberRef> admitted_;  // not yet with the Scheduler
+  std::optional<std::uint64_t> captureStartTicks_;
+  KeptFile loadavg_;
+  std::optional<Pid> newestPid_;
+  std::vector<Pid> unseenIds_;
+  std::uint64_t generation_ = 1;  // grows whenever a process may have been created
+  unsigned long childScan_ = 0;
+  unsigned long nameScan_ = 0;
+  double previousMs_ = 0;
+  double nextNameScanMs_ = 0;
+  bool started_ = false;
+};
+
+}  // namespace procscope

@@ -1,0 +1,36 @@
+// Which optional parts of the kernel work here. WSL 1 and gVisor have files with constant contents, so each part is
+// chosen by seeing it move, never by seeing it exist.
+#pragma once
+
+#include "core/source.h"
+
+namespace procscope {
+
+struct Features {
+  bool cpuClock = false;   // other processes' CPU clocks, exact to the nanosecond
+  bool cpuTimers = false;  // timers on those clocks
+  bool newestPid = false;  // the last field of loadavg
+  bool children = false;
+  bool schedstat = false;
+  bool wakeups = false;  // voluntary context switches in status
+  bool io = false;
+  bool faults = false;
+  bool pread = false;  // a file that is kept open gives fresh contents
+
+  Pid self = 0;  // our pid as /proc knows it, which is another when /proc belongs to another PID namespace
+  double tickMs = 10;
+  double pageBytes = 4096;
+  double schedulerTickMs = 10;
+
+  // Throws Failure if /proc cannot be read at all.
+  static Features probe(const Machine::Settings& settings);
+  Capabilities toCapabilities() const;
+
+  CpuTime fromTicks(std::uint64_t user, std::uint64_t kernel) const {
+    const double userMs = static_cast<double>(user) * tickMs;
+    const double kernelMs = static_cast<double>(kernel) * tickMs;
+    return {userMs + kernelMs, userMs, kernelMs};
+  }
+};
+
+}  // namespace procscope

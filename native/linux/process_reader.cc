@@ -1,0 +1,169 @@
+#include "linux/process_reader.h"
+
+#include <signal.h>
+
+#include <cerrno>
+#include <cmath>
+#include <tuple>
+
+namespace procscope {
+
+namespace {
+
+// How long a newborn that has not been seen to exec is suspected of sharing its parent's memory.
+constexpr double kVforkMs = 50;
+
+auto signsOfLife(const Stat& stat) {
+  return std::tie(stat.state, stat.userTicks, stat.kernelTicks, stat.minorFaults, stat.threadCount, stat.rssPages,
+                  stat.reapedUserTicks, stat.reapedKernelTicks, stat.name);
+}
+
+}  // namespace
+
+ProcessReader::ProcessReader(Context& context, Pid pid, Stat stat, bool fromBirth)
+    : context_(context), pid_(pid), fromBirth_(fromBirth), stat_(std::move(stat)) {
+  if (context_.features.cpuClock) polledNs_ = readCpuClock(pid_);
+  acceptClock();
+  applyStat(0);
+}
+
+void ProcessReader::announce(Pid ppid, const ProcessReader* parent, double sinceMs, const Program* heldAs) {
+  seen_ = {stat_.name, context_.proc.readCmdline(pid_, liveTid_)};
+  seenLayout_ = seen_.argv ? stat_.layout : 0;
+  const bool likeParent = parent != nullptr && (stat_.layout == 0 || stat_.layout == parent->stat_.layout);
+  if (likeParent && fromBirth_ && !context_.options.snapshot) sharingUntilMs_ = context_.nowMs + kVforkMs;
+  tracked_ = context_.tracker.spawn({pid_, ppid, parent ? parent->tracked_ : nullptr, heldAs ? *heldAs : seen_, context_.nowMs, fromBirth_});
+  threads_.emplace(context_, pid_, tracked_);
+  applyStat(sinceMs);
+}
+
+bool ProcessReader::pollClock() {
+  polledNs_ = readCpuClock(pid_);
+  return polledNs_ != clockNs_;
+}
+
+void ProcessReader::acceptClock() {
+  if (clockIsSuspect() || *polledNs_ == clockNs_) return;
+  clockNs_ = *polledNs_;
+  reading_.cpu.totalMs = static_cast<double>(clockNs_) / 1e6;
+  ++progress_;
+}
+
+void ProcessReader::reportClock(double sinceMs) {
+  acceptClock();
+  if (!tracked_) return;
+  context_.tracker.update(tracked_, reading_, sinceMs);
+  threads_->follow(clockNs_, Threads::Effort::RunTimes, sinceMs);
+}
+
+bool ProcessReader::isGone() const {
+  if (context_.proc.error() != ReadError::Absent) return false;
+  // With hidepid, a process that changed its user is absent from /proc and still runs.
+  const bool ownNamespace = context_.features.self == static_cast<Pid>(getpid());
+  return !(ownNamespace && kill(static_cast<pid_t>(pid_), 0) != 0 && errno == EPERM);
+}
+
+ProcessReader::Presence ProcessReader::readStat(double sinceMs, bool keepOpen) {
+  auto stat = context_.proc.readStat(pid_, 0, keepOpen || statFile_.descriptor ? &statFile_ : nullptr);
+  if (stat ? stat->startTicks != stat_.startTicks : isGone()) return Presence::Gone;
+  if (stat) {
+    if (signsOfLife(*stat) != signsOfLife(stat_)) ++progress_;
+    stat_ = std::move(*stat);
+  }
+  if (stat_.exited() && context_.features.cpuClock) pollClock();
+  acceptClock();
+  applyStat(sinceMs);
+  return stat_.exited() ? Presence::Exited : Presence::Alive;
+}
+
+void ProcessReader::applyStat(double sinceMs) {
+  const Features& features = context_.features;
+  const CpuTime cpu = features.fromTicks(stat_.userTicks, stat_.kernelTicks);
+  reading_.cpu = {clockNs_ > 0 ? reading_.cpu.totalMs : cpu.totalMs, cpu.userMs, cpu.kernelMs};
+  if (features.faults) {
+    reading_.pageFaults = static_cast<double>(stat_.minorFaults + stat_.majorFaults);
+    reading_.majorPageFaults = static_cast<double>(stat_.majorFaults);
+  }
+
+  // Once the main thread has ended, the process's files show a zombie with no memory.
+  std::optional<Stat> survivor;
+  liveTid_ = 0;
+  if (stat_.state == 'Z' && !stat_.exited()) {
+    for (const Pid tid : context_.proc.list({"task", pid_}).value_or(std::vector<Pid>())) {
+      if (tid != pid_) survivor = context_.proc.readStat(pid_, tid);
+      if (!survivor) continue;
+      liveTid_ = tid;
+      break;
+    }
+  }
+  const Stat& live = survivor ? *survivor : stat_;
+  if (stat_.state != 'Z' || survivor) {
+    const bool hasExeced = stat_.layout != 0 && seenLayout_ != 0 && stat_.layout != seenLayout_;
+    if (hasExeced || context_.nowMs >= sharingUntilMs_) sharingUntilMs_ = 0;
+    reading_.state = toState(live.state);
+    reading_.threadCount = static_cast<double>(stat_.threadCount - (survivor ? 1 : 0));
+    reading_.rssBytes = mayShareMemory() ? kUnknown : static_cast<double>(live.rssPages) * features.pageBytes;
+  }
+  if (tracked_) context_.tracker.update(tracked_, reading_, sinceMs);
+}
+
+void ProcessReader::readDetails(Threads::Effort effort, double sinceMs) {
+  if (!tracked_) return;
+  readProgram(effort == Threads::Effort::Thorough);
+
+  const bool first = threads_->count() == 0;
+  if (first || threads_->count() != stat_.threadCount) threads_->list(fromBirth_ || !first, stat_.threadCount);
+  if (!first) threads_->follow(clockNs_ > 0 ? std::optional(clockNs_) : std::nullopt, effort, sinceMs);
+
+  if (!context_.features.io) return;
+  if (stat_.hasReapedChildren()) {
+    reading_.io = threads_->ownIo();
+  } else if (const auto text = context_.proc.read({"io", pid_})) {
+    const IoCounts io = parseIo(*text);
+    // A child that was reaped since stat was read would be in there.
+    const auto after = io.readCalls == reading_.io.readCalls ? stat_ : context_.proc.readStat(pid_, 0);
+    if (after && !after->hasReapedChildren()) reading_.io = io;
+  }
+  context_.tracker.update(tracked_, reading_, sinceMs);
+}
+
+void ProcessReader::readProgram(bool thorough) {
+  const bool renamed = stat_.name != seen_.name;
+  const bool mayHaveChanged = stat_.layout == 0 ? mayShareMemory() : stat_.layout != seenLayout_;
+  if (!renamed && !mayHaveChanged && !thorough) return;
+
+  Program program{stat_.name, context_.proc.readCmdline(pid_, liveTid_)};
+  // There is no command line in the middle of exec, and none after exit, when a new name is all that we can learn.
+  if (!program.argv && !(renamed && stat_.exited())) return;
+  seenLayout_ = stat_.layout;
+  if (program == seen_) return;
+  seen_ = std::move(program);
+  context_.tracker.exec(tracked_, seen_, context_.nowMs);
+}
+
+void ProcessReader::readPss() {
+  if (!tracked_ || mayShareMemory()) return;
+  auto text = context_.proc.readAll({"smaps_rollup", pid_, liveTid_});
+  if (!text && context_.proc.error() == ReadError::Absent) text = context_.proc.readAll({"smaps", pid_, liveTid_});
+  reading_.pssBytes = 1024 * sumOfLines(text.value_or(""), "Pss:");
+  context_.tracker.update(tracked_, reading_, context_.nowMs);
+}
+
+void ProcessReader::reportExit() {
+  if (tracked_) context_.tracker.exit(tracked_, context_.nowMs, toExitStatus(stat_.exited() ? stat_.waitStatus : std::nullopt));
+  threads_.reset();
+  tracked_.reset();
+  closeFiles();
+}
+
+void ProcessReader::closeFiles() {
+  statFile_ = {};
+  if (threads_) threads_->closeFiles();
+}
+
+std::vector<Pid> ProcessReader::threadIds() const {
+  if (threads_ && threads_->count() > 0) return threads_->ids();
+  return context_.proc.list({"task", pid_}).value_or(std::vector<Pid>());
+}
+
+}  // namespace procscope

@@ -1,0 +1,61 @@
+// Reads files and folders under /proc.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/readings.h"
+#include "linux/descriptor.h"
+#include "linux/parse.h"
+#include "linux/quota.h"
+
+namespace procscope {
+
+// Names a file of the machine, of a process, or of one of its threads.
+struct ProcPath {
+  const char* file;
+  Pid pid = 0;
+  Pid tid = 0;
+};
+
+// Why the last read gave nothing. Only `Absent` can mean that a process is gone.
+enum class ReadError { Absent, Denied, Transient };
+
+// Where a file that is read often stays open. Assigning {} closes it.
+struct KeptFile {
+  Descriptor descriptor;
+  Quota::Lease lease{nullptr, {0}};
+};
+
+// For one thread. A view that it returns lasts until the next call.
+class ProcFs {
+ public:
+  // Files are kept open only if there is a `descriptors` quota.
+  explicit ProcFs(std::string root, Quota* descriptors = nullptr) : root_(std::move(root)), descriptors_(descriptors) {}
+
+  // For files that the kernel gives in one read, such as stat.
+  std::optional<std::string_view> read(const ProcPath& path, KeptFile* kept = nullptr);
+  // For files of any length. Stops at `limit` bytes.
+  std::optional<std::string_view> readAll(const ProcPath& path, std::size_t limit = std::string::npos);
+  // The numbered entries of a folder.
+  std::optional<std::vector<Pid>> list(const ProcPath& path);
+
+  std::optional<Stat> readStat(Pid pid, Pid tid = 0, KeptFile* kept = nullptr);
+  std::optional<std::string> readCmdline(Pid pid, Pid tid = 0, std::size_t limit = kMaxArgvBytes);
+
+  ReadError error() const { return error_; }
+
+ private:
+  Descriptor open(const ProcPath& path, int flags = 0);
+  std::nullopt_t fail(int errorNumber);
+
+  std::string root_;
+  Quota* descriptors_;
+  std::string path_;
+  std::vector<char> buffer_ = std::vector<char>(16 * 1024);
+  ReadError error_ = ReadError::Transient;
+};
+
+}  // namespace procscope

@@ -1,0 +1,67 @@
+// The addon's exports, and what one Node environment shares. lib/sampling/addon.ts has the types.
+#include <napi.h>
+
+#include <memory>
+
+#include "core/source.h"
+#include "node/arguments.h"
+#include "node/capture_handle.h"
+
+namespace procscope {
+
+class Addon : public Napi::Addon<Addon> {
+ public:
+  Addon(Napi::Env, Napi::Object exports) {
+    DefineAddon(exports, {InstanceMethod("open", &Addon::open), InstanceMethod("capture", &Addon::capture)});
+  }
+
+ private:
+  // open(settings): probes the machine, and returns its capabilities.
+  Napi::Value open(const Napi::CallbackInfo& info) {
+    const Napi::Env env = info.Env();
+    translatingFailures(env, [&] { machine_ = Machine::open(toSettings(info[0].As<Napi::Object>())); });
+
+    const Capabilities capabilities = machine_->capabilities();
+    Napi::Object sources = Napi::Object::New(env);
+    for (const auto& [name, works] : capabilities.sources) sources.Set(name, works);
+    Napi::Object result = Napi::Object::New(env);
+    result.Set("sources", sources);
+    result.Set("clockStepMs", capabilities.clockStepMs);
+    return result;
+  }
+
+  // capture(options, onRecords): starts a sampling thread.
+  Napi::Value capture(const Napi::CallbackInfo& info) {
+    const Napi::Env env = info.Env();
+    if (!machine_) throw Napi::Error::New(env, "open() must be called first");
+    Napi::Value handle;
+    translatingFailures(env, [&] {
+      handle = startCapture(env, machine_, toOptions(info[0].As<Napi::Object>()), info[1].As<Napi::Function>());
+    });
+    return handle;
+  }
+
+  template <typename Action>
+  static void translatingFailures(Napi::Env env, Action action) {
+    const auto coded = [env](const char* code, const char* message) {
+      Napi::Error error = Napi::Error::New(env, message);
+      error.Set("code", code);
+      return error;
+    };
+    try {
+      action();
+    } catch (const Napi::Error&) {
+      throw;
+    } catch (const Failure& failure) {
+      throw coded(failure.code, failure.what());
+    } catch (const std::exception& error) {
+      throw coded("ERR_SAMPLING_FAILED", error.what());
+    }
+  }
+
+  std::shared_ptr<Machine> machine_;
+};
+
+NODE_API_NAMED_ADDON(procscope, Addon)
+
+}  // namespace procscope

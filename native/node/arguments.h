@@ -1,0 +1,40 @@
+// JavaScript arguments as plain C++ values. lib/ has already checked them.
+#pragma once
+
+#include <napi.h>
+
+#include <string>
+
+#include "core/source.h"
+
+namespace procscope {
+
+inline std::string toText(const Napi::Value& value) { return value.As<Napi::String>().Utf8Value(); }
+
+inline Machine::Settings toSettings(const Napi::Object& from) {
+  Machine::Settings settings;
+  const auto disabled = from.Get("disabledSources").As<Napi::Array>();
+  for (std::uint32_t i = 0; i < disabled.Length(); ++i) settings.disabledSources.push_back(toText(disabled.Get(i)));
+  if (from.Get("procRoot").IsString()) settings.procRoot = toText(from.Get("procRoot"));
+  return settings;
+}
+
+inline Options toOptions(const Napi::Object& from) {
+  Options options;
+  const auto pids = from.Get("pids").As<Napi::Array>();
+  for (std::uint32_t i = 0; i < pids.Length(); ++i) options.pids.push_back(pids.Get(i).As<Napi::Number>());
+  if (from.Get("name").IsString()) options.name = toText(from.Get("name"));
+  if (from.Get("command").IsObject()) {
+    const auto command = from.Get("command").As<Napi::Object>();
+    options.command = Command{command.Get("launcher").As<Napi::Number>().Uint32Value(),
+                              {toText(command.Get("name")), toText(command.Get("argv")).substr(0, kMaxArgvBytes)}};
+  }
+  options.everything = from.Get("everything").ToBoolean();
+  options.snapshot = from.Get("snapshot").ToBoolean();
+  options.pss = from.Get("pss").ToBoolean();
+  options.intervalMs = from.Get("intervalMs").As<Napi::Number>();
+  options.cpuBudgetPercent = from.Get("cpuBudgetPercent").As<Napi::Number>();
+  return options;
+}
+
+}  // namespace procscope

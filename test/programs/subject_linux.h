@@ -1,0 +1,122 @@
+// The Linux half of subject.cc. Its own steps:
+//
+//   fork [ ]  vfork [ ]  exec [ ]
+//   exit-thread          ends this thread alone
+//   ignore-children      so that no child is waited for
+//   subreaper  reap-all  adopts orphans; waits until it has no children
+//   next-pid PID         chooses the next child's pid, in a PID namespace of its own
+//   count-interrupts     says "interrupt" for each SIGINT
+//   raise SIGNAL
+#pragma once
+
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <fstream>
+#include <tuple>
+
+namespace os {
+
+constexpr const char* kNullDevice = "/dev/null";
+inline thread_local std::vector<pid_t> children;
+
+inline long pid() { return getpid(); }
+inline long tid() { return syscall(SYS_gettid); }
+inline void nameThread(const std::string& name) { prctl(PR_SET_NAME, name.c_str()); }
+
+inline double threadCpuMs() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
+}
+
+inline double treeCpuMs() {
+  double ms = 0;
+  for (const auto who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+    rusage usage{};
+    getrusage(who, &usage);
+    for (const timeval& time : {usage.ru_utime, usage.ru_stime}) {
+      ms += static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_usec) / 1e3;
+    }
+  }
+  return ms;
+}
+
+// The fault of the first incident: a descriptor that is always ready, and never read.
+inline void callKernel() {
+  static thread_local const int poller = [] {
+    const int fd = epoll_create1(EPOLL_CLOEXEC);
+    int ends[2];
+    epoll_event event{EPOLLOUT, {}};
+    if (pipe(ends) != 0 || epoll_ctl(fd, EPOLL_CTL_ADD, ends[1], &event) != 0) std::abort();
+    return fd;
+  }();
+  epoll_event event;
+  for (int i = 0; i < 500; ++i) epoll_wait(poller, &event, 1, -1);
+}
+
+inline void execSelf(const Steps& steps) {
+  char path[4096] = {};
+  if (readlink("/proc/self/exe", path, sizeof path - 1) < 0) std::abort();
+  std::vector<char*> argv{path};
+  for (const std::string& step : steps) argv.push_back(const_cast<char*>(step.c_str()));
+  argv.push_back(nullptr);
+  execv(path, argv.data());
+}
+
+inline void inChild(void (*action)(const Steps&), const Steps& steps) {
+  const pid_t child = fork();
+  if (child < 0) std::abort();
+  if (child > 0) return children.push_back(child);
+  children.clear();
+  action(steps);
+  std::_Exit(0);
+}
+
+inline void spawnSelf(const Steps& steps) { inChild(execSelf, steps); }
+
+inline void reap() {
+  for (const pid_t child : children) {
+    while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) continue;
+  }
+  children.clear();
+}
+
+inline bool perform(const std::string& step, Script& script) {
+  if (step == "fork") {
+    inChild(::perform, script.group());
+  } else if (step == "vfork") {
+    const Steps steps = script.group();
+    if (vfork() == 0) {
+      ::perform(steps);
+      _exit(0);
+    }
+  } else if (step == "exec") {
+    execSelf(script.group());
+  } else if (step == "exit-thread") {
+    syscall(SYS_exit, 0);
+  } else if (step == "ignore-children") {
+    signal(SIGCHLD, SIG_IGN);
+  } else if (step == "subreaper") {
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+  } else if (step == "reap-all") {
+    while (wait(nullptr) > 0) continue;
+  } else if (step == "next-pid") {
+    std::ofstream("/proc/sys/kernel/ns_last_pid") << static_cast<long>(script.number()) - 1;
+  } else if (step == "count-interrupts") {
+    signal(SIGINT, [](int) { std::ignore = write(1, "interrupt\n", 10); });
+  } else if (step == "raise") {
+    raise(static_cast<int>(script.number()));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace os

@@ -1,0 +1,3 @@
+const { cleanUp } = require('.');
+
+exports.mochaHooks = { afterEach: cleanUp };

@@ -1,0 +1,179 @@
+// What most tests need. Whatever is started or created here is ended or removed after the test.
+const assert = require('node:assert/strict');
+const { spawn } = require('node:child_process');
+const { once } = require('node:events');
+const fs = require('node:fs');
+const os = require('node:os');
+const path = require('node:path');
+const { createInterface } = require('node:readline');
+const { setTimeout: delay } = require('node:timers/promises');
+const procscope = require('../..');
+const { ROOT, SUBJECT } = require('./programs');
+
+const CLI = path.join(ROOT, 'dist', 'cli', 'main.js');
+const cleanups = [];
+const afterTest = (cleanup) => void cleanups.push(cleanup);
+
+async function cleanUp() {
+  while (cleanups.length > 0) await cleanups.pop()();
+}
+
+function killQuietly(pid) {
+  try {
+    process.kill(pid, 'SIGKILL');
+  } catch (error) {
+    if (error.code !== 'ESRCH') throw error;
+  }
+}
+
+/** Polls until `condition` gives something, and returns that. */
+async function until(condition, what = String(condition)) {
+  for (const deadline = performance.now() + 20_000; performance.now() < deadline; await delay(5)) {
+    const value = await condition();
+    if (value) return value;
+  }
+  assert.fail(`gave up waiting for ${what}`);
+}
+
+/** Steps for test/programs/subject.cc. */
+const steps = (script) => (Array.isArray(script) ? script : script.trim().split(/\s+/));
+
+/** Lets a test talk to a subject: `heard(word)` gives the numbers that it printed after that word. */
+function converse(target) {
+  const lines = [];
+  createInterface({ input: target.stdout }).on('line', (line) => lines.push(line.split(' ')));
+  target.stdin.on('error', () => {});
+  return Object.assign(target, {
+    lines,
+    proceed: () => target.stdin.write('\n'),
+    heard: async (word) => (await until(() => lines.find(([first]) => first === word), word)).slice(1).map(Number),
+  });
+}
+
+function spawnOwned(file, args, options) {
+  const child = spawn(file, args, { detached: true, ...options });
+  afterTest(() => killQuietly(-child.pid));
+  return child;
+}
+
+function start(script) {
+  return converse(spawnOwned(SUBJECT, steps(script), { stdio: ['pipe', 'pipe', 'inherit'] }));
+}
+
+/** Keeps a sampler's events in `seen`. */
+function observe(sampler) {
+  const seen = { sample: [], spawn: [], exec: [], exit: [] };
+  for (const [name, events] of Object.entries(seen)) sampler.on(name, (event) => events.push(event));
+  afterTest(() => sampler.stop().catch(() => {}));
+  return Object.assign(sampler, {
+    seen,
+    sampled: (count = 1) => {
+      const wanted = seen.sample.length + count;
+      return until(() => seen.sample.length >= wanted, `${count} samples`);
+    },
+    find: (pid, test = () => true) =>
+      until(() => sampler.tree().processes.find((process) => process.pid === pid && test(process)), `${pid} ${test}`),
+  });
+}
+
+/** Resolves once the first sample is in, so that all that the target does next is counted. */
+async function watching(target, options) {
+  const sampler = observe(procscope.watch(target, { intervalMs: 10, ...options }));
+  await Promise.race([once(sampler, 'sample'), sampler.done]);
+  return sampler;
+}
+
+function launching(script, options) {
+  const sampler = observe(procscope.launch(SUBJECT, steps(script), { intervalMs: 10, ...options }));
+  afterTest(async () => {
+    if (sampler.kill('SIGKILL')) await sampler.exited.catch(() => {});
+    for (const { pid } of sampler.tree().processes) killQuietly(pid);
+  });
+  return converse(sampler);
+}
+
+/** Collects a child's output until it has ended. */
+async function finished(child) {
+  const output = { stdout: '', stderr: '' };
+  for (const name of Object.keys(output)) child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
+  const [status, signal] = await once(child, 'close');
+  return { ...output, status, signal };
+}
+
+const startCli = (args, options) => spawnOwned(process.execPath, [CLI, ...args.map(String)], options);
+const cli = (args, options) => finished(startCli(args, options));
+
+/**
+ * Runs `body(procscope, input)` in another Node, perhaps behind a `wrapper` command, and prints its result as JSON.
+ * The function is sent as text, so it can use nothing around it.
+ */
+function startNode(body, { input, env, wrapper = [], flags = [], root = ROOT } = {}) {
+  const code = `(async () => (${body})(require(${JSON.stringify(root)}), ${JSON.stringify(input)}))()
+    .then((result) => result === undefined || console.log(JSON.stringify(result)))`;
+  const [file, ...args] = [...wrapper, process.execPath, ...flags, '-e', code];
+  return spawnOwned(file, args, { env: { ...process.env, ...env }, cwd: os.tmpdir() });
+}
+
+async function inNode(body, options) {
+  const { status, stdout, stderr } = await finished(startNode(body, options));
+  assert.equal(status, 0, stderr);
+  return JSON.parse(stdout);
+}
+
+function scratchFolder() {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'procscope-test-'));
+  afterTest(() => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  return folder;
+}
+
+function assertBetween(actual, least, most, what = 'the value') {
+  assert.ok(typeof actual === 'number' && actual >= least && actual <= most, `${what} is ${actual}, not ${least} to ${most}`);
+}
+
+function assertWithin(percent, actual, expected, what) {
+  assertBetween(actual, expected * (1 - percent / 100), expected * (1 + percent / 100), what);
+}
+
+function assertNeverFalls(samples) {
+  for (const field of ['timeMs', 'cpuMs', 'userMs', 'kernelMs', 'unattributedMs']) {
+    samples.forEach((sample, i) => assert.ok(sample[field] >= (samples[i - 1]?.[field] ?? 0), `${field} fell`));
+  }
+}
+
+/** Skips a test that this machine cannot run. CI's machine must run them all. */
+function requires(test, available, what) {
+  if (available) return;
+  assert.ok(!process.env.PROCSCOPE_NO_SKIPS, `this test needs ${what}`);
+  test.test.title += ` (skipped: needs ${what})`;
+  test.skip();
+}
+
+const roleNamed = (summary, name) => summary.roles.find((role) => role.name === name) ?? assert.fail(`no role ${name}`);
+
+module.exports = {
+  CLI,
+  ROOT,
+  SUBJECT,
+  afterTest,
+  assertBetween,
+  assertNeverFalls,
+  assertWithin,
+  cleanUp,
+  cli,
+  converse,
+  finished,
+  inNode,
+  killQuietly,
+  launching,
+  observe,
+  requires,
+  roleNamed,
+  scratchFolder,
+  spawnOwned,
+  start,
+  startCli,
+  startNode,
+  steps,
+  until,
+  watching,
+};

@@ -1,0 +1,32 @@
+// Compiles the C++ that tests and benchmarks use, when it is out of date.
+const { execFileSync } = require('node:child_process');
+const fs = require('node:fs');
+const path = require('node:path');
+
+const ROOT = path.join(__dirname, '..', '..');
+const OUT = path.join(ROOT, '.cache', process.platform);
+
+function newestChange(folder) {
+  const files = fs.readdirSync(path.join(ROOT, folder), { recursive: true });
+  return Math.max(...files.map((file) => fs.statSync(path.join(ROOT, folder, file)).mtimeMs));
+}
+
+function compile(name, sources, flags = []) {
+  const output = path.join(OUT, name);
+  const folders = new Set(sources.map((source) => (source.startsWith('native/') ? 'native' : path.dirname(source))));
+  if (fs.statSync(output, { throwIfNoEntry: false })?.mtimeMs > Math.max(...[...folders].map(newestChange))) {
+    return output;
+  }
+  fs.mkdirSync(OUT, { recursive: true });
+  const warnings = ['-Wall', '-Wextra', ...(process.env.CI ? ['-Werror'] : [])];
+  const args = ['-std=c++17', '-pthread', '-Inative', ...warnings, ...sources, ...flags, '-o', output];
+  execFileSync(process.env.CXX ?? 'g++', args, { cwd: ROOT, stdio: ['ignore', 'inherit', 'inherit'] });
+  return output;
+}
+
+module.exports = {
+  ROOT,
+  compile,
+  // Static, so that a thousand of them start quickly.
+  SUBJECT: compile('subject', ['test/programs/subject.cc'], ['-O1', '-static']),
+};
