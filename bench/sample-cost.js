@@ -15,10 +15,15 @@ module.exports = async () => {
   const rows = Object.entries(results).map(([name, rounds]) => {
     for (const { processes } of rounds) assert.equal(processes, 101, `${name} did not see the whole tree`);
     const typical = (field) => Number(median(rounds.map((round) => round[field])).toFixed(1));
-    return [name, { 'µs a sample': typical('sampleUs'), 'samples/s': typical('rate'), '% of a core': typical('percent') }];
+    return [
+      name,
+      { 'µs a sample': typical('sampleUs'), 'samples/s': typical('rate'), '% of a core': typical('percent') },
+    ];
   });
   console.table(Object.fromEntries(rows));
 
   const [ours, theirs] = rows.map(([, row]) => row['µs a sample']);
-  return [[`at least 30 times cheaper than pidtree + pidusage: ${(theirs / ours).toFixed(0)} times`, theirs / ours >= 30]];
+  return [
+    [`at least 30 times cheaper than pidtree + pidusage: ${(theirs / ours).toFixed(0)} times`, theirs / ours >= 30],
+  ];
 };

@@ -80,7 +80,8 @@ export class Analysis {
         if (record.type === 'spawn') this.#totalProcesses++;
         this.#peakProcesses = Math.max(this.#peakProcesses, tree.processes.size);
         this.#roles.note(process);
-        if (this.#sink.wants(record.type)) this.#sink.put(record.type, { ...identityOf(process), timeMs: record.timeMs });
+        if (this.#sink.wants(record.type))
+          this.#sink.put(record.type, { ...identityOf(process), timeMs: record.timeMs });
         return;
       }
       case 'exit':
@@ -112,7 +113,16 @@ export class Analysis {
     const { timeMs, exitCode, exitSignal } = record;
     const { cpuMs, userMs, kernelMs } = process.counters;
     const { peakRssBytes } = process;
-    this.#sink.put('exit', { ...identityOf(process), timeMs, cpuMs, userMs, kernelMs, peakRssBytes, exitCode, exitSignal });
+    this.#sink.put('exit', {
+      ...identityOf(process),
+      timeMs,
+      cpuMs,
+      userMs,
+      kernelMs,
+      peakRssBytes,
+      exitCode,
+      exitSignal,
+    });
   }
 
   #applyTick(tick: TickRecord): void {

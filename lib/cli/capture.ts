@@ -24,7 +24,11 @@ export function addCaptureFlags(command: Command): Command {
         .argParser(durationBetween(1, LONGEST_INTERVAL_MS))
         .default(10, '10ms'),
     )
-    .option('--duration <time>', 'end the capture after this long, such as 30s', durationBetween(1, LONGEST_DURATION_MS))
+    .option(
+      '--duration <time>',
+      'end the capture after this long, such as 30s',
+      durationBetween(1, LONGEST_DURATION_MS),
+    )
     .option('--json <file>', 'also write the summary as JSON; - is standard output')
     .option('--pss', 'also measure memory with shared pages counted once (slower)');
 }

@@ -21,7 +21,13 @@ const program = new Command('procscope')
   .enablePositionalOptions()
   .exitOverride()
   .configureOutput({
-    outputError: (text) => complain(text.replace(/^error: /, '').trim().replaceAll('\n', ' ')),
+    outputError: (text) =>
+      complain(
+        text
+          .replace(/^error: /, '')
+          .trim()
+          .replaceAll('\n', ' '),
+      ),
   })
   .addHelpText(
     'after',

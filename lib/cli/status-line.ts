@@ -8,7 +8,11 @@ const REDRAW_MS = 500;
 const CLEAR_LINE = '\r\x1b[K';
 
 function describe(now: Sample, before: Sample): string {
-  const used = { cpuMs: now.cpuMs - before.cpuMs, userMs: now.userMs - before.userMs, kernelMs: now.kernelMs - before.kernelMs };
+  const used = {
+    cpuMs: now.cpuMs - before.cpuMs,
+    userMs: now.userMs - before.userMs,
+    kernelMs: now.kernelMs - before.kernelMs,
+  };
   const share = kernelShare(used);
   return [
     formatMs(now.timeMs),
@@ -26,7 +30,9 @@ export function showStatusLine(sampler: Sampler, stream: NodeJS.WriteStream): vo
   let drawn: Sample | undefined;
   sampler.on('sample', (sample) => {
     if (drawn && sample.timeMs - drawn.timeMs < REDRAW_MS) return;
-    write(stream, CLEAR_LINE + truncate(describe(sample, drawn ?? sample), describeTerminal(stream).width - 1));
+    // The terminal's echo of Ctrl-C must fit too, or the line could not be cleared.
+    const width = describeTerminal(stream).width - '^C '.length;
+    write(stream, CLEAR_LINE + truncate(describe(sample, drawn ?? sample), width));
     drawn = sample;
   });
   const clear = (): void => write(stream, CLEAR_LINE);

@@ -21,7 +21,10 @@ export function addTargetFlags(command: Command): Command {
     .option('--name <name>', 'every process of this name instead, restarts included');
 }
 
-export function chooseTarget(pids: number[], { name }: TargetFlags): { target: number[] | { name: string }; title: string } {
+export function chooseTarget(
+  pids: number[],
+  { name }: TargetFlags,
+): { target: number[] | { name: string }; title: string } {
   if (name !== undefined && pids.length > 0) throw new UsageError('give pids or --name, not both');
   if (name) return { target: { name }, title: name };
   if (pids.length === 0) throw new UsageError('say what to watch: a pid, or --name and a program name');

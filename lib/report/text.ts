@@ -47,7 +47,8 @@ function totals(summary: Summary): string[] {
   const load = cores < 1 ? `${formatPercent(cores)} of a core` : `${cores.toFixed(1)} cores`;
   return [
     `${formatMs(cpuMs)} of CPU (${load})${share === null ? '' : `, ${formatPercent(share)} in the kernel`}`,
-    plural(processes.total, 'process', 'processes') + (processes.total > 1 ? `, ${formatCount(processes.peak)} at once` : ''),
+    plural(processes.total, 'process', 'processes') +
+      (processes.total > 1 ? `, ${formatCount(processes.peak)} at once` : ''),
     ...(peakRssBytes > 0 ? [`peak RSS ${formatBytes(peakRssBytes)}`] : []),
     ...(peakPssBytes === null ? [] : [`peak PSS ${formatBytes(peakPssBytes)}`]),
   ];

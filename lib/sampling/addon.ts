@@ -50,7 +50,11 @@ function requireExports(): Exports {
     const bindings = require('bindings') as (options: object) => Exports;
     // Left to itself, bindings guesses the root from the stack, and prefers a stale Debug build.
     const root = path.join(__dirname, '..', '..');
-    return bindings({ bindings: 'procscope.node', module_root: root, try: [['module_root', 'build', 'Release', 'bindings']] });
+    return bindings({
+      bindings: 'procscope.node',
+      module_root: root,
+      try: [['module_root', 'build', 'Release', 'bindings']],
+    });
   } catch (cause) {
     const reason = (cause as Error).message.replace(/\s*\n\s*/g, ' ');
     const message = `the native addon did not load; build it with "npm rebuild procscope". ${reason}`;

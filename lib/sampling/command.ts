@@ -163,8 +163,7 @@ export class Command implements Subject {
 
   #hold(pid: number, launcher: number): void {
     this.#pid = pid;
-    // The name that the kernel is about to give it.
-    const name = Buffer.from(path.basename(this.command[0])).subarray(0, 15).toString();
+    const name = path.basename(this.command[0]);
     this.#target.resolve({ pids: [pid], command: { launcher, name, argv: this.command.join('\0') } });
   }
 
@@ -204,6 +203,9 @@ export class Command implements Subject {
     if (code === 'ENOENT') {
       return new ProcscopeError('ERR_COMMAND_NOT_FOUND', `${file}: command not found; check its spelling and PATH`);
     }
-    return new ProcscopeError('ERR_LAUNCH_FAILED', `cannot run ${file}: ${reason}; check that it is an executable file`);
+    return new ProcscopeError(
+      'ERR_LAUNCH_FAILED',
+      `cannot run ${file}: ${reason}; check that it is an executable file`,
+    );
   }
 }

@@ -81,7 +81,10 @@ export function invalid(message: string, ...value: [unknown?]): ProcscopeError {
 }
 
 /** Returns the options that are set, over the defaults. */
-export function checkOptions<Options extends object>(options: Options, rules: Rules<Options>): Options & typeof DEFAULTS {
+export function checkOptions<Options extends object>(
+  options: Options,
+  rules: Rules<Options>,
+): Options & typeof DEFAULTS {
   if (!isPlain(options)) throw invalid('the options must be an object', options);
   for (const [name, value] of Object.entries(options)) {
     if (!Object.hasOwn(rules, name)) {

@@ -1,6 +1,10 @@
 import { constants } from 'node:os';
 
-const NAMES = new Map(Object.entries(constants.signals).reverse().map(([name, number]) => [number, name]));
+const NAMES = new Map(
+  Object.entries(constants.signals)
+    .reverse()
+    .map(([name, number]) => [number, name]),
+);
 
 /** Real-time signals have no name, and become `SIG34` and so on. */
 export function signalName(number: number): string {

@@ -48,7 +48,8 @@ ProcessRef Tracker::spawn(Birth birth) {
 }
 
 void Tracker::exec(const ProcessRef& process, const Program& program, double timeMs) {
-  if (process->program == program) return;
+  // A name alone adds nothing to the same name with its command line.
+  if (process->program == program || (!program.argv && program.name == process->program.name)) return;
   process->program = program;
   addEvent({Record::Exec, timeMs, process, program, process->announced ? 0 : 1});
 }

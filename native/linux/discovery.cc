@@ -35,7 +35,7 @@ void Discovery::start() {
     if (options.name) admit(read(findByName(true)), true);
     if (!context_.features.children) scanForChildren(true);
   }
-  finishAdmissions();
+  finishAdmissions(true);
   started_ = true;
 }
 
@@ -71,7 +71,11 @@ void Discovery::reportMissing(Pid pid) {
 
 void Discovery::tick(bool last) {
   const Features& features = context_.features;
+  // A member may have been found gone because its pid has a new owner.
+  admit(read(family_.takeVacatedPids()), false);
   const bool sawAllIds = features.newestPid && probeNewIds();
+  // The children of these have new ids of their own.
+  if (sawAllIds) finishAdmissions(false);
   if (!features.children) {
     // With the newest pid, a scan is needed only when that has failed.
     if (!sawAllIds) scanForChildren(last || features.newestPid);
@@ -83,14 +87,13 @@ void Discovery::tick(bool last) {
     for (const MemberRef& member : scheduler_.hot()) {
       // A clock that moves in ticks can stand still over a fork.
       const bool mayHaveForked = !features.cpuClock || member->reader.progress() != member->searchedProgress;
-      const bool backstopIsDue =
-          member->searchedGeneration != generation_ && context_.nowMs - member->searchedAtMs >= kBackstopMs;
+      const bool backstopIsDue = context_.nowMs - member->searchedAtMs >= kBackstopMs;
       if (mayHaveForked && (!sawAllIds || backstopIsDue)) searchChildren(*member);
     }
     if (!features.cpuClock) scanForChildren(false);
   }
   if (context_.options.name && context_.nowMs >= nextNameScanMs_) admit(read(findByName(false)), true);
-  finishAdmissions();
+  finishAdmissions(true);
   previousMs_ = context_.nowMs;
 }
 
@@ -98,7 +101,6 @@ void Discovery::tick(bool last) {
 bool Discovery::probeNewIds() {
   const auto newest = parseNewestPid(context_.proc.read({"loadavg"}, &loadavg_).value_or(""));
   const auto previous = std::exchange(newestPid_, newest);
-  if (newest != previous) ++generation_;
   if (!newest || !previous || *newest - *previous > kMostIdsToProbe) return false;
   if (newest == previous && unseenIds_.empty()) return true;
 
@@ -122,7 +124,6 @@ bool Discovery::probeNewIds() {
 void Discovery::searchChildren(Member& parent) {
   if (!parent.alive()) return;
   parent.searchedProgress = parent.reader.progress();
-  parent.searchedGeneration = generation_;
   parent.searchedAtMs = context_.nowMs;
   for (const Pid tid : parent.reader.threadIds()) {
     admit(read(parsePids(context_.proc.readAll({"children", parent.pid, tid}).value_or(""))), false);
@@ -188,13 +189,13 @@ void Discovery::admit(std::vector<Candidate> candidates, bool asRoots) {
   }
 }
 
-void Discovery::finishAdmissions() {
-  // Searching admits more. A process that the newest pid found needs no search: its children have ids of their own.
-  const bool search = context_.features.children && !context_.options.everything;
-  for (std::size_t i = 0; search && i < admitted_.size(); ++i) {
+void Discovery::finishAdmissions(bool search) {
+  // Searching admits more.
+  search &= context_.features.children && !context_.options.everything;
+  for (std::size_t i = 0; i < admitted_.size(); ++i) {
     const MemberRef member = admitted_[i];
     member->searchedAtMs = context_.nowMs;
-    if (!started_ || !context_.features.newestPid || member->parent == nullptr) searchChildren(*member);
+    if (search) searchChildren(*member);
   }
   for (const MemberRef& member : std::exchange(admitted_, {})) {
     if (!member->gone()) scheduler_.add(member);

@@ -36,7 +36,7 @@ class Discovery {
   void scanForChildren(bool fresh);
   std::vector<Candidate> read(const std::vector<Pid>& pids);
   void admit(std::vector<Candidate> candidates, bool asRoots);
-  void finishAdmissions();
+  void finishAdmissions(bool search);
 
   Context& context_;
   Family& family_;
@@ -46,7 +46,6 @@ class Discovery {
   KeptFile loadavg_;
   std::optional<Pid> newestPid_;
   std::vector<Pid> unseenIds_;
-  std::uint64_t generation_ = 1;  // grows whenever a process may have been created
   unsigned long childScan_ = 0;
   unsigned long nameScan_ = 0;
   double previousMs_ = 0;

@@ -121,6 +121,7 @@ void Family::remove(Member& member) {
   }
   expect(member.parent, member.reader.lifetimeCpu() + member.account.counted());
   link(member, nullptr);
+  vacated_.push_back(member.pid);
   members_.erase(member.pid);
 }
 

@@ -23,6 +23,8 @@ class Family {
   // Ends the first reading of the tree: from here on, what a member reaps counts.
   void openAccounts();
 
+  // Of the members that have gone since the last call.
+  std::vector<Pid> takeVacatedPids() { return std::exchange(vacated_, {}); }
   Member* find(Pid pid) const;
   const std::unordered_map<Pid, MemberRef>& members() const { return members_; }
   // Of those that are reported.
@@ -49,6 +51,7 @@ class Family {
   std::unordered_map<Pid, MemberRef> members_;
   std::vector<MemberRef> suspects_;
   std::vector<MemberRef> audits_;
+  std::vector<Pid> vacated_;
   std::size_t aliveCount_ = 0;
   double nextAuditMs_ = 0;
   bool accountsOpen_ = false;

@@ -16,9 +16,15 @@ namespace procscope {
 namespace {
 
 constexpr std::pair<const char*, bool Features::*> kOptional[] = {
-    {"cpuClock", &Features::cpuClock}, {"cpuTimers", &Features::cpuTimers}, {"newestPid", &Features::newestPid},
-    {"children", &Features::children}, {"schedstat", &Features::schedstat}, {"wakeups", &Features::wakeups},
-    {"io", &Features::io},             {"faults", &Features::faults},       {"pread", &Features::pread},
+    {"cpuClock", &Features::cpuClock},
+    {"cpuTimers", &Features::cpuTimers},
+    {"newestPid", &Features::newestPid},
+    {"children", &Features::children},
+    {"schedstat", &Features::schedstat},
+    {"wakeups", &Features::wakeups},
+    {"io", &Features::io},
+    {"faults", &Features::faults},
+    {"pread", &Features::pread},
 };
 
 std::optional<Pid> readNewestPid(ProcFs& proc) {

@@ -50,7 +50,6 @@ struct Member : std::enable_shared_from_this<Member> {
 
   // Kept by Discovery.
   std::uint64_t searchedProgress = 0;
-  std::uint64_t searchedGeneration = 0;
   double searchedAtMs = 0;
 
   bool alive() const { return presence == ProcessReader::Presence::Alive; }

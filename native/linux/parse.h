@@ -11,6 +11,9 @@
 
 namespace procscope {
 
+// The kernel cuts the name of a process here.
+constexpr std::size_t kNameBytes = 15;
+
 // Times are in clock ticks.
 struct Stat {
   std::string name;                     // 2

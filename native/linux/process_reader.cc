@@ -32,7 +32,9 @@ void ProcessReader::announce(Pid ppid, const ProcessReader* parent, double since
   seenLayout_ = seen_.argv ? stat_.layout : 0;
   const bool likeParent = parent != nullptr && (stat_.layout == 0 || stat_.layout == parent->stat_.layout);
   if (likeParent && fromBirth_ && !context_.options.snapshot) sharingUntilMs_ = context_.nowMs + kVforkMs;
-  tracked_ = context_.tracker.spawn({pid_, ppid, parent ? parent->tracked_ : nullptr, heldAs ? *heldAs : seen_, context_.nowMs, fromBirth_});
+  Program program = heldAs ? Program{heldAs->name.substr(0, kNameBytes), heldAs->argv} : seen_;
+  tracked_ = context_.tracker.spawn(
+      {pid_, ppid, parent ? parent->tracked_ : nullptr, std::move(program), context_.nowMs, fromBirth_});
   threads_.emplace(context_, pid_, tracked_);
   applyStat(sinceMs);
 }
@@ -135,8 +137,14 @@ void ProcessReader::readProgram(bool thorough) {
   Program program{stat_.name, context_.proc.readCmdline(pid_, liveTid_)};
   // There is no command line in the middle of exec, and none after exit, when a new name is all that we can learn.
   if (!program.argv && !(renamed && stat_.exited())) return;
+  if (program == seen_) {
+    seenLayout_ = stat_.layout;
+    return;
+  }
+  // An exec since stat was read would pair the old name with the new command line. The next look gets both.
+  const auto after = context_.proc.readStat(pid_);
+  if (after && after->name != stat_.name) return;
   seenLayout_ = stat_.layout;
-  if (program == seen_) return;
   seen_ = std::move(program);
   context_.tracker.exec(tracked_, seen_, context_.nowMs);
 }
@@ -150,7 +158,8 @@ void ProcessReader::readPss() {
 }
 
 void ProcessReader::reportExit() {
-  if (tracked_) context_.tracker.exit(tracked_, context_.nowMs, toExitStatus(stat_.exited() ? stat_.waitStatus : std::nullopt));
+  if (tracked_)
+    context_.tracker.exit(tracked_, context_.nowMs, toExitStatus(stat_.exited() ? stat_.waitStatus : std::nullopt));
   threads_.reset();
   tracked_.reset();
   closeFiles();

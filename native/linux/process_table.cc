@@ -14,7 +14,6 @@ constexpr double kLongestScanGapMs = 1000;
 // A listing shows neither exec nor a reused pid, so each row is read again, less often as it ages.
 constexpr double kFirstPatienceMs = 25;
 constexpr double kLongestPatienceMs = 4000;
-constexpr std::size_t kNameBytes = 15;
 constexpr std::size_t kArgvStartBytes = 512;
 
 }  // namespace

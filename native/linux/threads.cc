@@ -134,7 +134,8 @@ void Threads::readDetails(Thread& thread, double sinceMs) {
   if (ran && features.wakeups) {
     const std::string_view status = proc.read({"status", pid_, thread.tid}).value_or("");
     reading.wakeups = sumOfLines(status, "voluntary_ctxt_switches:");
-    if (!features.schedstat) reading.contextSwitches = reading.wakeups + sumOfLines(status, "nonvoluntary_ctxt_switches:");
+    if (!features.schedstat)
+      reading.contextSwitches = reading.wakeups + sumOfLines(status, "nonvoluntary_ctxt_switches:");
   }
   if (ran && ownIo_) readIo(thread);
 

@@ -68,7 +68,8 @@ class CaptureHandle {
     if (static_cast<napi_env>(env) == nullptr) return;
     // The plain call fails quietly in a worker that is being terminated, where the C++ one would throw through Node.
     napi_value receiver;
-    if (napi_get_undefined(env, &receiver) == napi_ok) napi_call_function(env, receiver, onRecords, 0, nullptr, nullptr);
+    if (napi_get_undefined(env, &receiver) == napi_ok)
+      napi_call_function(env, receiver, onRecords, 0, nullptr, nullptr);
   }
   using Wake = Napi::TypedThreadSafeFunction<std::nullptr_t, void, onWake>;
 

@@ -6,9 +6,12 @@
 //   subreaper  reap-all  adopts orphans; waits until it has no children
 //   next-pid PID         chooses the next child's pid, in a PID namespace of its own
 //   count-interrupts     says "interrupt" for each SIGINT
+//   chain DEPTH          goes on in a descendant that many generations down
+//   one-core
 //   raise SIGNAL
 #pragma once
 
+#include <sched.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
@@ -111,6 +114,20 @@ inline bool perform(const std::string& step, Script& script) {
     std::ofstream("/proc/sys/kernel/ns_last_pid") << static_cast<long>(script.number()) - 1;
   } else if (step == "count-interrupts") {
     signal(SIGINT, [](int) { std::ignore = write(1, "interrupt\n", 10); });
+  } else if (step == "chain") {
+    // Each one execs, as fork slows down with each generation that shares its memory.
+    const double depth = script.number();
+    if (depth > 0) {
+      Steps rest{"chain", std::to_string(depth - 1)};
+      while (script.at < script.steps.size()) rest.push_back(script.word());
+      spawnSelf(rest);
+      reap();
+    }
+  } else if (step == "one-core") {
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
+    CPU_SET(sched_getcpu(), &cores);
+    sched_setaffinity(0, sizeof cores, &cores);
   } else if (step == "raise") {
     raise(static_cast<int>(script.number()));
   } else {

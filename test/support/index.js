@@ -126,8 +126,37 @@ function scratchFolder() {
   return folder;
 }
 
+/** An installed copy that any user can read. */
+function copyPackage() {
+  const root = scratchFolder();
+  const binaries = fs.readdirSync(path.join(ROOT, 'build', 'Release')).filter((file) => file.startsWith('procscope'));
+  const parts = ['package.json', 'dist', 'node_modules/bindings', 'node_modules/file-uri-to-path'];
+  for (const part of [...parts, ...binaries.map((file) => `build/Release/${file}`)]) {
+    fs.cpSync(path.join(ROOT, part), path.join(root, part), { recursive: true });
+  }
+  fs.chmodSync(root, 0o755);
+  return root;
+}
+
+/** From the state on. */
+const statFields = (pid) => fs.readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1).split(' ');
+
+function childStates(parent) {
+  return fs.readdirSync('/proc').flatMap((pid) => {
+    try {
+      const [state, ppid] = statFields(Number(pid));
+      return Number(ppid) === parent ? state : [];
+    } catch {
+      return [];
+    }
+  });
+}
+
 function assertBetween(actual, least, most, what = 'the value') {
-  assert.ok(typeof actual === 'number' && actual >= least && actual <= most, `${what} is ${actual}, not ${least} to ${most}`);
+  assert.ok(
+    typeof actual === 'number' && actual >= least && actual <= most,
+    `${what} is ${actual}, not ${least} to ${most}`,
+  );
 }
 
 function assertWithin(percent, actual, expected, what) {
@@ -144,7 +173,7 @@ function assertNeverFalls(samples) {
 function requires(test, available, what) {
   if (available) return;
   assert.ok(!process.env.PROCSCOPE_NO_SKIPS, `this test needs ${what}`);
-  test.test.title += ` (skipped: needs ${what})`;
+  (test.currentTest ?? test.test).title += ` (skipped: needs ${what})`;
   test.skip();
 }
 
@@ -158,9 +187,11 @@ module.exports = {
   assertBetween,
   assertNeverFalls,
   assertWithin,
+  childStates,
   cleanUp,
   cli,
   converse,
+  copyPackage,
   finished,
   inNode,
   killQuietly,
@@ -173,6 +204,7 @@ module.exports = {
   start,
   startCli,
   startNode,
+  statFields,
   steps,
   until,
   watching,

@@ -1,0 +1,100 @@
+const assert = require('node:assert/strict');
+const { once } = require('node:events');
+const fs = require('node:fs');
+const path = require('node:path');
+const t = require('../support');
+
+const run = (flags, script, options) => t.cli(['run', ...flags, '--', t.SUBJECT, ...t.steps(script)], options);
+
+function assertOneLine({ status, stdout, stderr }, expectedStatus, pattern) {
+  assert.match(stderr, /^procscope: [^\n]*\n$/);
+  assert.match(stderr, pattern);
+  assert.deepEqual([status, stdout], [expectedStatus, '']);
+}
+
+describe('procscope run', () => {
+  it("reports to standard error, writes JSON, and exits with the command's status", async () => {
+    const json = path.join(t.scratchFolder(), 'summary.json');
+    const { status, stdout, stderr } = await run(['--json', json], 'as-job say hello burn 300 exit 3');
+    assert.equal(status, 3);
+    assert.match(stdout, /^hello \d+ \d+\r?\n$/);
+    assert.match(stderr, /· exit 3 ·/);
+    assert.match(stderr, /^subject as-job +1 +1 +\d+ ms +[\d.]+%/m);
+    assert.match(stderr, /^BUSIEST THREADS[^]+^CPU OVER TIME[^]+of CPU attributed[^]+procscope used/m);
+    assert.ok(!stderr.includes('\x1b'));
+    const summary = JSON.parse(fs.readFileSync(json, 'utf8'));
+    assert.deepEqual([summary.exitCode, summary.sampling.intervalMs], [3, 10]);
+  });
+
+  it('ends the capture at --duration, and still waits for the command', async () => {
+    const child = t.startCli(['run', '--duration', '100ms', '--interval', '5ms', t.SUBJECT, 'wait', 'exit', '6']);
+    const result = t.finished(child);
+    await once(child.stderr, 'data');
+    child.stdin.write('\n');
+    const { status, stderr } = await result;
+    assert.equal(status, 6);
+    assert.match(stderr, /still running/);
+  });
+
+  it('exits with 127 for a command that is not found', async () => {
+    assertOneLine(await t.cli(['run', '--', 'no-such-program-here']), 127, /no-such-program-here: command not found/);
+  });
+
+  it('refuses bad flags in one line, before it starts anything', async () => {
+    const folder = t.scratchFolder();
+    const cases = [
+      [['--duration', '30'], /'30' is invalid. Give a number and a unit/],
+      [['--interval', '0.1ms'], /Give from 1 ms/],
+      [['--json', path.join(folder, 'nowhere', 'x.json')], /cannot write .*x.json: no such file or directory; choose/],
+      [['--json', folder], /it is a directory/],
+      [['--jsn'], /unknown option '--jsn' \(Did you mean --json\?\)/],
+    ];
+    for (const [flags, pattern] of cases) assertOneLine(await run(flags, 'say started'), 125, pattern);
+    assertOneLine(await t.cli(['run']), 125, /say what to run/);
+  });
+
+  it('leaves an existing output alone when it has nothing to write', async () => {
+    const json = path.join(t.scratchFolder(), 'summary.json');
+    fs.writeFileSync(json, 'precious');
+    await t.cli(['run', '--json', json, '--', 'no-such-program-here']);
+    assert.equal(fs.readFileSync(json, 'utf8'), 'precious');
+  });
+});
+
+describe('procscope attach', () => {
+  it('reports on pids for a duration, and names one that is dead', async () => {
+    const [busy, dead] = [t.start('as-busy burn 1e9'), t.start('exit 0')];
+    await once(dead, 'close');
+    const { status, stdout, stderr } = await t.cli(['attach', busy.pid, dead.pid, '--duration', '0.3s']);
+    assert.deepEqual([status, stderr], [0, '']);
+    assert.match(stdout, /^subject as-busy +1 +1 /m);
+    assert.ok(stdout.includes(`no process has pid ${dead.pid}`));
+  });
+
+  it('finds a name, and keeps standard output for --json -', async () => {
+    const name = `named-${process.pid}x`;
+    const program = path.join(t.scratchFolder(), name + path.extname(t.SUBJECT));
+    fs.copyFileSync(t.SUBJECT, program);
+    await t.converse(t.spawnOwned(program, t.steps('say ready hold'))).heard('ready');
+    const { stdout, stderr } = await t.cli(['attach', '--name', name, '--duration', '50ms', '--json', '-']);
+    assert.equal(JSON.parse(stdout).processes.total, 1);
+    assert.ok(stderr.startsWith(name));
+  });
+
+  it('says in one line what is wrong with a target', async () => {
+    assertOneLine(await t.cli(['attach', 4194300]), 2, /no process has pid 4194300; check/);
+    assertOneLine(await t.cli(['attach', 'nomad']), 2, /use --name/);
+    assertOneLine(await t.cli(['attach', '--name', 'no-such-program-here']), 2, /no process is named/);
+    assertOneLine(await t.cli(['attach']), 2, /say what to watch/);
+  });
+});
+
+describe('procscope --help', () => {
+  it('has examples for each command', async () => {
+    for (const command of [[], ['run'], ['attach']]) {
+      const { status, stdout } = await t.cli([...command, '--help']);
+      assert.equal(status, 0);
+      assert.match(stdout, new RegExp(`^Examples:\n  procscope ${command[0] ?? ''}`, 'm'));
+    }
+  });
+});

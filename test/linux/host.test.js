@@ -1,0 +1,129 @@
+// What the library does to the process that it runs in, and how it copes when that is in trouble.
+const assert = require('node:assert/strict');
+const { once } = require('node:events');
+const fs = require('node:fs');
+const path = require('node:path');
+const { setTimeout: delay } = require('node:timers/promises');
+const { capabilities } = require('../..');
+const t = require('../support');
+const { compile } = require('../support/programs');
+
+const withFault = (FAULT) => ({
+  FAULT,
+  LD_PRELOAD: compile('faults.so', ['test/programs/faults.cc'], ['-shared', '-fPIC', '-ldl']),
+});
+
+async function sampleBusyChild({ launch }, file) {
+  const sampler = launch(file, ['thread', '[', 'name', 'worker', 'burn', '500', ']', 'join'], { intervalMs: 10 });
+  const rates = [];
+  const startedAt = Date.now();
+  sampler.on('sample', ({ cpuPercent }) => rates.push(cpuPercent));
+  return { summary: await sampler.done, highestRate: Math.max(...rates), wallMs: Date.now() - startedAt };
+}
+
+function assertBusyChild({ summary, highestRate }) {
+  t.assertBetween(summary.cpuMs, 480, 530, 'the total');
+  t.assertBetween(summary.durationMs, 480, 10_000, 'the duration');
+  t.assertBetween(highestRate, 30, 130, 'the highest rate');
+  assert.deepEqual([summary.threads[0].name, summary.processes.total], ['worker', 1]);
+}
+
+describe('the host', () => {
+  it('is not misled by a wall clock that jumps (case 8)', async () => {
+    const result = await t.inNode(sampleBusyChild, { input: t.SUBJECT, env: withFault('clock-jump') });
+    assert.ok(result.wallMs >= 3_600_000, 'the clock jumped');
+    assertBusyChild(result);
+  });
+
+  it('gets the same results when pread fails on /proc (case 22)', async () => {
+    const result = await t.inNode(sampleBusyChild, { input: t.SUBJECT, env: withFault('espipe') });
+    assert.ok(!result.summary.sources.includes('pread'));
+    assertBusyChild(result);
+  });
+
+  it('takes one late sample after it was stopped, and no burst (case 20)', async () => {
+    const host = t.startNode(
+      async ({ watch }, pid) => {
+        const sampler = watch(pid, { intervalMs: 10 });
+        const samples = [];
+        sampler.once('sample', () => console.error('sampling'));
+        sampler.on('sample', (sample) => samples.push(sample) && sample.timeMs > 1500 && sampler.stop());
+        return { sampling: (await sampler.done).sampling, samples };
+      },
+      { input: t.start('burn 1e9').pid },
+    );
+    const result = t.finished(host);
+    await once(host.stderr, 'data');
+    host.kill('SIGSTOP');
+    await delay(1000);
+    host.kill('SIGCONT');
+    const { sampling, samples } = JSON.parse((await result).stdout);
+
+    const after = samples.findIndex((sample, i) => sample.timeMs - samples[i - 1]?.timeMs > 900);
+    assert.ok(after > 0 && sampling.late >= 1);
+    assert.ok(samples.slice(after).filter(({ timeMs }) => timeMs < samples[after].timeMs + 50).length <= 7);
+    for (const { cpuPercent } of samples) assert.ok(cpuPercent <= 130, `${cpuPercent}%`);
+  });
+
+  it('can still open files under ulimit -n 64, and gets its descriptors back (case 23)', async () => {
+    const crowd = 'repeat 250 [ thread [ repeat 20 [ burn 0.1 sleep 10 ] ] fork [ sleep 300 ] ] join reap';
+    const root = t.start(`wait repeat 2 [ ${crowd} ]`);
+    const host = t.startNode(
+      async ({ watch }, pid) => {
+        const { readdirSync } = require('node:fs');
+        const count = () => readdirSync('/proc/self/fd').length;
+        console.error();
+        const before = count();
+        let most = 0;
+        const sampler = watch(pid, { intervalMs: 5, cpuBudgetPercent: 100 });
+        sampler.once('sample', () => console.error('sampling')).on('sample', () => (most = Math.max(most, count())));
+        const { processes } = await sampler.done;
+        return { extra: most - before, left: count() - before, total: processes.total };
+      },
+      { input: root.pid, wrapper: ['sh', '-c', 'ulimit -n 64; exec "$@"', 'sh'] },
+    );
+    const result = t.finished(host);
+    host.stderr.on('data', (text) => text.includes('sampling') && root.proceed());
+    const { extra, left, total } = JSON.parse((await result).stdout);
+    t.assertBetween(extra, 0, 6, 'extra descriptors');
+    assert.equal(left, 0);
+    t.assertBetween(total, 300, 501, 'processes');
+  });
+
+  it('keeps its signal handlers and its children, and is left with no timer', async function () {
+    t.requires(this, capabilities().sources.cpuTimers && fs.existsSync('/proc/self/timers'), 'CPU timers');
+    const handlers = () => fs.readFileSync('/proc/self/status', 'utf8').match(/^Sig(Blk|Ign|Cgt).*/gm);
+    const timers = () => fs.readFileSync('/proc/self/timers', 'utf8').match(/^ID/gm)?.length ?? 0;
+    const child = t.start('wait burn 50 exit 5');
+    const before = handlers();
+    const sampler = await t.watching(process.pid);
+    await t.until(() => timers() > 0);
+    assert.deepEqual(handlers(), before);
+    child.proceed();
+    assert.deepEqual(await once(child, 'exit'), [5, null]);
+    await sampler.stop();
+    assert.equal(timers(), 0);
+  });
+
+  it('reads no file of an idle process', async function () {
+    t.requires(this, capabilities().sources.cpuClock && capabilities().sources.io, 'CPU clocks and /proc/PID/io');
+    const root = t.start('repeat 50 [ fork [ thread [ hold ] say ready hold ] ] hold');
+    await t.until(() => root.lines.length === 50);
+    const sampler = await t.watching(root);
+    const tid = fs
+      .readdirSync('/proc/self/task')
+      .find((id) => fs.readFileSync(`/proc/self/task/${id}/comm`, 'utf8') === 'procscope\n');
+    const reads = () =>
+      Number(/syscr: (\d+)/.exec(fs.readFileSync(path.join('/proc/self/task', tid, 'io'), 'utf8'))[1]);
+    await sampler.sampled(10);
+    const [readsBefore, samplesBefore] = [reads(), sampler.seen.sample.length];
+    await sampler.sampled(130);
+    // One read of loadavg on each tick, and one of stat for each stranger that starts.
+    t.assertBetween(
+      (reads() - readsBefore) / (sampler.seen.sample.length - samplesBefore),
+      0,
+      2,
+      'reads for each sample',
+    );
+  });
+});

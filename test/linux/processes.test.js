@@ -1,0 +1,120 @@
+const assert = require('node:assert/strict');
+const { capabilities, snapshot, watch } = require('../..');
+const t = require('../support');
+
+describe('Linux processes', () => {
+  it('keeps names that look like the rest of a stat line (case 2)', async () => {
+    for (const name of ['a) R 1 (b', '(sd-pam)', 'two\nlines', '']) {
+      const root = t.start(['name', name, 'thread', '[', 'burn', '60', 'say', 'ready', 'hold', ']', 'hold']);
+      await root.heard('ready');
+      const [found] = (await snapshot(root)).processes;
+      assert.deepEqual(
+        [found.name, found.ppid, ...found.threads.map((thread) => thread.name)],
+        [name, process.pid, name, name],
+      );
+      t.assertBetween(found.cpuMs, 40, 100, 'its CPU time');
+    }
+  });
+
+  it('ends a name that was cut inside a character with U+FFFD, in every output (case 3)', async () => {
+    const script = ['name', 'ééééééééé', 'burn', '100'];
+    const { stdout, stderr } = await t.cli(['run', '--json', '-', '--', t.SUBJECT, ...script]);
+    assert.equal(JSON.parse(stdout).threads[0].name, 'ééééééé\uFFFD');
+    assert.ok(stderr.includes('ééééééé\uFFFD in subject'));
+  });
+
+  it('reads the command line again after exec, and counts all its time under the last role', async () => {
+    const root = t.start([...t.steps('as-before wait burn 100 exec [ as-after say ready hold'), '', 'a b', ']']);
+    const sampler = await t.watching(root);
+    root.proceed();
+    const exec = await t.until(() => sampler.seen.exec.find(({ role }) => role === 'subject as-after'));
+    assert.deepEqual(
+      [exec.id, ...exec.argv.slice(1)],
+      [sampler.seen.spawn[0].id, 'as-after', 'say', 'ready', 'hold', '', 'a b'],
+    );
+    const { roles } = await sampler.stop();
+    assert.deepEqual(
+      roles.map(({ name, total, peak }) => [name, total, peak]),
+      [['subject as-after', 1, 1]],
+    );
+    assert.ok(roles[0].cpuMs >= 80);
+  });
+
+  it('keeps a process alive whose main thread has ended (case 12)', async () => {
+    const root = t.start('alloc 40 thread [ wait alloc 40 say spinning burn 1e9 ] exit-thread');
+    const sampler = await t.watching(root);
+    root.proceed();
+    await root.heard('spinning');
+    const found = await sampler.find(root.pid, ({ cpuMs, rssBytes }) => cpuMs > 300 && rssBytes > 78e6);
+    assert.deepEqual([found.state, found.threadCount, sampler.seen.exit], ['running', 1, []]);
+    assert.equal((await snapshot(root)).processes[0].role, 'subject alloc');
+    t.assertBetween(Math.max(...sampler.seen.sample.map(({ cpuPercent }) => cpuPercent)), 40, 130, 'its rate');
+  });
+
+  it('names the process of a thread id (case 18)', async () => {
+    const root = t.start('thread [ say thread hold ] hold');
+    const [, tid] = await root.heard('thread');
+    await assert.rejects(watch(tid).done, {
+      code: 'ERR_NOT_A_PROCESS',
+      message: `${tid} is a thread of process ${root.pid}; use ${root.pid} instead`,
+    });
+  });
+
+  it('finds all of a real chain 2,000 deep (case 5)', async function () {
+    this.timeout(90_000);
+    const root = t.start('chain 2000 say leaf hold');
+    await root.heard('leaf');
+    const { processes } = await snapshot(root);
+    assert.equal(processes.length, 2001);
+    processes.slice(1).forEach((process, i) => assert.equal(process.parentId, processes[i].id));
+  });
+
+  it('finds every one of 5,000 processes that start while it looks (case 13)', async () => {
+    const root = t.start('repeat 2500 [ fork [ hold ] ] say half repeat 2500 [ fork [ hold ] ] say all hold');
+    await root.heard('half');
+    const sampler = await t.watching(root, { intervalMs: 100, cpuBudgetPercent: 100 });
+    await root.heard('all');
+    assert.deepEqual((await sampler.stop()).processes, { total: 5001, peak: 5001, complete: false });
+  });
+
+  it("does not count a parent's memory again in a child between vfork and exec", async () => {
+    const sampler = t.launching('alloc 100 repeat 20 [ vfork [ sleep 15 ] ]', { intervalMs: 2 });
+    const summary = await sampler.done;
+    assert.ok(summary.processes.total > 1);
+    t.assertBetween(summary.peakRssBytes, 95e6, 120e6, 'the peak');
+  });
+
+  it('counts shared pages once in PSS', async () => {
+    const root = t.start('alloc 60 repeat 3 [ fork [ hold ] ] say ready hold');
+    await root.heard('ready');
+    const summary = await (await t.watching(root, { pss: true })).stop();
+    t.assertBetween(summary.peakRssBytes, 230e6, 280e6, 'RSS');
+    t.assertBetween(summary.peakPssBytes, 58e6, 75e6, 'PSS');
+    assert.equal(summary.roles[0].peakPssBytes, summary.peakPssBytes);
+  });
+
+  it("leaves a reaped child's I/O out of its parent's", async function () {
+    t.requires(this, capabilities().sources.io, '/proc/PID/io');
+    const root = t.start('write 10 fork [ write 300 ] reap write 10 say ready hold');
+    await root.heard('ready');
+    t.assertBetween((await snapshot(root)).processes[0].writeBytes, 20_000, 20_100, 'bytes written');
+  });
+
+  it("counts a thread's wake-ups and its time waiting for a core", async function () {
+    t.requires(this, capabilities().sources.schedstat, 'schedstat');
+    const script =
+      'thread [ name napper repeat 100 [ sleep 1 ] hold ] thread [ burn 200 ] burn 200 sleep 400 say done hold';
+    const root = t.converse(t.spawnOwned(t.SUBJECT, t.steps(`one-core say ready wait ${script}`)));
+    await root.heard('ready');
+    const sampler = await t.watching(root);
+    root.proceed();
+    await root.heard('done');
+    await sampler.find(root.pid, ({ threads }) => threads.some((thread) => thread.contextSwitches >= 100));
+    const { threads } = await sampler.stop();
+
+    const napper = threads.find(({ name }) => name === 'napper');
+    t.assertBetween(napper.wakeups, 90, 110, 'its wake-ups');
+    assert.ok(napper.contextSwitches >= napper.wakeups);
+    assert.ok(threads.find(({ tid }) => tid === root.pid).runQueueMs > 100);
+  });
+});

@@ -1,0 +1,78 @@
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const { once } = require('node:events');
+const { text } = require('node:stream/consumers');
+const { launch } = require('../..');
+const t = require('../support');
+const { openTerminal } = require('../support/terminal');
+
+describe('signals and the launcher', () => {
+  it("exits with 128 + the command's signal, and forwards SIGTERM", async () => {
+    assert.equal((await t.cli(['run', t.SUBJECT, 'raise', 9])).status, 137);
+    const child = t.startCli(['run', t.SUBJECT, 'say', 'ready', 'hold']);
+    const result = t.finished(child);
+    await once(child.stdout, 'data');
+    child.kill('SIGTERM');
+    const { status, stderr } = await result;
+    assert.equal(status, 143);
+    assert.match(stderr, /killed by SIGTERM/);
+  });
+
+  it("gives the command a clean signal state, the caller's group and no extra descriptor", async () => {
+    const sampler = t.launching('say ready hold');
+    const [pid] = await sampler.heard('ready');
+    assert.deepEqual(fs.readFileSync(`/proc/${pid}/status`, 'utf8').match(/^Sig(Blk|Ign):\t0+$/gm).length, 2);
+    assert.equal(t.statFields(pid)[2], t.statFields(process.pid)[2]);
+    const [spawned] = await t.start('say ready hold').heard('ready');
+    assert.deepEqual(fs.readdirSync(`/proc/${pid}/fd`), fs.readdirSync(`/proc/${spawned}/fd`));
+  });
+
+  it("lets the command's output end while the command runs on", async () => {
+    const sampler = t.observe(launch('sh', ['-c', 'echo early; exec >&-; read line']));
+    assert.equal(await text(sampler.stdout), 'early\n');
+    sampler.stdin.end('\n');
+    assert.equal((await sampler.done).exitCode, 0);
+  });
+
+  it('runs on to the end of the command when the launcher is killed', async () => {
+    const sampler = t.launching('say ready wait');
+    const [pid] = await sampler.heard('ready');
+    process.kill(Number(t.statFields(pid)[1]), 'SIGKILL');
+    await assert.rejects(sampler.exited, { code: 'ERR_LAUNCH_FAILED' });
+    t.killQuietly(pid);
+    assert.equal((await sampler.done).exitCode, null);
+  });
+});
+
+describe('in a terminal', () => {
+  it('lets the command prompt, and gives it Ctrl-C once', async function () {
+    const terminal = openTerminal(this, ['run', t.SUBJECT, ...t.steps('count-interrupts say prompt wait exit 4')]);
+    await terminal.shows(/^prompt/m);
+    terminal.type('C-c');
+    await terminal.shows(/interrupt$/m);
+    terminal.type('yes', 'Enter');
+    const screen = await terminal.shows(/status 4/);
+    assert.equal(screen.match(/interrupt$/gm).length, 1);
+    assert.match(screen, /exit 4[^]+ROLE/);
+    assert.ok(terminal.read('-e').includes('\x1b[1m'), 'the report has colour');
+  });
+
+  it('still reports when Ctrl-C kills the command', async function () {
+    const terminal = openTerminal(this, ['run', t.SUBJECT, 'say', 'ready', 'hold']);
+    await terminal.shows(/^ready/m);
+    terminal.type('C-c');
+    assert.match(await terminal.shows(/status 130/), /killed by SIGINT[^]+ROLE/);
+  });
+
+  it('shows a live status line under attach, and honours NO_COLOR and a narrow screen', async function () {
+    const target = t.start('as-a-rather-long-role-name burn 1e9');
+    const terminal = openTerminal(this, ['attach', target.pid], { columns: 40, env: 'NO_COLOR=1' });
+    await terminal.shows(/^[\d.]+ m?s · CPU \d+%/);
+    terminal.type('C-c');
+    const screen = await terminal.shows(/status 0/);
+    assert.doesNotMatch(screen, /· CPU \d+%/);
+    assert.match(screen, /^subject as-a-rather.*… +[\d.]+ m?s +[\d.]+%$/m);
+    assert.equal(terminal.read('-J').replace(/ +$/gm, ''), screen, 'no line was wrapped');
+    assert.ok(!terminal.read('-e').includes('\x1b'));
+  });
+});

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <atomic>
+#include <thread>
+
+#include "check.h"
+#include "core/capture.h"
+#include "core/pacer.h"
+#include "core/tracker.h"
+
+namespace procscope {
+
+// The last tick of a batch: timeMs, cpuMs, userMs, kernelMs, unattributedMs, sinceMs, dropped, and three more.
+inline const double* lastTick(const RecordWriter& batch, std::size_t wordsAfter = 0) {
+  const double* const kind = &batch.words().at(batch.words().size() - wordsAfter - 11);
+  CHECK(*kind == static_cast<double>(Record::Tick));
+  return kind + 1;
+}
+
+inline ProcessReading used(double totalMs, double userMs = 0, double kernelMs = 0) {
+  ProcessReading reading;
+  reading.cpu = {totalMs, userMs, kernelMs};
+  return reading;
+}
+
+TEST("pacer: keeps to a grid, and skips what it missed") {
+  Pacer pacer(10, 100, 0, 0);
+  CHECK(pacer.nextDeadline(3, 0) == 10);
+  CHECK(pacer.nextDeadline(14, 0) == 20);
+  CHECK(pacer.nextDeadline(5025, 0) == 5030);
+  CHECK(pacer.nextDeadline(5031, 0) == 5040);
+  CHECK(pacer.late() == 1 && pacer.throttled() == 0);
+}
+
+TEST("pacer: holds costly samples to the budget, and recovers") {
+  Pacer pacer(10, 10, 0, 0);
+  double nowMs = 0;
+  double spentMs = 0;
+  while (nowMs < 100'000) nowMs = pacer.nextDeadline(nowMs + 5, spentMs += 5);
+  CHECK(spentMs / nowMs > 0.099 && spentMs / nowMs < 0.102);
+  CHECK(pacer.throttled() > 1000);
+  CHECK(pacer.nextDeadline(nowMs, spentMs) == nowMs + 10);
+}
+
+TEST("meter: starts at the first reading, never falls, and keeps the split within the total") {
+  Meter<ProcessReading> meter(false);
+  meter.update(used(1009, 500, 500), 0);
+  CHECK(meter.cpu().totalMs == 0);
+  meter.update(used(1013, 510, 510), 0);
+  CHECK(meter.cpu().totalMs == 4 && meter.cpu().userMs == 2 && meter.cpu().kernelMs == 2);
+  CHECK(!meter.update(used(900, 400, 400), 0));
+  meter.update(used(1109, 510, 590), 0);
+  CHECK(meter.cpu().totalMs == 100 && meter.cpu().userMs == 10 && meter.cpu().kernelMs == 90);
+}
+
+TEST("tracker: writes nothing but the tick for what did not change") {
+  Tracker tracker;
+  RecordWriter out;
+  const ProcessRef process = tracker.spawn({7, 1, nullptr, {"a", std::nullopt}, 0, true});
+  tracker.update(process, used(5), 0);
+  tracker.flush(out, {});
+  out.clear();
+  tracker.update(process, used(5), 0);
+  tracker.flush(out, {});
+  CHECK(out.words().size() == 11 && lastTick(out)[1] == 5);
+}
+
+// Starts and ends ten processes of 1 ms on each sample, and never sleeps.
+class Churn final : public Machine {
+ public:
+  std::atomic<long> processes{0};
+
+  Capabilities capabilities() const override { return {}; }
+  std::unique_ptr<Source> createSource(const Options&, Tracker& tracker, const Stopwatch&) override {
+    return std::make_unique<Churning>(tracker, processes);
+  }
+
+ private:
+  struct Churning final : Source {
+    Churning(Tracker& to, std::atomic<long>& counter) : tracker(to), count(counter) {}
+    void start() override {}
+    bool ended() const override { return false; }
+    Capabilities capabilities() const override { return {}; }
+    double sample(bool) override {
+      for (int i = 0; i < 10; ++i, ++count) {
+        const ProcessRef process = tracker.spawn({7, 1, nullptr, {"a", std::string(1000, 'x')}, 0, true});
+        tracker.update(process, used(1), 0);
+        tracker.exit(process, 0);
+      }
+      return 0;
+    }
+    Tracker& tracker;
+    std::atomic<long>& count;
+  };
+};
+
+TEST("capture: stays bounded while nobody takes its records, and loses no CPU time") {
+  const auto machine = std::make_shared<Churn>();
+  Options options;
+  options.intervalMs = 0.001;
+  options.cpuBudgetPercent = 100;
+  std::atomic<int> calls{0};
+  Capture capture(machine, options, [&] { ++calls; });
+  while (machine->processes < 50'000) std::this_thread::yield();
+  CHECK(calls == 1);
+
+  capture.stop();
+  RecordWriter all, batch;
+  while (all.bytes() == 0 || all.words().back() != static_cast<double>(Record::End)) {
+    capture.take(batch);
+    all.append(batch);
+  }
+  const double* const tick = lastTick(all, 1);
+  CHECK(all.bytes() < 12'000'000);
+  CHECK(tick[1] == static_cast<double>(machine->processes));
+  CHECK(tick[4] > 30'000 && tick[6] > 3000);
+}
+
+}  // namespace procscope

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "check.h"
+#include "linux/account.h"
+#include "linux/parse.h"
+
+namespace procscope {
+
+using namespace std::string_literals;
+
+inline const std::string kStatLine =
+    "42 (a) R 1 (b) S 7 42 42 0 -1 4194560 101 202 3 0 18446744073709551615 55 66 77 -2 -20 8 0 9000 1000 1310720 "
+    "18446744073709551615 1 2 3 0 0 0 0 0 0 1 0 0 17 95 0 0 0 0 0 4 5 6 7 8 9 10 768\n";
+
+TEST("stat: reads every field past an odd name and negative numbers") {
+  const Stat stat = parseStat(kStatLine).value();
+  CHECK(stat.name == "a) R 1 (b" && stat.state == 'S' && stat.ppid == 7);
+  CHECK(stat.minorFaults == 101 && stat.reapedMinorFaults == 202 && stat.majorFaults == 3);
+  CHECK(stat.userTicks == UINT64_MAX && stat.kernelTicks == 55);
+  CHECK(stat.reapedUserTicks == 66 && stat.reapedKernelTicks == 77);
+  CHECK(stat.threadCount == 8 && stat.startTicks == 9000 && stat.rssPages == 1310720);
+  CHECK(toExitStatus(stat.waitStatus).code == 3);
+}
+
+TEST("stat: refuses a line that ends before the fields it needs") {
+  for (std::size_t length = 0; length <= kStatLine.find("1310720"); ++length) {
+    CHECK(!parseStat(kStatLine.substr(0, length)));
+  }
+}
+
+TEST("cmdline: keeps empty arguments, and drops the padding after a title") {
+  CHECK(parseCmdline("a\0\0b\0\0"s) == "a\0\0b\0"s);
+  CHECK(parseCmdline("nginx: worker\0\0\0\0"s) == "nginx: worker");
+  CHECK(parseCmdline("cut\0sho"s) == "cut\0sho"s);
+  CHECK(!parseCmdline(""));
+}
+
+TEST("keyed lines: match at the start of a line only, and add up") {
+  CHECK(sumOfLines("nonvoluntary_ctxt_switches:\t9\nvoluntary_ctxt_switches:\t4\n", "voluntary_ctxt_switches:") == 4);
+  CHECK(sumOfLines("Pss: 4 kB\nPss_Anon: 1 kB\nSwapPss: 2 kB\nPss: 8 kB\n", "Pss:") == 12);
+  CHECK(std::isnan(parseIo("").readBytes));
+  CHECK(parseNewestPid("0.52 0.58 0.59 1/5 4321\n") == 4321u);
+}
+
+TEST("account: a child that is reaped just after its parent was read is not counted twice") {
+  Account parent;
+  parent.confirm({30, 30, 0}, 10);
+  parent.expect({1000, 1000, 0});
+  CHECK(parent.claim({30, 30, 0}, {}).totalMs == 0);
+  CHECK(parent.confirm({1040, 1040, 0}, 10).totalMs == 0);
+  CHECK(parent.claim(parent.reaped(), {}).totalMs == 40);
+  CHECK(!parent.hasSurplus());
+}
+
+TEST("account: passes on the time of a child that never arrived") {
+  Account parent;
+  parent.startAt({500, 500, 0});
+  parent.expect({1000, 1000, 0});
+  CHECK(parent.confirm({500, 500, 0}, 10).totalMs == 980);
+  parent.confirm({600, 600, 0}, 10);
+  CHECK(parent.claim(parent.reaped(), {}).totalMs == 80);
+}
+
+}  // namespace procscope

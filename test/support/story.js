@@ -1,0 +1,104 @@
+// Made-up captures, as streams of records.
+const { Analysis } = require('../../dist/analysis/analysis');
+
+const START = {
+  type: 'start',
+  startedAt: '2026-01-05T10:00:00.000+01:00',
+  platform: { kind: 'linux', name: 'Linux 6.8.0', release: '6.8.0', arch: 'x64', cpus: 4 },
+  sources: ['stat'],
+  clockStepMs: 4,
+  intervalMs: 10,
+  hostPid: 1,
+  command: null,
+};
+const ZERO = { state: 'running', cpuMs: 0, userMs: 0, kernelMs: 0 };
+const NO_PROCESS_COUNTERS = Object.fromEntries(
+  'rssBytes pssBytes privateBytes pageFaults majorPageFaults readBytes writeBytes readCalls writeCalls'
+    .split(' ')
+    .map((name) => [name, null]),
+);
+
+class Story {
+  records = [];
+  events = { sample: [], spawn: [], exec: [], exit: [] };
+  timeMs = 0;
+  #total = { cpuMs: 0, userMs: 0, kernelMs: 0 };
+  #counters = new Map();
+
+  constructor(start = {}) {
+    this.analysis = new Analysis(
+      { ...START, ...start },
+      { wants: () => true, put: (name, event) => this.events[name].push(event) },
+    );
+    this.add({ ...START, ...start });
+  }
+
+  add(record) {
+    this.records.push(record);
+    this.analysis.apply(record);
+    return this;
+  }
+
+  /** The process gets one thread, and both have `id` for every kind of id. */
+  spawn(id, role, fields = {}) {
+    const { timeMs } = this;
+    this.#counters.set(id, { ...ZERO, threadCount: 1, ...NO_PROCESS_COUNTERS });
+    this.add({
+      type: 'spawn',
+      id,
+      timeMs,
+      pid: id,
+      ppid: 1,
+      parentId: null,
+      born: true,
+      name: role,
+      argv: [role],
+      role,
+      ...fields,
+    });
+    return this.add({ type: 'threadInfo', id, processId: id, tid: id, name: role, waitingIn: null });
+  }
+
+  exec(id, role) {
+    return this.add({ type: 'exec', id, timeMs: this.timeMs, name: role, argv: [role], role });
+  }
+
+  exit(id) {
+    return this.add({ type: 'exit', id, timeMs: this.timeMs, exitCode: 0, exitSignal: null });
+  }
+
+  /** Adds to its user and kernel time, and sets its other counters. */
+  use(id, { userMs = 0, kernelMs = 0, sinceMs = this.timeMs, ...others }) {
+    const counters = { ...this.#counters.get(id), ...others };
+    for (const each of [counters, this.#total]) {
+      each.cpuMs += userMs + kernelMs;
+      each.userMs += userMs;
+      each.kernelMs += kernelMs;
+    }
+    this.#counters.set(id, counters);
+    this.add({ type: 'process', id, sinceMs, counters });
+    const thread = {
+      state: counters.state,
+      cpuMs: counters.cpuMs,
+      userMs: counters.userMs,
+      kernelMs: counters.kernelMs,
+    };
+    return this.add({
+      type: 'thread',
+      id,
+      sinceMs,
+      counters: { ...thread, runQueueMs: null, contextSwitches: null, wakeups: null },
+    });
+  }
+
+  tick(afterMs = 10) {
+    const rest = { unattributedMs: 0, unattributedSinceMs: null, dropped: 0, late: 0, throttled: 0, ownCpuMs: 0 };
+    return this.add({ type: 'tick', timeMs: (this.timeMs += afterMs), ...this.#total, ...rest });
+  }
+
+  summary() {
+    return this.analysis.summary();
+  }
+}
+
+module.exports = { Story };

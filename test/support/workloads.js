@@ -1,0 +1,29 @@
+// Runs the command on the real programs of workloads/.
+const { spawnSync } = require('node:child_process');
+const fs = require('node:fs');
+const path = require('node:path');
+const t = require('.');
+
+async function runWorkload(test, script, args, toEnv) {
+  t.requires(
+    test,
+    process.getuid() === 0 && spawnSync('micromamba', ['--version']).status === 0,
+    'root and micromamba',
+  );
+  const folder = t.scratchFolder();
+  const [json, log] = [path.join(folder, 'summary.json'), path.join(folder, 'log')];
+  const env = { ...process.env, LIMIT: '200', LOG: log, ...toEnv(json) };
+  const child = t.spawnOwned('bash', [path.join(t.ROOT, 'workloads', script), ...args.map(String)], { env });
+  const { stdout, stderr } = await t.finished(child);
+  if (!fs.existsSync(json)) throw new Error(`${script} gave no summary: ${stdout}${stderr}`);
+  return { summary: JSON.parse(fs.readFileSync(json, 'utf8')), output: fs.readFileSync(log, 'utf8') };
+}
+
+const procscope = `${process.execPath} ${t.CLI}`;
+
+module.exports = {
+  underTerraform: (test, args, flags = '') =>
+    runWorkload(test, 'terraform.sh', args, (json) => ({ WRAP: `${procscope} run --json ${json} ${flags} --` })),
+  underNomad: (test, args, flags) =>
+    runWorkload(test, 'nomad.sh', args, (json) => ({ STEADY: `${procscope} attach --json ${json} ${flags}` })),
+};

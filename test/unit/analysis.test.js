@@ -1,0 +1,62 @@
+const assert = require('node:assert/strict');
+const { Story } = require('../support/story');
+
+const pick = (roles, ...fields) => roles.map((role) => fields.map((field) => role[field]));
+
+describe('analysis', () => {
+  it("counts a child under its last role from its birth, and never in its parent's peak", () => {
+    const story = new Story().spawn(1, 'make').use(1, { rssBytes: 10 }).tick();
+    story.spawn(2, 'make').use(2, { userMs: 3, rssBytes: 500 }).tick();
+    story.exec(2, 'cc').use(2, { kernelMs: 4, rssBytes: 20 }).tick().exit(2).tick(5000);
+    assert.deepEqual(pick(story.summary().roles, 'name', 'total', 'peak', 'cpuMs', 'peakRssBytes'), [
+      ['cc', 1, 1, 7, 500],
+      ['make', 1, 1, 0, 10],
+    ]);
+  });
+
+  it('is not changed by a look in mid-capture', () => {
+    const [quiet, watched] = [new Story(), new Story()];
+    for (let id = 1; id <= 300; id++) {
+      for (const story of [quiet, watched]) {
+        story.spawn(id, `role-${id % 3}`).use(id, { userMs: id % 7, rssBytes: id });
+        if (id > 5) story.exit(id - 5);
+        story.tick();
+      }
+      watched.summary();
+    }
+    assert.deepEqual(watched.summary(), quiet.summary());
+  });
+
+  it('gives CPU time that a sweep finds to the whole time since the last reading', () => {
+    const story = new Story().spawn(1, 'a').tick(0);
+    for (let tick = 0; tick < 99; tick++) story.tick();
+    story.use(1, { userMs: 500, sinceMs: 0 }).tick();
+    assert.equal(Math.round(story.events.sample.at(-1).cpuPercent), 50);
+    assert.deepEqual(new Set(story.summary().timeline.cpuMs), new Set([10]));
+  });
+
+  it('does not clamp a rate', () => {
+    const story = new Story().spawn(1, 'a').tick(0).use(1, { userMs: 9600 }).tick(100);
+    assert.equal(story.events.sample.at(-1).cpuPercent, 9600);
+  });
+
+  it('keeps the 20 busiest threads and at most 1,001 roles, with all the time', () => {
+    const story = new Story();
+    for (let id = 1; id <= 1500; id++)
+      story
+        .spawn(id, `role-${id}`)
+        .use(id, { userMs: (id * 7) % 1500 })
+        .exit(id)
+        .tick(1);
+    const { roles, threads, cpuMs } = story.summary();
+    assert.deepEqual(
+      threads.map((thread) => thread.cpuMs),
+      Array.from({ length: 20 }, (_, rank) => 1499 - rank),
+    );
+    assert.deepEqual([roles.length, roles[0].name, roles[0].total], [1001, '(other)', 500]);
+    assert.equal(
+      roles.reduce((sum, role) => sum + role.cpuMs, 0),
+      cpuMs,
+    );
+  });
+});

@@ -1,0 +1,37 @@
+// Real Terraform and Nomad. They are downloaded on first use, so these tests are not part of `npm test`.
+const assert = require('node:assert/strict');
+const t = require('../support');
+const { underNomad, underTerraform } = require('../support/workloads');
+
+describe('real programs', function () {
+  this.timeout(300_000);
+
+  it('Terraform 0.12.31 with 100 resources', async function () {
+    const { summary } = await underTerraform(this, ['0.12.31', 100]);
+    assert.equal(summary.exitCode, 0);
+    assert.equal(summary.roles[0].name, 'terraform');
+    for (const name of ['terraform-provider-null', 'terraform internal-plugin provisioner local-exec']) {
+      assert.ok(t.roleNamed(summary, name).cpuMs > 0.03 * summary.cpuMs, name);
+    }
+    assert.ok(summary.unattributedMs < 0.3 * summary.cpuMs);
+  });
+
+  it('Terraform 0.12.31 at its prompt', async function () {
+    const { summary, output } = await underTerraform(this, ['0.12.31', 3, 'prompt', 6]);
+    assert.match(output, /Apply cancelled/);
+    assert.equal(summary.exitCode, 1);
+    assert.ok(summary.cpuMs < 0.25 * summary.durationMs);
+  });
+
+  it('Nomad 1.7.7 with 50 allocations', async function () {
+    const { summary } = await underNomad(this, ['1.7.7', 50], '--duration 8s --pss');
+    assert.deepEqual(Object.fromEntries(summary.roles.map(({ name, peak }) => [name, peak])), {
+      'nomad agent': 1,
+      'nomad executor': 50,
+      'nomad logmon': 50,
+      sleep: 50,
+    });
+    assert.ok(t.roleNamed(summary, 'nomad logmon').cpuMs > 0);
+    assert.ok(summary.peakPssBytes < summary.peakRssBytes / 2);
+  });
+});
