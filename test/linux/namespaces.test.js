@@ -35,7 +35,9 @@ describe('in namespaces', () => {
   it('finds children with lower pids than their parent, and across the wrap (case 6)', async () => {
     const lastPid = Number(fs.readFileSync('/proc/sys/kernel/pid_max', 'utf8')) - 1;
     const script = `wait next-pid ${lastPid - 1} fork [ ] reap sleep 100 fork [ fork [ burn 100 wait ] reap ] reap`;
-    const { events } = await t.inNode(watchChildren, { wrapper: UNSHARE, input: [t.SUBJECT, ...t.steps(script)] });
+    // Newer kernels give each namespace a limit of its own. On older ones this changes nothing.
+    const wrapper = [...UNSHARE, 'sh', '-c', `echo ${lastPid + 1} > /proc/sys/kernel/pid_max && exec "$@"`, 'sh'];
+    const { events } = await t.inNode(watchChildren, { wrapper, input: [t.SUBJECT, ...t.steps(script)] });
     const spawned = events.filter(([name]) => name === 'spawn').map(([, pid]) => pid);
     assert.equal(spawned.at(-2), lastPid);
     assert.ok(spawned.at(-1) < 1000);
