@@ -8,7 +8,14 @@
     "cflags_cc": ["-std=c++17", "-Wall", "-Wextra", "-fvisibility=hidden"],
     "cflags_cc!": ["-fno-exceptions"],
     "xcode_settings": {"GCC_ENABLE_CPP_EXCEPTIONS": "YES", "CLANG_CXX_LANGUAGE_STANDARD": "c++17"},
-    "conditions": [["werror==1", {"cflags_cc": ["-Werror"]}]],
+    "msvs_settings": {"VCCLCompilerTool": {"ExceptionHandling": 1, "AdditionalOptions": ["/utf-8"]}},
+    "conditions": [
+      ["werror==1", {"cflags_cc": ["-Werror"]}],
+      ["OS=='win'", {
+        "defines": ["NOMINMAX", "WIN32_LEAN_AND_MEAN", "_WIN32_WINNT=0x0A00", "_HAS_EXCEPTIONS=1"],
+        "defines!": ["_HAS_EXCEPTIONS=0"],
+      }],
+    ],
   },
   "targets": [
     {
@@ -37,7 +44,20 @@
             "native/linux/threads.cc",
             "native/linux/timing.cc",
           ],
-        }, {
+        }],
+        ["OS=='win' and target_arch!='ia32'", {
+          "sources": [
+            "native/windows/features.cc",
+            "native/windows/process.cc",
+            "native/windows/snapshot.cc",
+            "native/windows/source.cc",
+            "native/windows/win32_job.cc",
+            "native/windows/win32_process.cc",
+            "native/windows/win32_system.cc",
+            "native/windows/win32_timing.cc",
+          ],
+        }],
+        ["OS!='linux' and (OS!='win' or target_arch=='ia32')", {
           "sources": ["native/unsupported/platform.cc"],
         }],
       ],
@@ -51,6 +71,16 @@
           "type": "executable",
           "sources": ["native/launcher/posix.cc"],
           "ldflags": ["-Wl,--as-needed"],
+        },
+      ],
+    }],
+    ["OS=='win'", {
+      "targets": [
+        {
+          "target_name": "procscope-launcher",
+          "type": "executable",
+          "win_delay_load_hook": "false",
+          "sources": ["native/launcher/windows.cc"],
         },
       ],
     }],

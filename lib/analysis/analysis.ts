@@ -2,7 +2,7 @@ import type { CaptureRecord, StartRecord, TickRecord } from '../model/records';
 import { describeProcess, identityOf, Tree } from '../model/tree';
 import type { ExitEvent, ExitStatus, ProcessEvent, ProcessInfo, Sample, Summary } from '../model/types';
 import { BusiestThreads } from './busiest-threads';
-import { explainGap } from './gaps';
+import { explainGap, isVirtualMachine } from './gaps';
 import { CpuRate } from './rate';
 import { RoleTable } from './role-table';
 import { roundMs } from './rounding';
@@ -78,6 +78,7 @@ export class Analysis {
         tree.apply(record);
         const process = tree.process(record.id);
         if (record.type === 'spawn') this.#totalProcesses++;
+        if (isVirtualMachine(record.name)) this.#gaps.add('wsl-vm');
         this.#peakProcesses = Math.max(this.#peakProcesses, tree.processes.size);
         this.#roles.note(process);
         if (this.#sink.wants(record.type))

@@ -16,20 +16,26 @@ const NODE: Interpreter = {
 };
 const PYTHON: Interpreter = { inline: /^-[A-Za-z]*c$/, valued: /^-[WX]$/ };
 const PERL_LIKE: Interpreter = { inline: /^-[a-z]*[eE]$/, valued: /^-[Ir]$/ };
+const POWERSHELL: Interpreter = {
+  inline: /^-(c|command|e|ec|enc|encodedcommand)$/i,
+  valued: /^-(ep|ex\w*|w\w*|inputformat|outputformat|version)$/i,
+};
 
 const INTERPRETERS = new Map<string, Interpreter>([
   ...['sh', 'bash', 'dash', 'ash', 'zsh', 'ksh', 'fish'].map((name) => [name, SHELL] as const),
   ...['node', 'nodejs'].map((name) => [name, NODE] as const),
   ...['python', 'python2', 'python3'].map((name) => [name, PYTHON] as const),
   ...['perl', 'ruby'].map((name) => [name, PERL_LIKE] as const),
+  ...['powershell', 'pwsh'].map((name) => [name, POWERSHELL] as const),
   ['php', { inline: /^-[rS]$/, valued: /^-[cd]$/ }],
   ['java', { inline: /^-version$/, valued: /^(-cp|-classpath|-p|--class-path|--module-path|--add-[a-z]+)$/ }],
 ]);
 
 /** Programs whose first word is data or the user's verb, and does not say what the process is for. */
 const WITHOUT_SUBCOMMANDS = words(`
-  [ ar as awk basename cat cc chmod chown clang clang++ cmp cp curl cut date dd diff dirname du echo egrep env expr false
-  find flock g++ gcc grep gzip head id jq kill ld less ln ls make man mkdir mv nice ninja nohup pgrep ping printf ps
+  [ ar as awk basename cat cc chmod chown clang clang++ cmp cp curl cut date dd diff dig dirname du echo egrep env expr false
+  find flock g++ gcc grep gzip head id jq kill ld less ln ls make man mkdir mv mysql nice ninja nohup pgrep ping
+  pkill printf ps psql
   readlink realpath rg rm rmdir rsync scp sed seq sleep sort ssh stat su sudo tail tar tee terraform test time timeout
   tofu touch tr true uniq vi vim wc wget which xargs yes`);
 
@@ -54,7 +60,7 @@ function scriptOf(interpreter: Interpreter, args: readonly string[]): string | u
     const arg = args[i] ?? '';
     if (interpreter.inline.test(arg)) return undefined;
     if (interpreter.valued.test(arg)) i++;
-    else if (!/^[-+@]/.test(arg)) return withoutVersion(baseName(arg).slice(0, 255));
+    else if (!/^[-+@]|^\d+$/.test(arg)) return withoutVersion(baseName(arg).slice(0, 255));
   }
   return undefined;
 }
@@ -76,14 +82,25 @@ function splitTitle(name: string, argv: readonly string[]): readonly string[] {
   return argv.length === 1 && !isPathWithSpaces ? first.trim().split(/ +/) : argv;
 }
 
-export function roleOf(name: string, argv: readonly string[] | null): string {
-  const [first = '', ...args] = argv ? splitTitle(name, argv) : [];
-  // A login shell is `-bash`.
-  const file = baseName(first).replace(/^-/, '').slice(0, 255) || name;
-  const program = withoutVersion(file) || '(no name)';
+function describe(file: string, args: readonly string[]): string {
+  const program = withoutVersion(file.slice(0, 255)) || '(no name)';
   const interpreter = INTERPRETERS.get(program);
   const rest = interpreter ? [scriptOf(interpreter, args)] : subcommandOf(program, args);
   return Array.from([program, ...rest].filter(Boolean).join(' '))
     .slice(0, LONGEST_ROLE)
     .join('');
+}
+
+export function roleOf(name: string, argv: readonly string[] | null): string {
+  const [first = '', ...args] = argv ? splitTitle(name, argv) : [];
+  // A login shell is `-bash`.
+  return describe(baseName(first).replace(/^-/, '') || name, args);
+}
+
+/** Windows ignores case and `.exe`, and so do its roles. */
+export function windowsRoleOf(name: string, argv: readonly string[] | null): string {
+  const [first = '', ...args] = (argv ?? []).map((arg) => arg.toLowerCase());
+  const file = (baseName(first) || name.toLowerCase()).replace(/\.exe$/, '');
+  const batch = file === 'cmd' ? /[^\s\\/"]{1,255}\.(cmd|bat)\b/.exec(args.join(' ').slice(0, 1000)) : null;
+  return batch ? `cmd ${withoutVersion(batch[0])}` : describe(file, args);
 }

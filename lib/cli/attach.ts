@@ -1,18 +1,18 @@
 import type { Command } from 'commander';
 import { watch } from '../sampling/watch';
 import { addCaptureFlags, type CaptureFlags, deliver, toWatchOptions, untilDone } from './capture';
-import { STDOUT } from './output';
+import { DASH, STDERR, STDOUT } from './output';
 import { showStatusLine } from './status-line';
 import { addTargetFlags, chooseTarget, requireMatch, type TargetFlags } from './target';
 
 async function attach(pids: number[], flags: CaptureFlags & TargetFlags): Promise<void> {
   const { target, title } = chooseTarget(pids, flags);
   const options = toWatchOptions(flags);
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => void sampler.stop());
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGBREAK', 'SIGHUP']) process.once(signal, () => void sampler.stop());
   const sampler = watch(target, options);
-  showStatusLine(sampler, process.stderr);
+  showStatusLine(sampler, STDERR);
   const [summary] = await Promise.all([untilDone(sampler, flags), requireMatch(sampler, flags)]);
-  deliver(summary, flags, flags.json === STDOUT ? process.stderr : process.stdout, title);
+  deliver(summary, flags, flags.json === DASH ? STDERR : STDOUT, title);
 }
 
 export function defineAttach(program: Command): void {

@@ -5,7 +5,7 @@ import { renderText } from '../report/text';
 import { LONGEST_INTERVAL_MS, type WatchOptions } from '../sampling/options';
 import type { Sampler } from '../sampling/sampler';
 import { durationBetween } from './duration';
-import { checkWritable, describeTerminal, write, writeFile } from './output';
+import { checkWritable, describeTerminal, type Output, write, writeFile } from './output';
 
 export interface CaptureFlags {
   interval: number;
@@ -49,7 +49,7 @@ export async function untilDone(sampler: Sampler, { duration }: CaptureFlags): P
   }
 }
 
-export function deliver(summary: Summary, flags: CaptureFlags, stream: NodeJS.WriteStream, title?: string): void {
-  write(stream, renderText(summary, { ...describeTerminal(stream), title }));
+export function deliver(summary: Summary, flags: CaptureFlags, output: Output, title?: string): void {
+  write(output, renderText(summary, { ...describeTerminal(output), title }));
   if (flags.json !== undefined) writeFile(flags.json, `${JSON.stringify(summary, null, 2)}\n`);
 }

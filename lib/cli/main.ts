@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { ProcscopeError } from '../model/errors';
 import { defineAttach } from './attach';
+import { defineDoctor } from './doctor';
 import { complain, UsageError } from './output';
 import { defineRun } from './run';
 
@@ -34,10 +35,12 @@ const program = new Command('procscope')
     `
 Examples:
   procscope run -- terraform apply
-  procscope attach --name nomad --duration 30s`,
+  procscope attach --name nomad --duration 30s
+  procscope doctor`,
   );
 defineRun(program);
 defineAttach(program);
+defineDoctor(program);
 
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof ProcscopeError || error instanceof UsageError) complain(error.message);

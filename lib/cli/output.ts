@@ -1,26 +1,51 @@
 // Where the command's words go.
 import fs from 'node:fs';
+import { isatty, type WriteStream } from 'node:tty';
 import { getSystemErrorMap } from 'node:util';
 import { printable } from '../report/format';
 
 /** A mistake that one line explains. */
 export class UsageError extends Error {}
 
-export const STDOUT = '-';
+/** In place of a file name. */
+export const DASH = '-';
 
-export function write(stream: NodeJS.WriteStream, text: string): void {
-  // A reader that has gone, as `head` does, must not change our exit status.
-  if (stream.listenerCount('error') === 0) stream.on('error', () => {});
-  stream.write(text);
+export const STDOUT = 1;
+export const STDERR = 2;
+export type Output = typeof STDOUT | typeof STDERR;
+
+/** Node's stream would make a pipe non-blocking, for the command that shares it too. So only a terminal gets one. */
+export function terminalAt(output: Output): WriteStream | undefined {
+  if (!isatty(output)) return undefined;
+  const stream = output === STDOUT ? process.stdout : process.stderr;
+  // A terminal that has hung up must not change our exit status.
+  return stream.listenerCount('error') === 0 ? stream.on('error', () => {}) : stream;
+}
+
+export function write(output: Output, text: string): void {
+  const terminal = terminalAt(output);
+  if (terminal) return void terminal.write(text);
+  for (let rest = Buffer.from(text); rest.length > 0;) {
+    try {
+      rest = rest.subarray(fs.writeSync(output, rest));
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      // Nor must a reader that has gone, as `head` does.
+      if (code === 'EPIPE' || code === 'EOF' || (code !== 'EAGAIN' && output === STDERR)) return;
+      if (code !== 'EAGAIN') throw cannotWrite('standard output', error);
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+    }
+  }
 }
 
 export function complain(message: string): void {
-  write(process.stderr, `procscope: ${printable(message)}\n`);
+  write(STDERR, `procscope: ${printable(message)}\n`);
 }
 
-export function describeTerminal(stream: NodeJS.WriteStream): { width: number; color: boolean } {
-  const columns = stream.isTTY ? stream.columns : Number(process.env.COLUMNS);
-  return { width: columns >= 20 ? columns : 100, color: stream.isTTY === true && stream.hasColors() };
+export function describeTerminal(output: Output): { width: number; color: boolean } {
+  const terminal = terminalAt(output);
+  const columns = terminal?.columns ?? Number(process.env.COLUMNS);
+  return { width: columns >= 20 ? columns : 100, color: terminal?.hasColors() ?? false };
 }
 
 function cannotWrite(file: string, error: unknown): UsageError {
@@ -30,7 +55,7 @@ function cannotWrite(file: string, error: unknown): UsageError {
 
 /** Fails now if `file` could not be written later, and leaves it as it is. */
 export function checkWritable(file: string): void {
-  if (file === STDOUT) return;
+  if (file === DASH) return;
   try {
     const existing = fs.statSync(file, { throwIfNoEntry: false });
     if (existing?.isDirectory()) throw new Error('it is a directory');
@@ -43,9 +68,9 @@ export function checkWritable(file: string): void {
 }
 
 export function writeFile(file: string, text: string): void {
-  if (file === STDOUT) return write(process.stdout, text);
+  if (file === DASH) return write(STDOUT, text);
   try {
-    // Command lines are in there.
+    // Command lines are in there. A file that exists keeps its permissions.
     fs.writeFileSync(file, text, { mode: 0o600 });
   } catch (error) {
     throw cannotWrite(file, error);

@@ -2,22 +2,23 @@ import type { Command } from 'commander';
 import { launch } from '../sampling/launch';
 import { signalNumber } from '../sampling/signals';
 import { addCaptureFlags, type CaptureFlags, deliver, toWatchOptions, untilDone } from './capture';
-import { UsageError, write } from './output';
+import { inheritedStdio } from './inherited';
+import { STDERR, UsageError, write } from './output';
 
 /** The terminal sends these to the command as well, so passing them on would deliver them twice. */
-const TERMINAL_SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGHUP'] as const;
+const TERMINAL_SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGBREAK', 'SIGHUP'] as const;
 
 async function run([file, ...args]: string[], flags: CaptureFlags): Promise<void> {
   if (!file) throw new UsageError('say what to run, as in: procscope run -- make -j8');
   const options = toWatchOptions(flags);
   for (const signal of TERMINAL_SIGNALS) process.on(signal, () => {});
   process.on('SIGTERM', () => sampler.kill('SIGTERM'));
-  const sampler = launch(file, args, { ...options, stdio: 'inherit' });
+  const sampler = launch(file, args, { ...options, stdio: inheritedStdio() });
 
   const summary = await untilDone(sampler, flags);
   try {
-    write(process.stderr, '\n');
-    deliver(summary, flags, process.stderr);
+    write(STDERR, '\n');
+    deliver(summary, flags, STDERR);
   } finally {
     const { exitCode, exitSignal } = await sampler.exited;
     process.exitCode = exitSignal === null ? (exitCode ?? undefined) : 128 + signalNumber(exitSignal);

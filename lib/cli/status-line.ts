@@ -2,7 +2,7 @@ import type { Sample } from '../model/types';
 import { formatBytes, formatMs, formatPercent, kernelShare, plural } from '../report/format';
 import { truncate } from '../report/layout';
 import type { Sampler } from '../sampling/sampler';
-import { describeTerminal, write } from './output';
+import { describeTerminal, type Output, terminalAt, write } from './output';
 
 const REDRAW_MS = 500;
 const CLEAR_LINE = '\r\x1b[K';
@@ -25,16 +25,16 @@ function describe(now: Sample, before: Sample): string {
 }
 
 /** Keeps one line of a terminal up to date, and clears it at the end. */
-export function showStatusLine(sampler: Sampler, stream: NodeJS.WriteStream): void {
-  if (!stream.isTTY || process.env.TERM === 'dumb') return;
+export function showStatusLine(sampler: Sampler, output: Output): void {
+  if (!terminalAt(output) || process.env.TERM === 'dumb') return;
   let drawn: Sample | undefined;
   sampler.on('sample', (sample) => {
     if (drawn && sample.timeMs - drawn.timeMs < REDRAW_MS) return;
     // The terminal's echo of Ctrl-C must fit too, or the line could not be cleared.
-    const width = describeTerminal(stream).width - '^C '.length;
-    write(stream, CLEAR_LINE + truncate(describe(sample, drawn ?? sample), width));
+    const width = describeTerminal(output).width - '^C '.length;
+    write(output, CLEAR_LINE + truncate(describe(sample, drawn ?? sample), width));
     drawn = sample;
   });
-  const clear = (): void => write(stream, CLEAR_LINE);
+  const clear = (): void => write(output, CLEAR_LINE);
   sampler.on('end', clear).on('error', clear);
 }

@@ -1,5 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { explainGap, isVirtualMachine } from '../analysis/gaps';
 import type { Sampler } from '../sampling/sampler';
+import { isPid } from '../sampling/target';
 import { UsageError } from './output';
 
 export interface TargetFlags {
@@ -9,8 +11,8 @@ export interface TargetFlags {
 function addPid(text: string, pids: number[] = []): number[] {
   // pgrep -d, and pidof print several in one argument.
   const words = text.trim().split(/[\s,]+/);
-  if (!words.every((word) => /^0*[1-9]\d{0,9}$/.test(word))) {
-    throw new InvalidArgumentError('A pid is a positive whole number; for a program name, use --name.');
+  if (!words.every((word) => /^\d+$/.test(word) && isPid(Number(word)))) {
+    throw new InvalidArgumentError('That is no pid; for a program name, use --name.');
   }
   return [...pids, ...words.map(Number)];
 }
@@ -36,5 +38,6 @@ export async function requireMatch(sampler: Sampler, { name }: TargetFlags): Pro
   await Promise.race([new Promise((resolve) => sampler.once('sample', resolve)), sampler.done]);
   if (name === undefined || sampler.summary().processes.total > 0) return;
   await sampler.stop();
+  if (isVirtualMachine(name)) throw new UsageError(explainGap('wsl-vm').message);
   throw new UsageError(`no process is named ${name}; start it first, or check the name`);
 }

@@ -40,7 +40,7 @@ export interface ExecRecord extends Pick<ProcessIdentity, 'id' | 'name' | 'argv'
 
 interface Update<Counters> {
   id: number;
-  /** The CPU time that is new in this record was used after this moment. */
+  /** It ran after this moment; null if it did not. On Windows, it can run without being charged any time. */
   sinceMs: number | null;
   counters: Counters;
 }

@@ -51,6 +51,7 @@ const UNREAD_PROCESS: ProcessCounters = {
   writeBytes: null,
   readCalls: null,
   writeCalls: null,
+  otherBytes: null,
 };
 
 /** The live processes and threads. Applying a record costs the same whatever their number. */
@@ -137,8 +138,7 @@ export class Tree {
 
   #updateProcess({ id, sinceMs, counters }: ProcessRecord): void {
     const process = this.process(id);
-    const cpuMs = counters.cpuMs - process.counters.cpuMs;
-    if (cpuMs > 0) this.#activityOf(process, sinceMs).cpuMs += cpuMs;
+    if (sinceMs !== null) this.#activityOf(process, sinceMs).cpuMs += counters.cpuMs - process.counters.cpuMs;
     if (counters.rssBytes !== null) process.peakRssBytes = Math.max(process.peakRssBytes ?? 0, counters.rssBytes);
     this.#replaceGauges(process.counters, counters);
     process.counters = counters;
@@ -173,7 +173,7 @@ export class Tree {
 
   #updateThread({ id, sinceMs, counters }: ThreadRecord): void {
     const thread = this.thread(id);
-    if (counters.cpuMs > thread.counters.cpuMs) this.#activityOf(thread.process, sinceMs).threads.push(thread);
+    if (sinceMs !== null) this.#activityOf(thread.process, sinceMs).threads.push(thread);
     thread.counters = counters;
   }
 
@@ -183,9 +183,9 @@ export class Tree {
     this.threads.delete(thread.id);
   }
 
-  #activityOf(process: ProcessNode, sinceMs: number | null): Activity {
+  #activityOf(process: ProcessNode, sinceMs: number): Activity {
     let activity = this.activity.get(process);
-    if (!activity) this.activity.set(process, (activity = { cpuMs: 0, sinceMs: sinceMs ?? this.timeMs, threads: [] }));
+    if (!activity) this.activity.set(process, (activity = { cpuMs: 0, sinceMs, threads: [] }));
     return activity;
   }
 }
@@ -232,6 +232,7 @@ export function describeProcess(process: ProcessNode, threads: Iterable<ThreadNo
     writeBytes: counters.writeBytes,
     readCalls: counters.readCalls,
     writeCalls: counters.writeCalls,
+    otherBytes: counters.otherBytes,
     threads: described,
   };
 }

@@ -55,11 +55,13 @@ export interface ProcessCounters extends CpuTime {
   pageFaults: number | null;
   /** The faults that had to wait for a disk. */
   majorPageFaults: number | null;
-  /** Through files, pipes and sockets alike. */
+  /** Through `read` and `write` calls, whether or not a disk was involved. */
   readBytes: number | null;
   writeBytes: number | null;
   readCalls: number | null;
   writeCalls: number | null;
+  /** I/O that is neither a read nor a write, which on Windows includes sockets. Windows only. */
+  otherBytes: number | null;
 }
 
 /** A live thread. */
@@ -147,10 +149,12 @@ export interface Thread extends CpuTime {
 
 /** Where a capture ran. */
 export interface Platform {
-  kind: 'linux';
-  /** For people, such as `Linux 6.8.0`. */
+  kind: 'linux' | 'wsl1' | 'wsl2' | 'gvisor' | 'windows' | 'wine';
+  /** For people, such as `WSL 1 (Windows build 17763)`. */
   name: string;
   release: string;
+  /** On Windows and WSL 1. */
+  windowsBuild: number | null;
   arch: string;
   /** Logical processors. */
   cpus: number;

@@ -48,10 +48,16 @@ export function formatPercent(share: number | null): string {
   const percent = 100 * share;
   if (percent > 0 && percent < 0.05) return '<0.1%';
   if (percent > 99.5 && percent < 100) return `${(Math.floor(percent * 10) / 10).toFixed(1)}%`;
-  return `${percent.toFixed(percent > 0 && percent < 9.95 ? 1 : 0)}%`;
+  return `${percent.toFixed(percent < 9.95 && Math.abs(percent - Math.round(percent)) > 1e-9 ? 1 : 0)}%`;
 }
 
 /** Of the CPU time whose split is known. */
 export function kernelShare({ userMs, kernelMs }: CpuTime): number | null {
   return userMs + kernelMs < LEAST_SPLIT_MS ? null : Math.round((100 * kernelMs) / (userMs + kernelMs)) / 100;
+}
+
+/** Marked as an estimate when much of the time has no known split, as with processes that live for a few ticks. */
+export function formatKernelShare(time: CpuTime): string {
+  const share = kernelShare(time);
+  return (share !== null && time.userMs + time.kernelMs < 0.85 * time.cpuMs ? '~' : '') + formatPercent(share);
 }

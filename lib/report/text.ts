@@ -4,11 +4,13 @@ import {
   formatBytes,
   formatCommand,
   formatCount,
+  formatKernelShare,
   formatMs,
   formatPercent,
   kernelShare,
   plural,
   printable,
+  UNKNOWN,
 } from './format';
 import { type Column, table, truncate, wrap } from './layout';
 import { coresOverTime, sparkline } from './sparkline';
@@ -46,7 +48,7 @@ function totals(summary: Summary): string[] {
   const cores = durationMs > 0 ? cpuMs / durationMs : 0;
   const load = cores < 1 ? `${formatPercent(cores)} of a core` : `${cores.toFixed(1)} cores`;
   return [
-    `${formatMs(cpuMs)} of CPU (${load})${share === null ? '' : `, ${formatPercent(share)} in the kernel`}`,
+    `${formatMs(cpuMs)} of CPU (${load})${share === null ? '' : `, ${formatKernelShare(summary)} in the kernel`}`,
     plural(processes.total, 'process', 'processes') +
       (processes.total > 1 ? `, ${formatCount(processes.peak)} at once` : ''),
     ...(peakRssBytes > 0 ? [`peak RSS ${formatBytes(peakRssBytes)}`] : []),
@@ -93,7 +95,7 @@ function roleTable(summary: Summary, width: number): string[] {
     { title: 'PROCS', optional: 1, cell: (row) => blankOr(row.total, formatCount) },
     { title: 'PEAK', optional: 5, cell: (row) => blankOr(row.peak, formatCount) },
     { title: 'CPU', cell: (row) => formatMs(row.cpuMs) },
-    { title: 'KERNEL', cell: (row) => formatPercent(kernelShare(row)) },
+    { title: 'KERNEL', cell: (row) => formatKernelShare(row) },
     { title: 'RSS', optional: 3, cell: (row) => blankOr(row.peakRssBytes, formatBytes) },
     { title: 'PSS', optional: 2, cell: (row) => blankOr(row.peakPssBytes, formatBytes) },
     { title: 'OVER TIME', optional: 4, left: true, cell: (row) => sparkline(row.cores, top) },
@@ -114,10 +116,12 @@ function threadTable(summary: Summary, width: number): string[] {
     { title: 'PID', optional: 3, cell: (thread) => String(thread.pid) },
     { title: 'TID', optional: 1, cell: (thread) => String(thread.tid) },
     { title: 'CPU', cell: (thread) => formatMs(thread.cpuMs) },
-    { title: 'KERNEL', cell: (thread) => formatPercent(kernelShare(thread)) },
+    { title: 'KERNEL', cell: (thread) => formatKernelShare(thread) },
     { title: 'QUEUED', optional: 2, cell: (thread) => formatMs(thread.runQueueMs) },
   ];
-  return table(columns, threads, width);
+  const known = (column: Column<Thread>): boolean =>
+    !column.optional || threads.some((each) => column.cell(each) !== UNKNOWN);
+  return table(columns.filter(known), threads, width);
 }
 
 function overTime({ timeline, durationMs, cpuMs }: Summary, width: number): string[] {

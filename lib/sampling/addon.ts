@@ -6,7 +6,7 @@ export interface NativeTarget {
   pids: number[];
   name?: string;
   everything?: boolean;
-  /** `argv` is joined by NUL. `launcher` is 0 when the command was spawned directly. */
+  /** `argv` is joined by NUL, or a Windows command line. `launcher` is 0 when the command was spawned directly. */
   command?: { launcher: number; name: string; argv: string };
 }
 
@@ -30,6 +30,9 @@ export interface NativeCapture {
 interface NativeCapabilities {
   sources: Record<string, boolean>;
   clockStepMs: number;
+  processors: number;
+  /** Empty unless this is Wine. */
+  wineVersion: string;
 }
 
 interface Exports {
@@ -79,7 +82,10 @@ export function addon(): Addon {
   const disabledSources = process.env.PROCSCOPE_DISABLE?.split(',') ?? [];
   return (loaded = {
     ...translatingErrors(() => native.open({ disabledSources, procRoot: process.env.PROCSCOPE_PROC || undefined })),
-    launcherPath: path.join(path.dirname(native.path), 'procscope-launcher'),
+    launcherPath: path.join(
+      path.dirname(native.path),
+      `procscope-launcher${process.platform === 'win32' ? '.exe' : ''}`,
+    ),
     capture: (options, onRecords) => translatingErrors(() => native.capture(options, onRecords)),
   });
 }

@@ -1,6 +1,6 @@
 // Starts a command, through the launcher program (native/launcher) where that can be run.
 import type { ChildProcess, SpawnOptions, StdioOptions } from 'node:child_process';
-import { statSync } from 'node:fs';
+import { accessSync, constants, statSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import path from 'node:path';
 import { getSystemErrorMap } from 'node:util';
@@ -8,8 +8,10 @@ import { ProcscopeError } from '../model/errors';
 import type { ExitStatus } from '../model/types';
 import { addon, type NativeTarget } from './addon';
 import { invalid } from './options';
+import { WINDOWS } from './platform';
 import type { Subject } from './sampler';
 import { signalName } from './signals';
+import { quoteArgument, toWindowsCommand, windowsError } from './windows-command';
 
 const UNKNOWN_STATUS: ExitStatus = { exitCode: null, exitSignal: null };
 
@@ -29,6 +31,30 @@ function spawn(file: string, args: string[], options: SpawnOptions): ChildProces
   return (require('node:child_process') as typeof import('node:child_process')).spawn(file, args, options);
 }
 
+function systemError(errno: number): [code: string, reason: string] {
+  return getSystemErrorMap().get(errno) ?? ['', `error ${-errno}`];
+}
+
+/** How to hand a command to the system. */
+interface Invocation {
+  file: string;
+  args: string[];
+  /** What follows the control descriptor on the launcher's command line. */
+  forLauncher: string[];
+  /** As the addon takes it. */
+  argv: string;
+}
+
+/** Undefined if there is no such command, which only Windows leaves to us to find out. */
+function toInvocation(command: readonly [string, ...string[]], options: SpawnOptions): Invocation | undefined {
+  const [file, ...args] = command;
+  if (!WINDOWS) return { file, args, forLauncher: [...command], argv: command.join('\0') };
+  const found = toWindowsCommand(command, options);
+  if (!found) return undefined;
+  const argv = found.words.join(' ');
+  return { file: found.program, args: found.words.slice(1), forLauncher: [`"${found.program}"`, argv], argv };
+}
+
 /** With all three standard streams spelled out, so that the control socket can follow them. */
 function stdioArray(stdio: StdioOptions = 'pipe'): Exclude<StdioOptions, string> {
   if (typeof stdio === 'string') return [stdio, stdio, stdio];
@@ -46,11 +72,14 @@ export class Command implements Subject {
   readonly #reaped = new Deferred<void>();
   readonly #earlySignals: (NodeJS.Signals | number)[] = [];
   readonly #options: SpawnOptions;
+  readonly #argv: string;
   #control: Socket | undefined;
+  #killedWith: string | undefined;
   #pid = 0;
   #phase: 'starting' | 'running' | 'ended' = 'starting';
   #released = false;
   #sampling = true;
+  #referenced = true;
 
   readonly target = this.#target.promise;
   readonly started = this.#started.promise;
@@ -61,7 +90,10 @@ export class Command implements Subject {
     options: SpawnOptions,
   ) {
     this.#options = options;
-    this.child = this.#spawnLauncher() ?? this.#spawnDirectly();
+    const invocation = toInvocation(command, options);
+    this.#argv = invocation?.argv ?? '';
+    this.child = invocation && (this.#spawnLauncher(invocation) ?? this.#spawnDirectly(invocation));
+    if (!invocation) this.#failToSpawn('ENOENT', '');
   }
 
   release(): Promise<number> {
@@ -72,6 +104,7 @@ export class Command implements Subject {
 
   async finish(stopped: boolean): Promise<ExitStatus> {
     this.#sampling = false;
+    if (this.gaps.includes('launcher-killed')) this.#phase = 'ended';
     // A capture that failed before its first sample has not let the command run.
     if (!this.#released && this.#control) this.#fail(new ProcscopeError('ERR_LAUNCH_FAILED', 'sampling did not start'));
     if (stopped && this.#phase !== 'ended') return UNKNOWN_STATUS;
@@ -82,7 +115,10 @@ export class Command implements Subject {
   }
 
   keepAlive(keep: boolean): void {
-    for (const handle of [this.child, this.#control]) handle?.[keep ? 'ref' : 'unref']();
+    this.#referenced = keep;
+    // A host that left now would leave the command unstarted.
+    const method = keep || this.#phase === 'starting' ? 'ref' : 'unref';
+    for (const handle of [this.child, this.#control]) handle?.[method]();
   }
 
   kill(signal: NodeJS.Signals | number): boolean {
@@ -90,16 +126,19 @@ export class Command implements Subject {
     if (this.#phase === 'starting') return this.#earlySignals.push(signal) > 0;
     try {
       // The pid cannot have a new owner: the command stays a zombie until we have heard of its end.
-      return process.kill(this.#pid, signal);
+      process.kill(this.#pid, signal);
+      // On Windows every signal terminates, and only the sender knows which it was.
+      if (WINDOWS && signal !== 0) this.#killedWith ??= typeof signal === 'string' ? signal : signalName(signal);
+      return true;
     } catch {
       return false;
     }
   }
 
-  #spawnLauncher(): ChildProcess | undefined {
+  #spawnLauncher({ forLauncher }: Invocation): ChildProcess | undefined {
     const { launcherPath } = addon();
     const stdio = stdioArray(this.#options.stdio);
-    const args = [String(stdio.length), ...this.command];
+    const args = [String(stdio.length), ...forLauncher];
     const child = this.#trySpawn(launcherPath, args, [...stdio, 'pipe'], () => {});
     if (child?.pid === undefined) return undefined;
 
@@ -116,12 +155,10 @@ export class Command implements Subject {
     return child;
   }
 
-  #spawnDirectly(): ChildProcess | undefined {
-    const [file, ...args] = this.command;
-    const child = this.#trySpawn(file, args, this.#options.stdio, (error) => {
-      this.#fail(this.#launchError(error.errno ?? 0));
-      this.#reaped.resolve();
-    });
+  #spawnDirectly({ file, args }: Invocation): ChildProcess | undefined {
+    const child = this.#trySpawn(file, args, this.#options.stdio, ({ errno = 0 }) =>
+      this.#failToSpawn(...systemError(errno)),
+    );
     if (child?.pid === undefined) return child;
 
     this.gaps.push('no-launcher');
@@ -142,7 +179,8 @@ export class Command implements Subject {
     onError: (error: NodeJS.ErrnoException) => void,
   ): ChildProcess | undefined {
     try {
-      return spawn(file, args, { ...this.#options, stdio }).on('error', onError);
+      const verbatim = WINDOWS ? { windowsVerbatimArguments: true, argv0: quoteArgument(file) } : {};
+      return spawn(file, args, { ...this.#options, ...verbatim, stdio }).on('error', onError);
     } catch (error) {
       const failure = error as NodeJS.ErrnoException;
       if (failure.errno === undefined) throw invalid(failure.message);
@@ -156,7 +194,8 @@ export class Command implements Subject {
     const number = Number(text);
     if (word === 'held') this.#hold(number, launcher);
     else if (word === 'started') this.#run();
-    else if (word === 'failed') this.#fail(this.#launchError(-number));
+    else if (word === 'failed')
+      this.#fail(this.#launchError(...(WINDOWS ? windowsError(number) : systemError(-number))));
     else if (word === 'exited') this.#end({ exitCode: number, exitSignal: null });
     else if (word === 'killed') this.#end({ exitCode: null, exitSignal: signalName(number) });
   }
@@ -164,18 +203,19 @@ export class Command implements Subject {
   #hold(pid: number, launcher: number): void {
     this.#pid = pid;
     const name = path.basename(this.command[0]);
-    this.#target.resolve({ pids: [pid], command: { launcher, name, argv: this.command.join('\0') } });
+    this.#target.resolve({ pids: [pid], command: { launcher, name, argv: this.#argv } });
   }
 
   #run(): void {
     this.#phase = 'running';
     this.#started.resolve(this.#pid);
+    this.keepAlive(this.#referenced);
     for (const signal of this.#earlySignals) this.kill(signal);
   }
 
   #end(status: ExitStatus): void {
     this.#phase = 'ended';
-    this.#exited.resolve(status);
+    this.#exited.resolve(this.#killedWith ? { exitCode: null, exitSignal: this.#killedWith } : status);
     if (!this.#sampling) this.#dismissLauncher();
   }
 
@@ -184,21 +224,33 @@ export class Command implements Subject {
     for (const deferred of [this.#target, this.#started, this.#exited]) deferred.reject(error);
   }
 
+  #failToSpawn(code: string, reason: string): void {
+    this.#fail(this.#launchError(code, reason));
+    this.#reaped.resolve();
+  }
+
   #loseLauncher(): void {
     if (this.#phase === 'ended') return;
-    this.#fail(new ProcscopeError('ERR_LAUNCH_FAILED', 'the launcher was killed, so the exit status is unknown'));
+    const error = new ProcscopeError('ERR_LAUNCH_FAILED', 'the launcher was killed, so the exit status is unknown');
+    if (this.#phase === 'starting' || !this.#sampling) return this.#fail(error);
+    // The capture goes on, and ends when it sees the command end.
+    this.gaps.push('launcher-killed');
+    this.#exited.reject(error);
   }
 
   #dismissLauncher(): void {
     this.#control?.destroy();
   }
 
-  #launchError(errno: number): ProcscopeError {
+  #launchError(code: string, reason: string): ProcscopeError {
     const [file] = this.command;
     const { cwd } = this.#options;
-    const [code, reason] = getSystemErrorMap().get(errno) ?? ['', `error ${-errno}`];
-    if (cwd && (code === 'ENOTDIR' || !statSync(cwd, { throwIfNoEntry: false })?.isDirectory())) {
-      return new ProcscopeError('ERR_LAUNCH_FAILED', `cannot run ${file} in ${String(cwd)}: no such directory`);
+    try {
+      if (cwd && !statSync(cwd).isDirectory()) throw new Error('not a directory');
+      if (cwd) accessSync(cwd, constants.X_OK);
+    } catch (error) {
+      const why = (error as NodeJS.ErrnoException).code === 'EACCES' ? 'permission denied' : 'no such directory';
+      return new ProcscopeError('ERR_LAUNCH_FAILED', `cannot run ${file} in ${String(cwd)}: ${why}`);
     }
     if (code === 'ENOENT') {
       return new ProcscopeError('ERR_COMMAND_NOT_FOUND', `${file}: command not found; check its spelling and PATH`);

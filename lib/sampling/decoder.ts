@@ -2,9 +2,10 @@
 import { type ErrorCode, ProcscopeError } from '../model/errors';
 import { type CaptureRecord, type StartRecord, STATES } from '../model/records';
 import type { MissingTarget, ProcessIdentity } from '../model/types';
-import { currentPlatform } from './platform';
+import { currentPlatform, WINDOWS } from './platform';
 import { signalName } from './signals';
 import { describeMissing } from './target';
+import { splitCommandLine } from './windows-command';
 
 const enum Kind {
   Start,
@@ -102,6 +103,7 @@ export class Decoder {
             writeBytes: this.#optional(),
             readCalls: this.#optional(),
             writeCalls: this.#optional(),
+            otherBytes: this.#optional(),
           },
         };
       case Kind.Thread:
@@ -169,7 +171,8 @@ export class Decoder {
 
   #program(): Pick<ProcessIdentity, 'name' | 'argv' | 'role'> {
     const name = this.#text();
-    const argv = this.#optionalText()?.split('\0') ?? null;
+    const text = this.#optionalText();
+    const argv = text === null ? null : WINDOWS ? splitCommandLine(text) : text.split('\0');
     return { name, argv, role: this.#nameRole(name, argv) };
   }
 

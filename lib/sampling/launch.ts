@@ -52,6 +52,7 @@ export function launch(command: string, second: unknown = [], third?: LaunchOpti
   if (!Array.isArray(args) || !args.every((arg): arg is string => typeof arg === 'string')) {
     throw invalid('the arguments must be an array of strings', args);
   }
+  if ([command, ...args].some((word) => word.includes('\0'))) throw invalid('a command line cannot hold a NUL');
   const options = checkOptions(hasArgs ? (third ?? {}) : (second as LaunchOptions), LAUNCH_RULES);
   const { cwd, env, stdio } = options;
   return new LaunchedSampler(new Command([command, ...args], { cwd, env, stdio }), options);

@@ -1,8 +1,9 @@
 import type { StdioOptions } from 'node:child_process';
 import { inspect, types } from 'node:util';
-import { roleOf } from '../analysis/roles';
+import { roleOf, windowsRoleOf } from '../analysis/roles';
 import { ProcscopeError } from '../model/errors';
 import type { RoleNamer } from './decoder';
+import { WINDOWS } from './platform';
 
 /**
  * Your own roles, which come before the built-in ones. Either role names with a pattern for the command line, joined
@@ -98,14 +99,15 @@ export function checkOptions<Options extends object>(
 }
 
 export function roleNamer(rules: RoleRules = {}): RoleNamer {
+  const builtIn = WINDOWS ? windowsRoleOf : roleOf;
   if (typeof rules === 'function') {
     return (name, argv) => {
       const role: unknown = rules({ name, argv });
-      return typeof role === 'string' && role !== '' ? role : roleOf(name, argv);
+      return typeof role === 'string' && role !== '' ? role : builtIn(name, argv);
     };
   }
   const patterns = Object.entries(rules);
   // Unlike test(), search() ignores the state of a global pattern.
   return (name, argv) =>
-    patterns.find(([, pattern]) => (argv?.join(' ') ?? name).search(pattern) >= 0)?.[0] ?? roleOf(name, argv);
+    patterns.find(([, pattern]) => (argv?.join(' ') ?? name).search(pattern) >= 0)?.[0] ?? builtIn(name, argv);
 }

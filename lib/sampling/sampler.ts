@@ -128,7 +128,9 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     options.signal?.addEventListener('abort', stop);
     try {
       await this.#sample(options);
-      this.#apply({ type: 'end', ...(await this.#subject.finish(this.#stopped)) });
+      const status = await this.#subject.finish(this.#stopped);
+      for (const reason of this.#subject.gaps ?? []) this.#apply({ type: 'gap', reason });
+      this.#apply({ type: 'end', ...status });
       const summary = this.summary();
       this.#emitSafely('end', summary);
       return summary;
@@ -189,7 +191,6 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
   readonly #apply = (record: CaptureRecord): void => {
     if (record.type === 'missing' && !this.#subject.mustExist) return;
     this.#analysis.apply(record);
-    if (record.type === 'start') for (const reason of this.#subject.gaps ?? []) this.#apply({ type: 'gap', reason });
   };
 
   #deliver(): void {

@@ -3,13 +3,14 @@ import { ProcscopeError } from '../model/errors';
 import type { MissingTarget, Snapshot } from '../model/types';
 import type { NativeTarget } from './addon';
 import { invalid } from './options';
+import { WINDOWS } from './platform';
 
 /** The root of a tree: a pid, several, a child process, or every process with a name. */
 export type Target = number | readonly number[] | ChildProcess | { name: string };
 
-const LARGEST_PID = process.platform === 'win32' ? 2 ** 32 - 1 : 2 ** 28 - 1;
+const LARGEST_PID = WINDOWS ? 2 ** 32 - 1 : 2 ** 28 - 1;
 
-function isPid(value: unknown): value is number {
+export function isPid(value: unknown): value is number {
   return typeof value === 'number' && Number.isInteger(value) && value > 0 && value <= LARGEST_PID;
 }
 

@@ -1,6 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
 import type { ExitStatus } from '../model/types';
-import { addon } from './addon';
 import { checkOptions, WATCH_RULES, type WatchOptions } from './options';
 import { Sampler } from './sampler';
 import { hasEnded, isChildProcess, type Target, toNativeTarget } from './target';
@@ -26,7 +25,5 @@ export function watch(target: Target, options: WatchOptions = {}): Sampler {
     mustExist: !child,
     finish: (stopped: boolean) => statusOf(child, stopped),
   };
-  const checked = checkOptions(options, WATCH_RULES);
-  addon();
-  return new Sampler(subject, checked);
+  return new Sampler(subject, checkOptions(options, WATCH_RULES));
 }

@@ -1,5 +1,6 @@
 #include "core/capture.h"
 
+#include <algorithm>
 #include <chrono>
 #include <string>
 #include <utility>
@@ -85,7 +86,7 @@ void Capture::sampleUntilEnd() {
 
   TickStats stats;
   stats.timeMs = clock.nowMs();
-  stats.ownCpuMs = threadCpuMs();
+  const double startCpuMs = stats.ownCpuMs = threadCpuMs();
   publish(tracker, stats, true);
   if (options_.snapshot) return;
   notify();
@@ -107,7 +108,7 @@ void Capture::sampleUntilEnd() {
     stats.timeMs = source->sample(last);
     stats.late = pacer.late();
     stats.throttled = pacer.throttled();
-    stats.ownCpuMs = threadCpuMs() + consumerCpuMs_;
+    stats.ownCpuMs = std::max(threadCpuMs(), startCpuMs + source->busyMs()) + consumerCpuMs_;
     urgent |= tracker.treeChanged();
     publish(tracker, stats, last);
   }

@@ -35,12 +35,16 @@ class Meter {
   // Returns whether anything changed. Any new CPU time was used after `sinceMs`.
   bool update(const Reading& reading, double sinceMs) {
     bool changed = !std::exchange(started_, true);
-    if (changed && !fromBirth_) cpuBase_ = reading.cpu;
+    if (changed && !fromBirth_) {
+ cpuBase_ = reading.cpu;
+ runs_ = reading.runs;
+}
 
     const CpuTime before = cpu_;
     advance(cpu_, reading.cpu.beyond(cpuBase_));
-    if (cpu_.totalMs > before.totalMs && std::isnan(sinceMs_)) sinceMs_ = sinceMs;
-    changed |= cpu_.totalMs > before.totalMs || cpu_.userMs > before.userMs || cpu_.kernelMs > before.kernelMs;
+    const bool ran = std::exchange(runs_, reading.runs) < reading.runs || cpu_.totalMs > before.totalMs;
+    if (ran && std::isnan(sinceMs_)) sinceMs_ = sinceMs;
+    changed |= ran || cpu_.userMs > before.userMs || cpu_.kernelMs > before.kernelMs;
     changed |= std::exchange(state_, reading.state) != reading.state;
 
     const Gauges gauges = reading.gauges();
@@ -77,7 +81,8 @@ class Meter {
   bool started_ = false;
   bool unwritten_ = false;
   State state_ = State::Unknown;
-  double sinceMs_ = kUnknown;
+  double sinceMs_ = kUnknown;  // known only if it ran since the last record
+  double runs_ = 0;
   CpuTime cpuBase_, cpu_;
   Gauges gauges_;
   Counters counterBases_, counters_;

@@ -33,6 +33,7 @@ struct CpuTime {
     const auto excess = [](double a, double b) { return a > b ? a - b : 0; };
     return {excess(totalMs, other.totalMs), excess(userMs, other.userMs), excess(kernelMs, other.kernelMs)};
   }
+  CpuTime atMost(const CpuTime& limit) const { return beyond(beyond(limit)); }
 };
 
 struct IoCounts {
@@ -40,11 +41,13 @@ struct IoCounts {
   double writeBytes = kUnknown;
   double readCalls = kUnknown;
   double writeCalls = kUnknown;
+  double otherBytes = kUnknown;
 };
 
 struct ProcessReading {
   State state = State::Unknown;
   CpuTime cpu;
+  double runs = 0;  // grows when it ran, where that can be known before its time moves
   double threadCount = kUnknown;
   double rssBytes = kUnknown;
   double pssBytes = kUnknown;
@@ -54,14 +57,15 @@ struct ProcessReading {
   IoCounts io;
 
   std::array<double, 4> gauges() const { return {threadCount, rssBytes, pssBytes, privateBytes}; }
-  std::array<double, 6> counters() const {
-    return {pageFaults, majorPageFaults, io.readBytes, io.writeBytes, io.readCalls, io.writeCalls};
+  std::array<double, 7> counters() const {
+    return {pageFaults, majorPageFaults, io.readBytes, io.writeBytes, io.readCalls, io.writeCalls, io.otherBytes};
   }
 };
 
 struct ThreadReading {
   State state = State::Unknown;
   CpuTime cpu;
+  double runs = 0;
   double runQueueMs = kUnknown;
   double contextSwitches = kUnknown;
   double wakeups = kUnknown;
@@ -76,7 +80,7 @@ constexpr std::size_t kMaxArgvBytes = 32 * 1024;
 // What a process runs. The bytes are the system's and need not be valid UTF-8.
 struct Program {
   std::string name;
-  std::optional<std::string> argv;  // joined by NUL
+  std::optional<std::string> argv;  // joined by NUL; on Windows, the command line as it is
 
   bool operator==(const Program& other) const { return name == other.name && argv == other.argv; }
 };

@@ -1,6 +1,7 @@
 // The seam between the portable core and an operating system. One platform folder implements it, chosen at link time.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -39,6 +40,8 @@ struct Failure : std::runtime_error {
 struct Capabilities {
   std::vector<std::pair<std::string, bool>> sources;  // each one that this platform can have, and whether it works
   double clockStepMs = 0;                             // the step in which a running thread's CPU time grows
+  unsigned processors = 0;
+  std::string wineVersion;
 };
 
 // Milliseconds on a clock that never jumps and that runs while the machine sleeps.
@@ -51,7 +54,8 @@ void becomeSamplingThread();
 // Time since the start of a capture.
 class Stopwatch {
  public:
-  double nowMs() const { return monotonicMs() - originMs_; }
+  double nowMs() const { return toElapsedMs(monotonicMs()); }
+  double toElapsedMs(double monotonic) const { return monotonic - originMs_; }
 
  private:
   double originMs_ = monotonicMs();
@@ -80,6 +84,8 @@ class Source {
   virtual bool ended() const = 0;
   // What this capture uses.
   virtual Capabilities capabilities() const = 0;
+  // The time spent in sample(), where CPU clocks are too coarse to show our cost.
+  virtual double busyMs() const { return 0; }
 };
 
 // What the samplers of one Node environment share: probe results, limits and whole-machine scans. Thread-safe.
@@ -88,6 +94,10 @@ class Machine {
   struct Settings {
     std::vector<std::string> disabledSources;
     std::string procRoot = "/proc";
+
+    bool disables(const char* source) const {
+      return std::any_of(disabledSources.begin(), disabledSources.end(), [source](const std::string& word) { return word == "all" || word == source; });
+    }
   };
 
   static std::shared_ptr<Machine> open(const Settings& settings);

@@ -13,21 +13,23 @@ class Account {
   // Leaves out what was reaped before the capture.
   void startAt(const CpuTime& reaped) { reaped_ = counted_ = reaped; }
 
-  // A child is gone, of whose time `counted` is counted or from before the capture.
-  void expect(const CpuTime& counted) {
+  // A child is gone, of whose time `counted` is counted or from before the capture. The `doubtful` part of that
+  // belongs to processes that may have been orphaned first, and reaped by an ancestor.
+  void expect(const CpuTime& counted, const CpuTime& doubtful) {
     counted_ += counted;
     unconfirmed_ += counted;
+    doubtful_ += doubtful;
   }
 
-  // Takes a reading made after the last expect(). Returns the expected time that did not arrive: nobody waited for
-  // that child, or an ancestor adopted it first and will receive its time.
-  CpuTime confirm(const CpuTime& reaped, double tickMs) {
+  // Takes a reading made after the last expect(). Returns the doubtful time that it does not show, which the parent
+  // must now expect. Within the reading's precision that is expected twice, which errs toward a lower total.
+  CpuTime confirm(const CpuTime& reaped, double tickMs, bool exited) {
+    const CpuTime doubtful = exited ? unconfirmed_ : doubtful_;
+    const CpuTime stray = doubtful.atMost(counted_.beyond(reaped));
     reaped_ = reaped;
-    unconfirmed_ = {};
-    // Each part of the kernel's figure is cut to whole ticks.
-    const CpuTime most = reaped + CpuTime{2 * tickMs, tickMs, tickMs};
-    const CpuTime stray = counted_.beyond(most);
-    counted_ = counted_.beyond(stray);
+    unconfirmed_ = doubtful_ = {};
+    // Each part of the reading is cut to whole ticks. Beyond that, a child was not waited for here.
+    counted_ = counted_.atMost(reaped + CpuTime{2 * tickMs, tickMs, tickMs});
     return stray;
   }
 
@@ -48,7 +50,7 @@ class Account {
   }
 
  private:
-  CpuTime reaped_, counted_, unconfirmed_;
+  CpuTime reaped_, counted_, unconfirmed_, doubtful_;
 };
 
 }  // namespace procscope

@@ -185,7 +185,10 @@ void Discovery::admit(std::vector<Candidate> candidates, bool asRoots) {
     }
     const bool isNew = started_ && stat.startTicks >= captureStartTicks_.value_or(0);
     const bool fromBirth = isNew || options.snapshot || options.command.has_value();
-    admitted_.push_back(family_.adopt(pid, std::move(stat), fromBirth, previousMs_));
+    // One that is found late has been using CPU time since its birth.
+    const double ticksIn = static_cast<double>(stat.startTicks - captureStartTicks_.value_or(stat.startTicks));
+    const double sinceMs = isNew ? std::min(previousMs_, ticksIn * context_.features.tickMs) : previousMs_;
+    admitted_.push_back(family_.adopt(pid, std::move(stat), fromBirth, sinceMs));
   }
 }
 

@@ -76,13 +76,15 @@ bool Family::check(Member& member, bool keepOpen) {
 
   Member* const parent = findParent(reader.stat());
   if (parent != member.parent) link(member, parent);
+  member.parentIsGuess = false;
   if (std::exchange(member.ppid, reader.stat().ppid) != member.ppid && reader.tracked()) {
     context_.tracker.orphan(reader.tracked(), visibleParent(member.ppid), parent ? parent->reader.tracked() : nullptr);
   }
 
   if (accountsOpen_) {
     const bool onlyKnownChildren = member.account.unconfirmed().totalMs > 0;
-    expect(member.parent, member.account.confirm(reader.reapedCpu(), context_.features.tickMs));
+    const CpuTime stray = member.account.confirm(reader.reapedCpu(), context_.features.tickMs, presence == Presence::Exited);
+    expect(member.parent, stray, stray);
     // A child that used too little to move the times still has faults, and its exit is worth finding.
     const bool reapedSome = reader.stat().reapedMinorFaults != reapedFaults && !onlyKnownChildren;
     if ((reapedSome || member.account.hasSurplus()) && !std::exchange(member.queuedForAudit, true)) {
@@ -117,17 +119,19 @@ void Family::remove(Member& member) {
     Member& child = **member.children.begin();
     member.children.erase(&child);
     child.parent = nullptr;
+    child.parentIsGuess = true;
     link(child, member.parent);
   }
-  expect(member.parent, member.reader.lifetimeCpu() + member.account.counted());
+  const CpuTime counted = member.reader.lifetimeCpu() + member.account.counted();
+  expect(member.parent, counted, member.parentIsGuess ? counted : member.account.unconfirmed());
   link(member, nullptr);
   vacated_.push_back(member.pid);
   members_.erase(member.pid);
 }
 
-void Family::expect(Member* reaper, const CpuTime& counted) {
-  if (reaper == nullptr || counted.totalMs <= 0) return;
-  reaper->account.expect(counted);
+void Family::expect(Member* reaper, const CpuTime& counted, const CpuTime& doubtful) {
+  if (reaper == nullptr || counted.totalMs < 0.001) return;
+  reaper->account.expect(counted, doubtful);
   suspect(*reaper);
 }
 

@@ -42,7 +42,7 @@ class Family {
   void link(Member& child, Member* parent);
   void noteExit(Member& member);
   void remove(Member& member);
-  void expect(Member* reaper, const CpuTime& counted);
+  void expect(Member* reaper, const CpuTime& counted, const CpuTime& doubtful);
   void checkSuspects();
   void audit();
   std::size_t checkDescendants(const std::vector<Claim>& claims);

@@ -106,11 +106,7 @@ Features Features::probe(const Machine::Settings& settings) {
     std::async(std::launch::async, probeOwnThread, std::ref(features), std::ref(proc), readNewestPid(proc)).get();
   }
 
-  const auto& disabled = settings.disabledSources;
-  for (const auto& [name, flag] : kOptional) {
-    const auto turnsOff = [source = name](const std::string& word) { return word == "all" || word == source; };
-    if (std::any_of(disabled.begin(), disabled.end(), turnsOff)) features.*flag = false;
-  }
+  for (const auto& [name, flag] : kOptional) features.*flag &= !settings.disables(name);
   features.cpuTimers &= features.cpuClock;
   features.newestPid &= features.cpuClock;  // the clock tells a new process from a new thread
   return features;
@@ -121,6 +117,7 @@ Capabilities Features::toCapabilities() const {
   capabilities.sources.emplace_back("stat", true);
   for (const auto& [name, flag] : kOptional) capabilities.sources.emplace_back(name, this->*flag);
   capabilities.clockStepMs = cpuClock ? schedulerTickMs : tickMs;
+  capabilities.processors = static_cast<unsigned>(sysconf(_SC_NPROCESSORS_ONLN));
   return capabilities;
 }
 

@@ -21,6 +21,7 @@ struct Member : std::enable_shared_from_this<Member> {
   // Kept by Family.
   ProcessReader::Presence presence = ProcessReader::Presence::Alive;
   Member* parent = nullptr;  // who we think will reap it; null outside the tree
+  bool parentIsGuess = false;
   Pid ppid = 0;
   std::unordered_set<Member*> children;
   Account account;
@@ -36,12 +37,14 @@ struct Member : std::enable_shared_from_this<Member> {
     bool pinned = false;  // never idle
     bool woke = false;
     bool moved = false;
+    bool memoryGrew = false;
     double foundAtMs = 0;
     double ranAtMs = 0;
     double sweepAtMs = 0;
     double detailsAtMs = 0;
     double thoroughAtMs = 0;
     double detailsCpuMs = 0;
+    std::uint64_t detailsRssPages = 0;
     std::uint64_t seenProgress = 0;
     std::uint64_t detailsProgress = 0;
     std::uint64_t thoroughProgress = 0;

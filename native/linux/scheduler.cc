@@ -15,6 +15,8 @@ constexpr double kSweepMs = 250;
 // The files of a busy process are read this often; more often while it is young, as it may not live long.
 constexpr double kBusyDetailsMs = 100;
 constexpr double kYoungMs = 1000;
+// And while its memory grows, as it may be near its peak.
+constexpr double kGrowingDetailsMs = 8;
 // One that uses less CPU time than this between two readings is read once a second.
 constexpr double kBusyCpuMs = 2;
 constexpr double kQuietDetailsMs = 900;
@@ -147,8 +149,9 @@ bool Scheduler::detailsAreDue(const Member& member) const {
   const ProcessReader& reader = member.reader;
   const double waitedMs = context_.nowMs - schedule.detailsAtMs;
   if (reader.progress() == schedule.detailsProgress) return reader.memoryIsDue();
+  if (schedule.memoryGrew && waitedMs >= kGrowingDetailsMs) return true;
   const double ageMs = context_.nowMs - schedule.foundAtMs;
-  if (reader.fromBirth() && ageMs < kYoungMs) return waitedMs >= std::min(ageMs / 4, kBusyDetailsMs);
+  if (reader.fromBirth() && ageMs < kYoungMs) return waitedMs >= std::min(ageMs / 8, kBusyDetailsMs);
   const bool busy = reader.lifetimeCpu().totalMs - schedule.detailsCpuMs >= kBusyCpuMs || reader.stat().state != 'S';
   return waitedMs >= (busy || schedule.pinned ? kBusyDetailsMs : kQuietDetailsMs);
 }
@@ -156,6 +159,8 @@ bool Scheduler::detailsAreDue(const Member& member) const {
 void Scheduler::readDetails(Member& member, bool thorough, double sinceMs) {
   Member::Schedule& schedule = member.schedule;
   member.reader.readDetails(thorough ? Threads::Effort::Thorough : Threads::Effort::Details, sinceMs);
+  const std::uint64_t pages = member.reader.stat().rssPages;
+  schedule.memoryGrew = pages - pages / 200 > std::exchange(schedule.detailsRssPages, pages);
   schedule.detailsAtMs = context_.nowMs;
   schedule.detailsCpuMs = member.reader.lifetimeCpu().totalMs;
   schedule.seenProgress = schedule.detailsProgress = member.reader.progress();

@@ -27,6 +27,8 @@ class Addon : public Napi::Addon<Addon> {
     Napi::Object result = Napi::Object::New(env);
     result.Set("sources", sources);
     result.Set("clockStepMs", capabilities.clockStepMs);
+    result.Set("processors", capabilities.processors);
+    result.Set("wineVersion", capabilities.wineVersion);
     return result;
   }
 

@@ -2,6 +2,7 @@ const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
+const { capabilities } = require('../..');
 const t = require('../support');
 
 const run = (flags, script, options) => t.cli(['run', ...flags, '--', t.SUBJECT, ...t.steps(script)], options);
@@ -19,7 +20,7 @@ describe('procscope run', () => {
     assert.equal(status, 3);
     assert.match(stdout, /^hello \d+ \d+\r?\n$/);
     assert.match(stderr, /· exit 3 ·/);
-    assert.match(stderr, /^subject as-job +1 +1 +\d+ ms +[\d.]+%/m);
+    assert.match(stderr, /^subject as-job +1 +1 +\d+ ms +~?[\d.]+%/m);
     assert.match(stderr, /^BUSIEST THREADS[^]+^CPU OVER TIME[^]+of CPU attributed[^]+procscope used/m);
     assert.ok(!stderr.includes('\x1b'));
     const summary = JSON.parse(fs.readFileSync(json, 'utf8'));
@@ -85,13 +86,29 @@ describe('procscope attach', () => {
     assertOneLine(await t.cli(['attach', 4194300]), 2, /no process has pid 4194300; check/);
     assertOneLine(await t.cli(['attach', 'nomad']), 2, /use --name/);
     assertOneLine(await t.cli(['attach', '--name', 'no-such-program-here']), 2, /no process is named/);
+    assertOneLine(await t.cli(['attach', '--name', 'vmmemWSL']), 2, /run procscope inside WSL/);
     assertOneLine(await t.cli(['attach']), 2, /say what to watch/);
+  });
+});
+
+describe('procscope doctor', () => {
+  it('explains each missing source, and passes its own checks', async () => {
+    const { status, stdout } = await t.cli(['doctor', '--json']);
+    const { platform, sources, missing, checks, measuredStepMs } = JSON.parse(stdout);
+    assert.deepEqual([status, checks.length, checks.filter(({ passed }) => !passed)], [0, 6, []]);
+    assert.deepEqual({ platform, sources }, { platform: capabilities().platform, sources: capabilities().sources });
+    assert.deepEqual(
+      missing.map(({ source }) => source),
+      Object.keys(sources).filter((name) => !sources[name]),
+    );
+    for (const { cost, remedy } of missing) assert.ok(cost && remedy);
+    t.assertBetween(measuredStepMs, 0.01, 100, 'the measured step');
   });
 });
 
 describe('procscope --help', () => {
   it('has examples for each command', async () => {
-    for (const command of [[], ['run'], ['attach']]) {
+    for (const command of [[], ['run'], ['attach'], ['doctor']]) {
       const { status, stdout } = await t.cli([...command, '--help']);
       assert.equal(status, 0);
       assert.match(stdout, new RegExp(`^Examples:\n  procscope ${command[0] ?? ''}`, 'm'));

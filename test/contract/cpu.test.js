@@ -3,7 +3,7 @@ const { capabilities } = require('../..');
 const t = require('../support');
 
 // Where times come in 10 ms ticks, so does the error of each figure.
-const { clockStepMs, sources } = capabilities();
+const { clockStepMs, platform, sources } = capabilities();
 const slackMs = sources.cpuClock ? 5 : 3 * clockStepMs;
 const assertNear = (actual, expected, what) =>
   t.assertBetween(actual, expected * 0.98 - slackMs, expected * 1.02 + slackMs, what);
@@ -11,13 +11,16 @@ const kernelShare = ({ userMs, kernelMs }) => kernelMs / (userMs + kernelMs);
 
 describe('CPU time', () => {
   it('tells a thread that spins in the kernel from one that computes, and totals within 2%', async () => {
-    const sampler = t.launching('thread [ name poller spin 1000 ] thread [ name cruncher burn 1000 ] join usage');
+    const sampler = t.launching(
+      'thread [ name poller spin 1000 ] thread [ name cruncher burn 1000 ] join usage sleep 250',
+    );
     const summary = await sampler.done;
     const [usageMs] = await sampler.heard('usage');
 
     t.assertWithin(2, summary.cpuMs, usageMs, 'the total');
     const [poller, cruncher] = ['poller', 'cruncher'].map((name) => summary.threads.find((each) => each.name === name));
-    t.assertBetween(kernelShare(poller), 0.5, 1, "the poller's kernel share");
+    // gVisor charges its own work on a call as user time.
+    if (platform.kind !== 'gvisor') t.assertBetween(kernelShare(poller), 0.5, 1, "the poller's kernel share");
     t.assertBetween(kernelShare(cruncher), 0, 0.2, "the cruncher's kernel share");
     for (const thread of [poller, cruncher]) t.assertBetween(thread.cpuMs, 850, 1050, thread.name);
     t.assertBetween(summary.userMs + summary.kernelMs, 0.9 * summary.cpuMs, summary.cpuMs + 0.01, 'the split');

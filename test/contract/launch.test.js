@@ -2,7 +2,7 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
 const { text } = require('node:stream/consumers');
-const { launch } = require('../..');
+const { capabilities, launch } = require('../..');
 const t = require('../support');
 
 describe('launch', () => {
@@ -34,7 +34,11 @@ describe('launch', () => {
   });
 
   it('counts all of a command that ends before the second sample', async () => {
-    const sampler = t.launching('burn 300 usage', { intervalMs: 60_000 });
+    const sampler = t.launching('burn 300 usage wait', { intervalMs: 60_000 });
+    await sampler.heard('usage');
+    // Wine cannot give the times of a process that has ended.
+    if (capabilities().sources.handleTimes === false) sampler.stop();
+    else sampler.proceed();
     const { cpuMs, unattributedMs } = await sampler.done;
     t.assertWithin(10, cpuMs, (await sampler.heard('usage'))[0], 'the total');
     assert.equal(unattributedMs, 0);
@@ -93,6 +97,13 @@ describe('launch', () => {
     await host.heard('ready');
     host.kill('SIGKILL');
     await host.heard('alive');
+  });
+
+  it('starts the command even if it is unref-ed at once', async () => {
+    const host = t.startNode(({ launch }, file) => void launch(file, ['say', 'ran'], { stdio: 'inherit' }).unref(), {
+      input: t.SUBJECT,
+    });
+    assert.match((await t.finished(host)).stdout, /^ran /);
   });
 
   it('spawns directly when the launcher cannot be run, and says what is lost', async () => {

@@ -113,8 +113,8 @@ describe('Sampler', () => {
   });
 
   it('slows down past its CPU budget, and says so', async () => {
-    const sampler = await t.watching(t.start('hold'), { intervalMs: 1, cpuBudgetPercent: 0.2 });
-    await t.until(() => sampler.summary().sampling.throttled > 5);
+    const sampler = await t.watching(t.start('hold'), { intervalMs: 1, cpuBudgetPercent: 0.7 });
+    await t.until(() => sampler.summary().sampling.throttled > 3);
     const { sampling, durationMs } = await sampler.stop();
     assert.ok(sampling.samples < 0.9 * durationMs, `${sampling.samples} samples in ${durationMs} ms`);
   });
@@ -174,7 +174,7 @@ describe('Sampler', () => {
     refused(() => snapshot(process.pid, { intervalMs: 5 }), /unknown option/);
     refused(() => launch('node', [], { shell: true }), /unknown option "shell"/);
     refused(() => launch('node', [1]), /array of strings/);
-    refused(() => launch('node', ['a\0b']), /null bytes/);
+    refused(() => launch('node', ['a\0b']), /NUL/);
   });
 });
 

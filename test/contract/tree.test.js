@@ -101,12 +101,13 @@ describe('following a tree', () => {
     assert.equal(sampler.summary().processes.total, 0);
 
     for (let run = 0; run < 2; run++) {
-      const service = t.spawnOwned(program, t.steps('burn 100 wait'));
-      await sampler.find(service.pid, ({ cpuMs }) => cpuMs > 70);
+      const service = t.spawnOwned(program, t.steps('burn 300 wait'));
+      await sampler.find(service.pid, ({ cpuMs }) => cpuMs > 270);
       service.stdin.end();
       await t.until(() => sampler.seen.exit.length > run);
     }
     assert.deepEqual((await sampler.stop()).processes, { total: 2, peak: 1, complete: false });
+    for (const { cpuPercent } of sampler.seen.sample) assert.ok(cpuPercent <= 140, `${cpuPercent}% for one thread`);
   });
 
   it('reads memory, faults and I/O', async () => {

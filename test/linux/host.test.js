@@ -6,12 +6,7 @@ const path = require('node:path');
 const { setTimeout: delay } = require('node:timers/promises');
 const { capabilities } = require('../..');
 const t = require('../support');
-const { compile } = require('../support/programs');
-
-const withFault = (FAULT) => ({
-  FAULT,
-  LD_PRELOAD: compile('faults.so', ['test/programs/faults.cc'], ['-shared', '-fPIC', '-ldl']),
-});
+const { withFault } = require('../support/programs');
 
 async function sampleBusyChild({ launch }, file) {
   const sampler = launch(file, ['thread', '[', 'name', 'worker', 'burn', '500', ']', 'join'], { intervalMs: 10 });

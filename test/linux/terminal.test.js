@@ -34,13 +34,31 @@ describe('signals and the launcher', () => {
     assert.equal((await sampler.done).exitCode, 0);
   });
 
+  it('passes on the descriptors that it inherited, and no others', async () => {
+    const script = 'exec 4>&1; "$@" bash -c "echo four >&4; cat \\$0; ls /proc/self/fd" <(echo substituted)';
+    const run = (...prefix) => t.finished(t.spawnOwned('bash', ['-c', script, 'bash', ...prefix]));
+    const { stdout } = await run(process.execPath, t.CLI, 'run', '--');
+    assert.match(stdout, /^four\nsubstituted\n/);
+    assert.equal(stdout, (await run('env')).stdout);
+  });
+
+  it('leaves a pipe that it shares with the command blocking', async () => {
+    const script = 'read line; grep flags /proc/self/fdinfo/2';
+    const child = t.startCli(['run', '--duration', '10ms', 'sh', '-c', script]);
+    const result = t.finished(child);
+    child.stderr.on('data', (text) => text.includes('procscope used') && child.stdin.end());
+    assert.equal(parseInt((await result).stdout.split('\t')[1], 8) & fs.constants.O_NONBLOCK, 0);
+  });
+
   it('runs on to the end of the command when the launcher is killed', async () => {
-    const sampler = t.launching('say ready wait');
+    const sampler = t.launching('say ready hold');
     const [pid] = await sampler.heard('ready');
+    await sampler.started;
     process.kill(Number(t.statFields(pid)[1]), 'SIGKILL');
     await assert.rejects(sampler.exited, { code: 'ERR_LAUNCH_FAILED' });
-    t.killQuietly(pid);
-    assert.equal((await sampler.done).exitCode, null);
+    assert.equal(sampler.kill(), true);
+    const { exitCode, gaps } = await sampler.done;
+    assert.deepEqual([exitCode, gaps.at(-1).reason], [null, 'launcher-killed']);
   });
 });
 

@@ -36,6 +36,11 @@ describe("the tree's total", () => {
     t.assertBetween(summary.cpuMs, usageMs - 30, usageMs + 5, 'the total');
   });
 
+  it('counts nothing twice when an orphan is reaped many generations up', async () => {
+    const sampler = t.launching('chain 10 fork [ fork [ burn 300 sleep 30 ] sleep 450 ] reap sleep 200');
+    t.assertBetween((await sampler.done).cpuMs, 295, 345, 'the total');
+  });
+
   it('leaves out what children used before the capture, whenever they are reaped', async () => {
     const root = t.start(
       'fork [ burn 150 ] reap fork [ burn 150 ] fork [ burn 300 say ready wait ] wait reap say done hold',

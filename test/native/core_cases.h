@@ -7,15 +7,9 @@
 #include "core/capture.h"
 #include "core/pacer.h"
 #include "core/tracker.h"
+#include "decoded.h"
 
 namespace procscope {
-
-// The last tick of a batch: timeMs, cpuMs, userMs, kernelMs, unattributedMs, sinceMs, dropped, and three more.
-inline const double* lastTick(const RecordWriter& batch, std::size_t wordsAfter = 0) {
-  const double* const kind = &batch.words().at(batch.words().size() - wordsAfter - 11);
-  CHECK(*kind == static_cast<double>(Record::Tick));
-  return kind + 1;
-}
 
 inline ProcessReading used(double totalMs, double userMs = 0, double kernelMs = 0) {
   ProcessReading reading;
@@ -62,7 +56,7 @@ TEST("tracker: writes nothing but the tick for what did not change") {
   out.clear();
   tracker.update(process, used(5), 0);
   tracker.flush(out, {});
-  CHECK(out.words().size() == 11 && lastTick(out)[1] == 5);
+  CHECK(decode(out, Record::Process).empty() && decode(out, Record::Tick).at(0).numbers[1] == 5);
 }
 
 // Starts and ends ten processes of 1 ms on each sample, and never sleeps.
@@ -110,7 +104,7 @@ TEST("capture: stays bounded while nobody takes its records, and loses no CPU ti
     capture.take(batch);
     all.append(batch);
   }
-  const double* const tick = lastTick(all, 1);
+  const std::vector<double> tick = decode(all, Record::Tick).back().numbers;
   CHECK(all.bytes() < 12'000'000);
   CHECK(tick[1] == static_cast<double>(machine->processes));
   CHECK(tick[4] > 30'000 && tick[6] > 3000);

@@ -28,6 +28,13 @@ TEST("stat: refuses a line that ends before the fields it needs") {
   }
 }
 
+TEST("stat: reads WSL 1's, with its unsigned nice, wild size and zeros") {
+  const Stat stat = parseStat("57 (terraform) S 4 57 4 1025 0 0 0 0 0 0 153 3281 0 0 20 4294967295 9 0 0 "
+                              "18446744072102371328 5120 18446744073709551615 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n").value();
+  CHECK(stat.ppid == 4 && stat.userTicks == 153 && stat.kernelTicks == 3281 && stat.threadCount == 9);
+  CHECK(stat.startTicks == 0 && stat.rssPages == 5120 && stat.layout == 0 && !stat.waitStatus);
+}
+
 TEST("cmdline: keeps empty arguments, and drops the padding after a title") {
   CHECK(parseCmdline("a\0\0b\0\0"s) == "a\0\0b\0"s);
   CHECK(parseCmdline("nginx: worker\0\0\0\0"s) == "nginx: worker");
@@ -44,20 +51,20 @@ TEST("keyed lines: match at the start of a line only, and add up") {
 
 TEST("account: a child that is reaped just after its parent was read is not counted twice") {
   Account parent;
-  parent.confirm({30, 30, 0}, 10);
-  parent.expect({1000, 1000, 0});
+  parent.confirm({30, 30, 0}, 10, false);
+  parent.expect({1000, 1000, 0}, {});
   CHECK(parent.claim({30, 30, 0}, {}).totalMs == 0);
-  CHECK(parent.confirm({1040, 1040, 0}, 10).totalMs == 0);
+  CHECK(parent.confirm({1040, 1040, 0}, 10, false).totalMs == 0);
   CHECK(parent.claim(parent.reaped(), {}).totalMs == 40);
   CHECK(!parent.hasSurplus());
 }
 
-TEST("account: passes on the time of a child that never arrived") {
+TEST("account: passes on all the time of a possible orphan, and none of a child that was not waited for") {
   Account parent;
   parent.startAt({500, 500, 0});
-  parent.expect({1000, 1000, 0});
-  CHECK(parent.confirm({500, 500, 0}, 10).totalMs == 980);
-  parent.confirm({600, 600, 0}, 10);
+  parent.expect({1015, 1015, 0}, {15, 15, 0});
+  CHECK(parent.confirm({500, 500, 0}, 10, false).totalMs == 15);
+  parent.confirm({600, 600, 0}, 10, false);
   CHECK(parent.claim(parent.reaped(), {}).totalMs == 80);
 }
 

@@ -2,6 +2,7 @@
 #include "check.h"
 #include "core_cases.h"
 #include "linux_cases.h"
+#include "windows_cases.h"
 
 int main(int argc, char** argv) {
   if (argc > 1) cases().at(argv[1])();

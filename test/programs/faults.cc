@@ -1,7 +1,11 @@
 // Preloaded into Node to make the system misbehave, as FAULT says:
 //   espipe      pread fails on /proc
 //   clock-jump  the wall clock leaps an hour ahead each time 200 ms have passed
+//   wsl1        /proc and uname are as WSL 1 is reported to have them, and other processes' clocks are missing
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
 #include <linux/magic.h>
 #include <sys/time.h>
 #include <sys/vfs.h>
@@ -10,7 +14,10 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <cstdarg>
 #include <cstring>
+#include <sstream>
+#include <string>
 
 namespace {
 
@@ -32,7 +39,53 @@ time_t leapSeconds() {
   return wanted("clock-jump") ? 3600 * ((now.tv_sec - first) * 5 + now.tv_nsec / 200'000'000) : 0;
 }
 
+// A descriptor on fixed text, which pread does not refresh.
+int fileWith(const std::string& text) {
+  const int fd = memfd_create("fake", MFD_CLOEXEC);
+  return pwrite(fd, text.data(), text.size(), 0) < 0 ? -1 : fd;
+}
+
+std::string asOnWsl1(const std::string& file, const std::string& real) {
+  if (file == "loadavg") return "0.52 0.58 0.59 1/5 99\n";
+  if (file == "schedstat") return "0 0 0\n";
+  if (file == "status") {
+    return real.substr(0, real.find("voluntary_ctxt")) + "voluntary_ctxt_switches:\t150\nnonvoluntary_ctxt_switches:\t545\n";
+  }
+  std::string text = real.substr(0, real.rfind(')') + 1);
+  std::istringstream fields(real.substr(text.size()));
+  std::string field;
+  for (int number = 3; fields >> field; ++number) {
+    const bool zero = (number >= 10 && number <= 13) || number >= 26;
+    text += " " + (zero ? "0" : number == 19 ? "4294967295" : number == 23 ? "18446744072102371328" : field);
+  }
+  return text + "\n";
+}
+
 }  // namespace
+
+extern "C" int open64(const char* path, int flags, ...) {
+  static const auto next = original(open64, "open64");
+  va_list rest;
+  va_start(rest, flags);
+  const int mode = va_arg(rest, int);
+  va_end(rest);
+  const bool faked = wanted("wsl1") && std::strncmp(path, "/proc/", 6) == 0;
+  const std::string file = faked ? std::strrchr(path, '/') + 1 : "";
+  const bool absent = file == "io" || file == "children" || file == "smaps_rollup" || file == "wchan" || file == "syscall";
+  const int fd = next(absent ? "/proc/absent" : path, flags, mode);
+  if (fd < 0 || (file != "stat" && file != "status" && file != "schedstat" && file != "loadavg")) return fd;
+  char real[4096];
+  const ssize_t size = read(fd, real, sizeof real);
+  close(fd);
+  errno = ESRCH;
+  return size <= 0 ? -1 : fileWith(asOnWsl1(file, {real, static_cast<std::size_t>(size)}));
+}
+
+extern "C" int uname(utsname* names) {
+  const int result = original(uname, "uname")(names);
+  if (wanted("wsl1")) std::strcpy(names->release, "4.4.0-16299-Microsoft");
+  return result;
+}
 
 extern "C" ssize_t pread64(int fd, void* buffer, size_t size, off64_t offset) {
   static const auto next = original(pread64, "pread64");
@@ -46,7 +99,7 @@ extern "C" ssize_t pread64(int fd, void* buffer, size_t size, off64_t offset) {
 
 extern "C" int clock_gettime(clockid_t clock, timespec* time) {
   static const auto next = original(clock_gettime, "clock_gettime");
-  const int result = next(clock, time);
+  const int result = next(clock < 0 && wanted("wsl1") ? 1000 : clock, time);
   if (clock == CLOCK_REALTIME) time->tv_sec += leapSeconds();
   return result;
 }

@@ -48,7 +48,11 @@ struct Script {
   }
 };
 
+#ifdef _WIN32
+#include "subject_windows.h"
+#else
 #include "subject_linux.h"
+#endif
 
 namespace {
 
@@ -63,7 +67,7 @@ void forCpuTime(double ms, const std::function<void()>& work) {
 
 void compute() {
   volatile unsigned state = 1;
-  for (int i = 0; i < 30000; ++i) state = state * 1664525 + 1013904223;
+  for (int i = 0; i < os::kRoundsBetweenClocks; ++i) state = state * 1664525 + 1013904223;
 }
 
 void touchMemory(double megabytes) {
@@ -134,7 +138,7 @@ void perform(const Steps& steps) {
     } else if (step == "clock") {
       print("clock " + std::to_string(os::threadCpuMs()));
     } else if (step == "exit") {
-      std::_Exit(static_cast<int>(script.number()));
+      std::_Exit(static_cast<int>(static_cast<long long>(script.number())));
     } else if (step.rfind("as-", 0) != 0 && !os::perform(step, script)) {
       std::fprintf(stderr, "unknown step: %s\n", step.c_str());
       std::_Exit(99);

@@ -27,6 +27,7 @@
 namespace os {
 
 constexpr const char* kNullDevice = "/dev/null";
+constexpr int kRoundsBetweenClocks = 30'000;
 inline thread_local std::vector<pid_t> children;
 
 inline long pid() { return getpid(); }

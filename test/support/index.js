@@ -11,6 +11,7 @@ const procscope = require('../..');
 const { ROOT, SUBJECT } = require('./programs');
 
 const CLI = path.join(ROOT, 'dist', 'cli', 'main.js');
+const WINDOWS = process.platform === 'win32';
 const cleanups = [];
 const afterTest = (cleanup) => void cleanups.push(cleanup);
 
@@ -22,7 +23,8 @@ function killQuietly(pid) {
   try {
     process.kill(pid, 'SIGKILL');
   } catch (error) {
-    if (error.code !== 'ESRCH') throw error;
+    // Windows refuses to end a process that is already ending.
+    if (error.code !== 'ESRCH' && !WINDOWS) throw error;
   }
 }
 
@@ -51,13 +53,26 @@ function converse(target) {
 }
 
 function spawnOwned(file, args, options) {
-  const child = spawn(file, args, { detached: true, ...options });
-  afterTest(() => killQuietly(-child.pid));
+  const child = spawn(file, args, { detached: !WINDOWS, ...options });
+  afterTest(async () => {
+    if (!WINDOWS) return killQuietly(-child.pid);
+    for (const { pid } of (await procscope.snapshot(child).catch(() => null))?.processes ?? []) killQuietly(pid);
+  });
   return child;
 }
 
+/** Wine shows no command lines, so on Windows a first step of as-NAME also goes into the name of the file. */
+function subjectFor([first]) {
+  if (!WINDOWS || !first.startsWith('as-')) return SUBJECT;
+  const copy = path.join(path.dirname(SUBJECT), `subject ${first}.exe`);
+  if (!fs.existsSync(copy)) fs.copyFileSync(SUBJECT, copy);
+  return copy;
+}
+
 function start(script) {
-  return converse(spawnOwned(SUBJECT, steps(script), { stdio: ['pipe', 'pipe', 'inherit'] }));
+  return converse(
+    spawnOwned(subjectFor(steps(script)), steps(script), { argv0: SUBJECT, stdio: ['pipe', 'pipe', 'inherit'] }),
+  );
 }
 
 /** Keeps a sampler's events in `seen`. */
@@ -132,7 +147,7 @@ function copyPackage() {
   const binaries = fs.readdirSync(path.join(ROOT, 'build', 'Release')).filter((file) => file.startsWith('procscope'));
   const parts = ['package.json', 'dist', 'node_modules/bindings', 'node_modules/file-uri-to-path'];
   for (const part of [...parts, ...binaries.map((file) => `build/Release/${file}`)]) {
-    fs.cpSync(path.join(ROOT, part), path.join(root, part), { recursive: true });
+    fs.cpSync(path.join(ROOT, part), path.join(root, part), { recursive: true, dereference: true });
   }
   fs.chmodSync(root, 0o755);
   return root;
@@ -183,6 +198,7 @@ module.exports = {
   CLI,
   ROOT,
   SUBJECT,
+  WINDOWS,
   afterTest,
   assertBetween,
   assertNeverFalls,

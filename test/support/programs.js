@@ -11,7 +11,7 @@ function newestChange(folder) {
   return Math.max(...files.map((file) => fs.statSync(path.join(ROOT, folder, file)).mtimeMs));
 }
 
-function compile(name, sources, flags = []) {
+function compile(name, sources, flags = [], compiler = process.env.CXX ?? 'g++') {
   const output = path.join(OUT, name);
   const folders = new Set(sources.map((source) => (source.startsWith('native/') ? 'native' : path.dirname(source))));
   if (fs.statSync(output, { throwIfNoEntry: false })?.mtimeMs > Math.max(...[...folders].map(newestChange))) {
@@ -20,13 +20,23 @@ function compile(name, sources, flags = []) {
   fs.mkdirSync(OUT, { recursive: true });
   const warnings = ['-Wall', '-Wextra', ...(process.env.CI ? ['-Werror'] : [])];
   const args = ['-std=c++17', '-pthread', '-Inative', ...warnings, ...sources, ...flags, '-o', output];
-  execFileSync(process.env.CXX ?? 'g++', args, { cwd: ROOT, stdio: ['ignore', 'inherit', 'inherit'] });
+  execFileSync(compiler, args, { cwd: ROOT, stdio: ['ignore', 'inherit', 'inherit'] });
   return output;
+}
+
+/** The environment in which test/programs/faults.cc makes the system misbehave. */
+function withFault(FAULT) {
+  return { FAULT, LD_PRELOAD: compile('faults.so', ['test/programs/faults.cc'], ['-shared', '-fPIC', '-ldl']) };
 }
 
 module.exports = {
   ROOT,
   compile,
+  withFault,
   // Static, so that a thousand of them start quickly.
-  SUBJECT: compile('subject', ['test/programs/subject.cc'], ['-O1', '-static']),
+  SUBJECT: compile(
+    process.platform === 'win32' ? 'subject.exe' : 'subject',
+    ['test/programs/subject.cc'],
+    ['-O1', '-static'],
+  ),
 };

@@ -4,7 +4,7 @@ const { Analysis } = require('../../dist/analysis/analysis');
 const START = {
   type: 'start',
   startedAt: '2026-01-05T10:00:00.000+01:00',
-  platform: { kind: 'linux', name: 'Linux 6.8.0', release: '6.8.0', arch: 'x64', cpus: 4 },
+  platform: { kind: 'linux', name: 'Linux 6.8.0', release: '6.8.0', windowsBuild: null, arch: 'x64', cpus: 4 },
   sources: ['stat'],
   clockStepMs: 4,
   intervalMs: 10,
@@ -13,7 +13,7 @@ const START = {
 };
 const ZERO = { state: 'running', cpuMs: 0, userMs: 0, kernelMs: 0 };
 const NO_PROCESS_COUNTERS = Object.fromEntries(
-  'rssBytes pssBytes privateBytes pageFaults majorPageFaults readBytes writeBytes readCalls writeCalls'
+  'rssBytes pssBytes privateBytes pageFaults majorPageFaults readBytes writeBytes readCalls writeCalls otherBytes'
     .split(' ')
     .map((name) => [name, null]),
 );

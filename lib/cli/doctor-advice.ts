@@ -1,0 +1,44 @@
+// What each missing source costs, and how to get it.
+import type { Platform } from '../model/types';
+
+const BLOCKED = 'A sandbox or a security product may be blocking it.';
+
+const ADVICE: Record<string, readonly [cost: string, remedy: string]> = {
+  cpuClock: ['CPU time comes in 10 ms steps, and sampling costs more.', 'It needs the /proc of our own PID namespace.'],
+  cpuTimers: ['An idle process that wakes is seen up to 250 ms late.', 'It needs cpuClock, and `ulimit -i` above 0.'],
+  newestPid: [
+    'Finding new processes costs more.',
+    'It needs cpuClock, and a /proc/loadavg that lxcfs does not replace.',
+  ],
+  children: ['The whole machine is scanned to find a tree.', 'It needs a kernel with CONFIG_PROC_CHILDREN.'],
+  schedstat: ['Thread times come in 10 ms steps, with no time waiting for a core.', 'It needs CONFIG_SCHED_INFO.'],
+  wakeups: ['Wake-ups are unknown.', 'It needs context switch counts in /proc/PID/status.'],
+  io: ['I/O is unknown.', 'On Linux it needs CONFIG_TASK_IO_ACCOUNTING.'],
+  faults: ['Page faults are unknown.', BLOCKED],
+  pread: ['Files are opened for each read, which costs more.', BLOCKED],
+  handleTimes: ["Totals move only with snapshots, and a process's last moments are lost.", BLOCKED],
+  cycles: ['A burst shorter than a clock step goes unseen.', BLOCKED],
+  commandLines: ['Roles are program names alone.', BLOCKED],
+  threadNames: ['Threads have no names.', 'It needs Windows 10 1607, Server 2016 or later.'],
+  threadStates: ['Thread states, wait reasons and context switches are unknown.', BLOCKED],
+  highResolutionTimer: ['Samples are at least 15.6 ms apart.', 'It needs Windows 10 1803, Server 2019 or later.'],
+  processEvents: ['Processes that live between two samples are missed.', BLOCKED],
+};
+
+const EMULATED: Partial<Record<Platform['kind'], string>> = {
+  wsl1: 'WSL 1 lacks it; `wsl --set-version NAME 2` converts a distribution to WSL 2.',
+  gvisor: 'gVisor lacks it.',
+  wine: 'Wine lacks it.',
+};
+
+export function adviceOn(source: string, { kind }: Platform): { cost: string; remedy: string } {
+  const [cost, remedy] = ADVICE[source] ?? ['', ''];
+  const disabled = process.env.PROCSCOPE_DISABLE?.split(',').some((word) => word === source || word === 'all');
+  return { cost, remedy: disabled ? 'PROCSCOPE_DISABLE turns it off.' : (EMULATED[kind] ?? remedy) };
+}
+
+export function platformNotes({ kind }: Platform): string[] {
+  if (kind === 'gvisor') return ['gVisor charges most system calls as user time, so kernel shares read too low.'];
+  if (kind === 'wine') return ['These are figures of Wine on another system, and say little about Windows.'];
+  return kind === 'wsl1' || kind === 'wsl2' ? ['Windows programs that WSL starts cannot be seen from inside it.'] : [];
+}

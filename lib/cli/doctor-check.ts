@@ -1,0 +1,72 @@
+// Samples a workload that reports on itself, and compares.
+import path from 'node:path';
+import { createInterface } from 'node:readline';
+import type { Capabilities, ProcessInfo, Sample } from '../model/types';
+import { formatBytes, formatMs, plural } from '../report/format';
+import { launch } from '../sampling/launch';
+import type { OwnAccount } from './doctor-workload';
+
+export interface SelfCheck {
+  /** The typical growth of one busy thread's time, between two readings that differ. */
+  measuredStepMs: number | null;
+  checks: { name: string; passed: boolean; detail: string }[];
+}
+
+function typicalStep(samples: readonly Sample[], pid: number): number | null {
+  const readings = samples.flatMap(({ active }) => active.find((process) => process.pid === pid)?.cpuMs ?? []);
+  const steps = readings.map((cpuMs, i) => cpuMs - (readings[i - 1] ?? 0)).filter((step) => step > 0);
+  return steps.sort((a, b) => a - b)[steps.length >> 1] ?? null;
+}
+
+function compare(own: OwnAccount, seen: ProcessInfo, total: number, clockStepMs: number): SelfCheck['checks'] {
+  const near = (name: string, what: string, seenMs: number, ownMs: number, share: number): SelfCheck['checks'][0] => ({
+    name,
+    passed: Math.abs(seenMs - ownMs) <= share * own.cpuMs + 3 * clockStepMs,
+    detail: `${what}: ${formatMs(seenMs)}; by its own count, ${formatMs(ownMs)}`,
+  });
+  const [first = 0, second = 0] = seen.threads.map(({ cpuMs }) => cpuMs).sort((a, b) => b - a);
+  const rssBytes = seen.rssBytes ?? 0;
+  return [
+    near('total', 'CPU time', seen.cpuMs, own.cpuMs, 0.03),
+    near('kernel', 'kernel time', seen.kernelMs, own.kernelMs, 0.05),
+    near('first thread', 'the busier thread', first, Math.max(own.workerMs, own.cpuMs - own.workerMs), 0.12),
+    near('second thread', 'the other thread', second, Math.min(own.workerMs, own.cpuMs - own.workerMs), 0.12),
+    {
+      name: 'memory',
+      passed: Math.abs(rssBytes - own.rssBytes) <= 0.25 * own.rssBytes,
+      detail: `memory: ${formatBytes(rssBytes)}; by its own count, ${formatBytes(own.rssBytes)}`,
+    },
+    {
+      name: 'child',
+      passed: total >= 2,
+      detail: `${plural(total, 'process', 'processes')} seen; it started one child`,
+    },
+  ];
+}
+
+export async function selfCheck({ clockStepMs }: Capabilities): Promise<SelfCheck> {
+  const sampler = launch(process.execPath, [path.join(__dirname, 'doctor-workload.js')], {
+    intervalMs: 1,
+    cpuBudgetPercent: 50,
+    stdio: ['pipe', 'pipe', 'ignore'],
+  });
+  const samples: Sample[] = [];
+  sampler.on('sample', (sample) => samples.push(sample));
+  const pid = await sampler.started;
+
+  // It prints its account and then waits, so that both sides count up to the same moment.
+  let own: OwnAccount | undefined;
+  for await (const line of sampler.stdout ? createInterface({ input: sampler.stdout }) : []) {
+    own = JSON.parse(line) as OwnAccount;
+    break;
+  }
+  const summary = await sampler.stop();
+  sampler.stdin?.end();
+  await sampler.exited;
+  const seen = sampler.tree().processes.find((process) => process.pid === pid);
+  const checks =
+    own && seen
+      ? compare(own, seen, summary.processes.total, clockStepMs)
+      : [{ name: 'workload', passed: false, detail: 'the workload ended without reporting' }];
+  return { measuredStepMs: typicalStep(samples, pid), checks };
+}

@@ -1,0 +1,64 @@
+import type { Command } from 'commander';
+import type { Capabilities } from '../model/types';
+import { formatMs, plural, printable } from '../report/format';
+import { wrap } from '../report/layout';
+import { capabilities } from '../sampling/capabilities';
+import { adviceOn, platformNotes } from './doctor-advice';
+import { type SelfCheck, selfCheck } from './doctor-check';
+import { describeTerminal, STDOUT, write } from './output';
+
+interface Diagnosis extends Capabilities, SelfCheck {
+  version: string;
+  node: string;
+  missing: { source: string; cost: string; remedy: string }[];
+  notes: string[];
+}
+
+function render(diagnosis: Diagnosis, width: number): string {
+  const { platform, sources, clockStepMs, measuredStepMs, missing, notes, checks } = diagnosis;
+  const item = (label: string, text: string): string[] =>
+    wrap([printable(text)], '', width - 9).map((line, row) => (row === 0 ? label : '').padEnd(9) + line);
+  const working = Object.keys(sources).filter((name) => sources[name]);
+  const machine = [platform.name, platform.release, platform.arch, plural(platform.cpus, 'processor')];
+  return [
+    ...wrap([...machine.map(printable), `Node ${diagnosis.node}`, `procscope ${diagnosis.version}`], ' · ', width),
+    '',
+    ...item('works', working.join(', ')),
+    ...missing.flatMap(({ source, cost, remedy }) => item('missing', `${source}: ${cost} ${remedy}`)),
+    ...item('clock', `CPU time moves in steps of ${formatMs(clockStepMs)}; measured: ${formatMs(measuredStepMs)}.`),
+    ...notes.flatMap((note) => item('note', note)),
+    '',
+    'Checked against a known workload:',
+    ...checks.flatMap(({ passed, detail }) => item(passed ? 'ok' : 'FAILED', detail)),
+    '',
+  ].join('\n');
+}
+
+export function defineDoctor(program: Command): void {
+  program
+    .command('doctor')
+    .summary('show what works on this machine, and check the numbers')
+    .description(
+      'Shows what procscope can measure here and what is missing, then checks itself against a short known workload. ' +
+        'It exits with 1 if a check fails.',
+    )
+    .option('--json', 'print JSON')
+    .addHelpText('after', '\nExamples:\n  procscope doctor\n  procscope doctor --json > doctor.json')
+    .action(async ({ json }: { json?: boolean }) => {
+      const found = capabilities();
+      const absent = Object.keys(found.sources).filter((name) => !found.sources[name]);
+      const diagnosis: Diagnosis = {
+        version: program.version() ?? '',
+        node: process.versions.node,
+        ...found,
+        missing: absent.map((source) => ({ source, ...adviceOn(source, found.platform) })),
+        notes: platformNotes(found.platform),
+        ...(await selfCheck(found)),
+      };
+      write(
+        STDOUT,
+        json ? `${JSON.stringify(diagnosis, null, 2)}\n` : render(diagnosis, describeTerminal(STDOUT).width),
+      );
+      if (!diagnosis.checks.every(({ passed }) => passed)) process.exitCode = 1;
+    });
+}

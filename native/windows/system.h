@@ -1,0 +1,73 @@
+// All that the Windows Source asks of Windows. win32_system.cc implements it, and tests fake what Wine cannot do.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/readings.h"
+
+namespace procscope {
+
+// While it is held, the pid cannot be reused, and the final times can be read after exit.
+class ProcessHandle {
+ public:
+  struct Times {
+    std::uint64_t createTime = 0;
+    CpuTime cpu;
+  };
+
+  virtual ~ProcessHandle() = default;
+  virtual std::optional<Times> times() const = 0;
+  virtual std::optional<std::uint64_t> cycles() const = 0;
+  // Nothing while it runs.
+  virtual std::optional<std::uint32_t> exitCode() const = 0;
+  virtual std::optional<std::string> commandLine() const = 0;
+};
+
+// The job object that the launcher put a command in.
+class Job {
+ public:
+  // A process that joined, as it was moments later. If it had already gone, only its pid is known.
+  struct Newcomer {
+    Pid pid = 0;
+    Pid ppid = 0;
+    Program program;
+    std::unique_ptr<ProcessHandle> handle;
+  };
+
+  // Of all members, ended ones included.
+  struct Totals {
+    CpuTime cpu;
+    std::uint32_t processes = 0;
+    std::uint32_t activeProcesses = 0;
+  };
+
+  virtual ~Job() = default;
+  // Windows does not promise to announce every one.
+  virtual std::vector<Newcomer> takeNewcomers() = 0;
+  virtual std::optional<Totals> totals() const = 0;
+  virtual bool contains(Pid pid) const = 0;
+};
+
+// Thread-safe.
+class System {
+ public:
+  enum class Query { Done, TooSmall, Failed };
+
+  virtual ~System() = default;
+  // Sets `size` to the bytes that were written, or that are needed.
+  virtual Query querySnapshot(unsigned char* buffer, std::size_t capacity, std::size_t& size) = 0;
+  // These give null or nothing when they are refused.
+  virtual std::unique_ptr<ProcessHandle> openProcess(Pid pid) = 0;
+  virtual std::unique_ptr<Job> openJob(Pid launcher) = 0;
+  virtual std::optional<std::string> threadName(Pid tid) = 0;
+  virtual Pid ownPid() const = 0;
+  virtual Pid ownTid() const = 0;
+  // In lower case, by the rules of file names.
+  virtual std::string foldCase(const std::string& name) const = 0;
+};
+
+}  // namespace procscope

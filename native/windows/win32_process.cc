@@ -1,0 +1,91 @@
+#include "windows/win32_process.h"
+
+#include <algorithm>
+
+#include "windows/snapshot.h"
+
+namespace procscope {
+
+namespace {
+
+// PROCESSINFOCLASS.
+constexpr ULONG kBasicInformation = 0;
+constexpr ULONG kImageFileName = 27;
+constexpr ULONG kCommandLine = 60;
+
+// UNICODE_STRING, which is followed by its text. Its length is 16 bits, so this is always enough.
+struct CountedText {
+  USHORT bytes;
+  USHORT capacity;
+  const wchar_t* text;
+  wchar_t storage[32768];
+
+  std::wstring_view view() const { return text ? std::wstring_view(text, bytes / sizeof(wchar_t)) : L""; }
+};
+
+}  // namespace
+
+std::string toUtf8(std::wstring_view text) { return toUtf8(std::u16string(text.begin(), text.end())); }
+
+std::unique_ptr<Win32Process> Win32Process::open(Pid pid) {
+  Handle handle(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION | SYNCHRONIZE, FALSE, pid));
+  return handle ? std::make_unique<Win32Process>(std::move(handle)) : nullptr;
+}
+
+std::optional<ProcessHandle::Times> Win32Process::times() const {
+  FILETIME created, exited, kernel, user;
+  if (!GetProcessTimes(handle_.get(), &created, &exited, &kernel, &user)) return std::nullopt;
+  return Times{toNumber(created), fromWindowsTime(toNumber(user), toNumber(kernel))};
+}
+
+std::optional<std::uint64_t> Win32Process::cycles() const {
+  // Wine 8 lacks it, and a missing import would abort at the first call.
+  static auto* const queryCycles = findFunction<BOOL WINAPI(HANDLE, PULONG64)>(L"kernel32.dll", "QueryProcessCycleTime");
+  ULONG64 count = 0;
+  if (queryCycles == nullptr || !queryCycles(handle_.get(), &count)) return std::nullopt;
+  return count;
+}
+
+std::optional<std::uint32_t> Win32Process::exitCode() const {
+  // A process can exit with the code that means "still active", so the code alone does not tell.
+  DWORD code = 0;
+  if (WaitForSingleObject(handle_.get(), 0) != WAIT_OBJECT_0 || !GetExitCodeProcess(handle_.get(), &code)) {
+    return std::nullopt;
+  }
+  return code;
+}
+
+LONG Win32Process::query(ULONG informationClass, void* buffer, std::size_t size) const {
+  static auto* const queryProcess =
+      findFunction<LONG NTAPI(HANDLE, ULONG, PVOID, ULONG, PULONG)>(L"ntdll.dll", "NtQueryInformationProcess");
+  return queryProcess(handle_.get(), informationClass, buffer, static_cast<ULONG>(size), nullptr);
+}
+
+std::optional<std::string> Win32Process::queryText(ULONG informationClass) const {
+  const auto result = std::make_unique<CountedText>();
+  if (query(informationClass, result.get(), sizeof *result) < 0 || result->bytes == 0) return std::nullopt;
+  return toUtf8(result->view());
+}
+
+std::optional<std::string> Win32Process::commandLine() const {
+  auto text = queryText(kCommandLine);
+  if (text) text->resize(std::min(text->size(), kMaxArgvBytes));
+  return text;
+}
+
+Pid Win32Process::ppid() const {
+  ULONG_PTR fields[6] = {};  // PROCESS_BASIC_INFORMATION
+  return query(kBasicInformation, fields, sizeof fields) < 0 ? 0 : static_cast<Pid>(fields[5]);
+}
+
+std::string Win32Process::name() const {
+  const std::string path = queryText(kImageFileName).value_or("");
+  return path.substr(path.rfind('\\') + 1);
+}
+
+bool Win32Process::isOutside(HANDLE job) const {
+  BOOL inside = FALSE;
+  return IsProcessInJob(handle_.get(), job, &inside) && !inside;
+}
+
+}  // namespace procscope

@@ -1,0 +1,36 @@
+// A real kernel, dressed as WSL 1 is reported to look. This is no test on WSL itself.
+const assert = require('node:assert/strict');
+const t = require('../support');
+const { withFault } = require('../support/programs');
+
+describe("with WSL 1's /proc", () => {
+  it('does the main job from stat files, and gives null for the fake counters', async () => {
+    const script = 'fork [ thread [ name poller spin 500 ] burn 200 join ] reap usage';
+    const { summary, tree, output } = await t.inNode(
+      async ({ launch }, [file, ...args]) => {
+        const sampler = launch(file, args, { intervalMs: 10, pss: true });
+        let tree;
+        sampler.on('sample', ({ active }) => (tree = active.find(({ threads }) => threads.length > 0) ?? tree));
+        const output = await require('node:stream/consumers').text(sampler.stdout);
+        return { summary: await sampler.done, tree, output };
+      },
+      { env: withFault('wsl1'), input: [t.SUBJECT, ...t.steps(script)] },
+    );
+
+    assert.deepEqual([summary.platform.name, summary.sources], ['WSL 1 (Windows build 16299)', ['stat']]);
+    t.assertWithin(6, summary.cpuMs, Number(output.split(' ')[1]), 'the total');
+    const [poller] = summary.threads;
+    assert.ok(poller.name === 'poller' && poller.kernelMs > poller.userMs);
+    assert.ok(summary.peakPssBytes > 0, 'smaps stands in for smaps_rollup');
+    const unknown = [poller.contextSwitches, poller.wakeups, poller.runQueueMs, tree.pageFaults, tree.readBytes];
+    assert.deepEqual(unknown, [null, null, null, null, null]);
+  });
+
+  it('has doctor name the platform, and say how to get what is missing', async () => {
+    const { status, stdout } = await t.cli(['doctor'], {
+      env: { ...process.env, ...withFault('wsl1'), COLUMNS: '200' },
+    });
+    assert.equal(status, 0, stdout);
+    assert.match(stdout, /^WSL 1 \(Windows build 16299\)[^]+^works +stat$[^]+^missing +io: .*wsl --set-version/m);
+  });
+});

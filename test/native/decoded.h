@@ -1,0 +1,37 @@
+// Splits a batch into its records, to assert on.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/records.h"
+
+namespace procscope {
+
+struct Decoded {
+  Record kind;
+  std::vector<double> numbers;
+  std::vector<std::string> texts;
+};
+
+inline std::vector<Decoded> decode(const RecordWriter& batch, Record wanted) {
+  // The count of numbers and of texts, for each kind.
+  constexpr std::size_t kShapes[][2] = {{2, 1}, {2, 1}, {6, 2}, {2, 2}, {3, 0},  {17, 0}, {4, 0},
+                                        {3, 2}, {9, 0}, {1, 0}, {0, 1}, {10, 0}, {0, 2},  {0, 0}};
+  std::vector<Decoded> records;
+  const double* word = batch.words().data();
+  for (const double* const end = word + batch.words().size(); word != end;) {
+    const auto [numbers, texts] = kShapes[static_cast<int>(*word)];
+    Decoded record{static_cast<Record>(*word), {word + 1, word + 1 + numbers}, {}};
+    word += 1 + numbers;
+    for (std::size_t i = 0; i < texts; ++i) {
+      const auto length = static_cast<std::size_t>(std::fmax(*word++, 0));
+      record.texts.emplace_back(reinterpret_cast<const char*>(word), length);
+      word += (length + 7) / 8;
+    }
+    if (record.kind == wanted) records.push_back(std::move(record));
+  }
+  return records;
+}
+
+}  // namespace procscope

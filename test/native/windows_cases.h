@@ -1,0 +1,222 @@
+#pragma once
+
+#include <set>
+
+#include "check.h"
+#include "decoded.h"
+#include "fake_windows.h"
+
+namespace procscope {
+
+// One capture on a FakeWindows. Only the last sample is sure to take a snapshot.
+struct WindowsRig {
+  explicit WindowsRig(FakeWindows& system, Options chosen)
+      : snapshots(system), features(WindowsFeatures::probe(system, snapshots, {})), options(std::move(chosen)),
+        source(system, snapshots, features, options, tracker, clock) {
+    source.start();
+    tracker.flush(batch, {});
+  }
+
+  void sample(bool withSnapshot) {
+    source.sample(withSnapshot);
+    batch.clear();
+    tracker.flush(batch, {});
+  }
+  std::vector<Decoded> records(Record kind) const { return decode(batch, kind); }
+  std::multiset<Pid> spawned() const {
+    std::multiset<Pid> pids;
+    for (const Decoded& spawn : records(Record::Spawn)) pids.insert(static_cast<Pid>(spawn.numbers[2]));
+    return pids;
+  }
+
+  SharedSnapshot snapshots;
+  WindowsFeatures features;
+  Options options;
+  Tracker tracker;
+  Stopwatch clock;
+  WindowsSource source;
+  RecordWriter batch;
+};
+
+inline Options watching(std::vector<Pid> pids, bool snapshot = false) {
+  Options options;
+  options.pids = std::move(pids);
+  options.snapshot = snapshot;
+  options.intervalMs = 1e9;
+  return options;
+}
+
+using Pids = std::multiset<Pid>;
+
+TEST("windows: a process is no child of a younger one with its parent's id (case 4)") {
+  FakeWindows system;
+  system.add({100, 4, 50});
+  system.add({200, 100, 10});
+  system.add({40, 100, 60});
+  CHECK(WindowsRig(system, watching({100})).spawned() == Pids{100, 40});
+}
+
+TEST("windows: cycles of parents end, and a chain 2,000 deep is whole (case 5)") {
+  FakeWindows system;
+  for (const auto& [pid, ppid] : std::map<Pid, Pid>{{0, 0}, {8, 16}, {12, 8}, {16, 12}}) system.add({pid, ppid});
+  CHECK(WindowsRig(system, watching({8})).spawned() == Pids{8, 12, 16});
+  for (Pid pid = 3000; pid > 1000; --pid) system.add({pid, pid + 1, 5000 - pid});
+  CHECK(WindowsRig(system, watching({3000})).spawned().size() == 2000);
+}
+
+TEST("windows: the same pid with a new create time is an exit and a new process (case 7)") {
+  FakeWindows system;
+  system.add({100, 4, 1});
+  system.add({104, 100, 2, u"app.exe", 900});
+  system.refusedPid = 104;  // a handle would rule reuse out
+  WindowsRig rig(system, watching({100}));
+  system.add({104, 100, 3, u"app.exe", 30});
+  rig.sample(true);
+  CHECK(rig.records(Record::Exit).size() == 1 && rig.spawned() == Pids{104});
+  CHECK(rig.records(Record::Tick)[0].numbers[1] == 30);
+}
+
+TEST("windows: finds the child of a parent that ended before the snapshot (case 10)") {
+  FakeWindows system;
+  FakeProcess& parent = system.add({100, 4, 1});
+  WindowsRig rig(system, watching({100}));
+  system.add({104, 100, 2});
+  parent.exitCode = 0;
+  ++parent.cycles;
+  rig.sample(false);
+  CHECK(!rig.source.ended());
+  rig.sample(true);
+  CHECK(rig.spawned() == Pids{104} && rig.records(Record::Orphan).size() == 1);
+}
+
+TEST("windows: finds all of 5,000 processes that grow between two tries (case 13)") {
+  FakeWindows system;
+  WindowsRig rig(system, watching({FakeWindows::kOwnPid}));
+  Pid next = 10'000;
+  const auto grow = [&](int count) {
+    while (count-- > 0 && next < 15'000) system.add({next++, FakeWindows::kOwnPid, 2});
+  };
+  grow(1000);
+  system.whenTooSmall = [&] { grow(2000); };
+  rig.sample(true);
+  CHECK(rig.spawned().size() == 5000);
+}
+
+TEST("windows: gives exact values past 32 bits, and every counter (case 19)") {
+  FakeWindows system;
+  const std::uint64_t big = 5ull << 30;
+  system.add({100, 4, 1, u"\u00e9\U0001F600\xd800.exe", big, big + 1, 1, big, {{7, big, 5, 0xfffffffe, 5, 15}}});
+  WindowsRig rig(system, watching({100}, true));
+  const double huge = static_cast<double>(big);
+  CHECK(rig.records(Record::Spawn)[0].texts == std::vector<std::string>{"é😀\xef\xbf\xbd.exe", "app.exe serve"});
+  const auto process = rig.records(Record::Process)[0].numbers;
+  CHECK(process[3] == 2 * huge + 1 && process[4] == huge && process[7] == huge && process[9] == 2 * huge);
+  CHECK(std::vector<double>(process.begin() + 10, process.end()) == std::vector<double>{700, 3, 14, 15, 11, 12, 16});
+  CHECK(rig.records(Record::ThreadInfo)[0].texts == std::vector<std::string>{"thread-7", "WrQueue"});
+  const auto thread = rig.records(Record::Thread)[0].numbers;
+  CHECK(thread[2] == static_cast<double>(State::Sleeping) && thread[4] == huge && thread[5] == 5);
+
+  system.processes[100]->threads[0] = {7, big, 5, 3, 5, 5};
+  rig.sample(true);
+  const auto later = rig.records(Record::Thread)[0].numbers;
+  CHECK(later[2] == static_cast<double>(State::Stopped) && later[7] == 4294967299.0);
+}
+
+TEST("windows: names the process of a thread id, and a target that is gone (cases 18, 24)") {
+  FakeWindows system;
+  system.add({100, 4});
+  const auto missing = WindowsRig(system, watching({100'100, 100, 555})).records(Record::Missing);
+  CHECK(missing.size() == 2 && missing[0].numbers[1] == 100 && missing[1].texts[0] == "ERR_NO_SUCH_PROCESS");
+}
+
+TEST("windows: fifty samplers share one snapshot for a tick (case 25)") {
+  FakeWindows system;
+  SharedSnapshot snapshots(system);
+  int uses = 0;
+  for (int sampler = 0; sampler < 50; ++sampler) snapshots.read({0, 1e6, 1}, [&](const Snapshot&, double) { ++uses; });
+  CHECK(system.queries == 1 && uses == 50);
+}
+
+TEST("windows: between snapshots, handles give totals, bursts under a tick, and final times") {
+  FakeWindows system;
+  FakeProcess& process = system.add({100, 4, 1, u"app.exe", 1000});
+  WindowsRig rig(system, watching({100}));
+  const int queries = system.queries;
+  rig.sample(false);
+  CHECK(rig.records(Record::Process).empty());
+
+  ++process.cycles;
+  rig.sample(false);
+  CHECK(!std::isnan(rig.records(Record::Process).at(0).numbers[1]) && rig.records(Record::Tick)[0].numbers[1] == 0);
+
+  ++process.cycles;
+  process.kernelMs = 125;
+  process.exitCode = 0xC000013A;
+  rig.sample(false);
+  CHECK(rig.records(Record::Tick)[0].numbers[3] == 125 && rig.records(Record::Exit).at(0).numbers[2] == 0xC000013A);
+  CHECK(system.queries == queries);
+}
+
+TEST("windows: the probe rejects handles that give the caller's times") {
+  FakeWindows system;
+  system.add({100, 4, 1, u"app.exe", 1000});
+  CHECK(WindowsRig(system, watching({100})).features.handleTimes);
+  system.handlesLie = true;
+  CHECK(!WindowsRig(system, watching({100})).features.handleTimes);
+}
+
+TEST("windows: a job's total is exact, with what no member was credited with as unattributed") {
+  FakeWindows system;
+  FakeProcess& command = system.add({100, 4, 1, u"make.exe"});
+  system.add({50, 4, 1, u"other.exe", 100});
+  Options options = watching({100});
+  options.command = Command{4, {"make.exe", "make all"}};
+  WindowsRig rig(system, options);
+
+  system.add({104, 100, 2, u"cl.exe", 40}).exitCode = 0;
+  system.newcomers.push_back({104, 100, {"cl.exe", "cl a.c"}, system.openProcess(104)});
+  system.newcomers.push_back({108, 0, {}, nullptr});
+  command.userMs = 10;
+  command.exitCode = 2;
+  system.jobTotals = {{75, 75, 0}, 3, 0};
+  rig.sample(true);
+  CHECK(rig.spawned() == Pids{104, 108} && rig.records(Record::Exit).size() == 3 && rig.source.ended());
+  CHECK(rig.records(Record::Tick)[0].numbers[1] == 75 && rig.records(Record::Tick)[0].numbers[4] == 25);
+  CHECK(rig.records(Record::Gap).empty());
+
+  system.jobTotals.processes = 4;
+  rig.sample(true);
+  CHECK(rig.records(Record::Gap).at(0).texts[0] == "events-lost" && rig.records(Record::Tick)[0].numbers[1] == 75);
+}
+
+TEST("windows: a name matches whatever its case and .exe") {
+  FakeWindows system;
+  system.add({100, 4, 1, u"Nomad.EXE"});
+  system.add({104, 4, 1, u"nomad-helper.exe"});
+  Options options = watching({});
+  options.name = "NOMAD";
+  CHECK(WindowsRig(system, options).spawned() == Pids{100});
+}
+
+TEST("windows: the decoder refuses every cut, and any offset or count that leaves the buffer") {
+  FakeWindows system;
+  system.add({100, 4, 1, u""});
+  system.processes[FakeWindows::kOwnPid]->name = u"";
+  Snapshot snapshot;
+  snapshot.reserve(4096);
+  std::size_t size = 0;
+  system.querySnapshot(snapshot.data(), snapshot.capacity(), size);
+  CHECK(snapshot.decode(size) && snapshot.processes().size() == 2);
+  for (std::size_t cut = 0; cut < size; ++cut) CHECK(!snapshot.decode(cut) && snapshot.processes().empty());
+  CHECK(!snapshot.decode(snapshot.capacity() + 1));
+
+  const auto with = [&](std::size_t offset, std::uint32_t value) {
+    system.querySnapshot(snapshot.data(), snapshot.capacity(), size);
+    std::memcpy(snapshot.data() + offset, &value, sizeof value);
+    return snapshot.decode(size);
+  };
+  CHECK(!with(0, 8) && !with(0, 0xffffffff) && !with(4, 2) && !with(4, 0xffffffff));
+  CHECK(with(56, 0xfffe) && snapshot.name(snapshot.processes()[0]).empty());
+}
+
+}  // namespace procscope

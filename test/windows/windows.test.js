@@ -1,0 +1,91 @@
+// What only Windows has. These run on Windows, or under Wine with `npm run test:windows`.
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
+const { text } = require('node:stream/consumers');
+const { capabilities, launch, snapshot, watch } = require('../..');
+const t = require('../support');
+
+describe('Windows', () => {
+  it('uses no source that Wine only pretends to have', () => {
+    const { platform, sources } = capabilities();
+    for (const name of ['handleTimes', 'cycles', 'commandLines', 'threadStates', 'io', 'faults']) {
+      assert.equal(sources[name], platform.kind === 'windows', name);
+    }
+  });
+
+  it('counts every brief descendant of a launched command', async () => {
+    const summary = await t.launching('repeat 20 [ spawn [ as-brief ] reap ]', { intervalMs: 1000 }).done;
+    assert.deepEqual([summary.processes.total, summary.gaps, summary.processes.complete], [21, [], true]);
+    assert.equal(t.roleNamed(summary, 'subject as-brief').total, 20);
+  });
+
+  it('lets a child break away from the job', async () => {
+    const sampler = t.launching('break-away [ say free wait ] reap');
+    await sampler.find((await sampler.heard('free'))[0]);
+    sampler.proceed();
+    assert.equal((await sampler.done).exitCode, 0);
+  });
+
+  it('passes on an exit code of 32 bits', async () => {
+    assert.equal((await t.launching(['exit', String(0xc0000005)]).done).exitCode, 0xc0000005);
+    assert.equal((await t.cli(['run', t.SUBJECT, 'exit', 0xc0000005])).status, 0xc0000005);
+  });
+
+  it('finds a .cmd file on the PATH, and keeps its arguments from being commands', async () => {
+    const folder = path.join(t.scratchFolder(), 'my tools');
+    fs.mkdirSync(folder);
+    fs.writeFileSync(path.join(folder, 'tool.cmd'), `@"${t.SUBJECT}" say %1 say %2\r\n@exit /b 7\r\n`);
+    const sampler = launch('tool', ['two words', 'a&echo injected'], { env: { ...process.env, PATH: folder } });
+    assert.match(await text(sampler.stdout), /^two words \d+ \d+\r?\na&echo injected \d+ \d+\r?\n$/);
+    const summary = await sampler.done;
+    assert.equal(summary.exitCode, 7);
+    t.roleNamed(summary, 'cmd tool.cmd');
+    assert.throws(() => launch(path.join(folder, 'tool'), ['a\nb']), { code: 'ERR_INVALID_ARGUMENT' });
+  });
+
+  it('gives Ctrl-C to the command, and still reports', async () => {
+    // A console of its own keeps the event from the tests.
+    const args = ['on-new-console', '[', process.execPath, t.CLI, 'run', t.SUBJECT, 'interrupt', 'hold', ']'];
+    const { status, stderr } = await t.finished(t.spawnOwned(t.SUBJECT, args));
+    assert.match(stderr, new RegExp(`· exit ${status} ·[^]+ROLE`));
+    assert.ok(status === 0xc000013a || capabilities().platform.kind === 'wine');
+  });
+
+  it('matches a name whatever its case and .exe', async () => {
+    const child = t.start('as-named say ready hold');
+    await child.heard('ready');
+    for (const name of ['SUBJECT AS-NAMED', 'subject as-named.Exe']) {
+      assert.deepEqual(
+        (await snapshot({ name })).processes.map(({ pid }) => pid),
+        [child.pid],
+      );
+    }
+  });
+
+  it('names the process of a thread id (case 18)', async () => {
+    const child = t.start('say ready hold');
+    const [pid, tid] = await child.heard('ready');
+    await assert.rejects(watch(tid).done, { code: 'ERR_NOT_A_PROCESS', message: new RegExp(`process ${pid};`) });
+  });
+
+  it('follows a tree of 200 processes within its budget', async function () {
+    this.timeout(120_000);
+    const root = t.start('repeat 200 [ spawn [ as-idle hold ] ] say ready wait burn 1000 say done hold');
+    await root.heard('ready');
+    const sampler = await t.watching(root);
+    await sampler.sampled(30);
+    const before = sampler.summary();
+    root.proceed();
+    await root.heard('done');
+    await t.until(() => sampler.summary().durationMs > before.durationMs + 4000);
+    const after = sampler.summary();
+
+    assert.equal(t.roleNamed(after, 'subject as-idle').peak, 200);
+    t.assertBetween(after.cpuMs - before.cpuMs, 950, 1200, 'the total');
+    const percent = (100 * (after.sampling.cpuMs - before.sampling.cpuMs)) / (after.durationMs - before.durationMs);
+    console.log(`      200 processes cost ${percent.toFixed(1)}% of a core`);
+    // The budget is 10%, and a second's worth of it can be saved up.
+    t.assertBetween(percent, 0, 12.5, 'our share of a core');
+  });
+});
