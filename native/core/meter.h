@@ -36,9 +36,9 @@ class Meter {
   bool update(const Reading& reading, double sinceMs) {
     bool changed = !std::exchange(started_, true);
     if (changed && !fromBirth_) {
- cpuBase_ = reading.cpu;
- runs_ = reading.runs;
-}
+      cpuBase_ = reading.cpu;
+      runs_ = reading.runs;
+    }
 
     const CpuTime before = cpu_;
     advance(cpu_, reading.cpu.beyond(cpuBase_));

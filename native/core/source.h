@@ -96,7 +96,8 @@ class Machine {
     std::string procRoot = "/proc";
 
     bool disables(const char* source) const {
-      return std::any_of(disabledSources.begin(), disabledSources.end(), [source](const std::string& word) { return word == "all" || word == source; });
+      return std::any_of(disabledSources.begin(), disabledSources.end(),
+                         [source](const std::string& word) { return word == "all" || word == source; });
     }
   };
 

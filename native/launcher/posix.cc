@@ -82,7 +82,9 @@ int main(int argc, char** argv) {
   }
   close(channel[1]);
   // A reader of the command's output must see its end when the command closes it.
-  for (int fd = 0; fd < control; ++fd) close(fd);
+  for (int fd = 0; fd < control; ++fd) {
+    if (fd != channel[0]) close(fd);
+  }
   if (chdir("/") != 0) return 125;
 
   dprintf(control, "held %d\n", command);

@@ -83,7 +83,8 @@ bool Family::check(Member& member, bool keepOpen) {
 
   if (accountsOpen_) {
     const bool onlyKnownChildren = member.account.unconfirmed().totalMs > 0;
-    const CpuTime stray = member.account.confirm(reader.reapedCpu(), context_.features.tickMs, presence == Presence::Exited);
+    const CpuTime stray =
+        member.account.confirm(reader.reapedCpu(), context_.features.tickMs, presence == Presence::Exited);
     expect(member.parent, stray, stray);
     // A child that used too little to move the times still has faults, and its exit is worth finding.
     const bool reapedSome = reader.stat().reapedMinorFaults != reapedFaults && !onlyKnownChildren;

@@ -22,7 +22,8 @@ WindowsProcess::WindowsProcess(WindowsContext& context, Birth birth, std::uint64
       handle_(std::move(handle)),
       lookedAtMs_(sinceMs),
       threadsReadAtMs_(sinceMs),
-      ranAtMs_(context.nowMs), nameless_(birth.program.name.empty()) {
+      ranAtMs_(context.nowMs),
+      nameless_(birth.program.name.empty()) {
   tracked = context.tracker.spawn(std::move(birth));
 }
 

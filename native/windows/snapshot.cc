@@ -11,14 +11,19 @@ enum : std::uint32_t { kInitialized, kReady, kRunning, kStandby, kTerminated, kW
 
 // KWAIT_REASON, under the names that Windows tools show.
 constexpr std::string_view kWaitReasons[] = {
-    "Executive",       "FreePage",       "PageIn",            "PoolAllocation",    "DelayExecution",
-    "Suspended",       "UserRequest",    "WrExecutive",       "WrFreePage",        "WrPageIn",
-    "WrPoolAllocation", "WrDelayExecution", "WrSuspended",    "WrUserRequest",     "WrEventPair",
-    "WrQueue",         "WrLpcReceive",   "WrLpcReply",        "WrVirtualMemory",   "WrPageOut",
-    "WrRendezvous",    "WrKeyedEvent",   "WrTerminated",      "WrProcessInSwap",   "WrCpuRateControl",
-    "WrCalloutStack",  "WrKernel",       "WrResource",        "WrPushLock",        "WrMutex",
-    "WrQuantumEnd",    "WrDispatchInt",  "WrPreempted",       "WrYieldExecution",  "WrFastMutex",
-    "WrGuardedMutex",  "WrRundown",      "WrAlertByThreadId", "WrDeferredPreempt",
+    "Executive",        "FreePage",          "PageIn",
+    "PoolAllocation",   "DelayExecution",    "Suspended",
+    "UserRequest",      "WrExecutive",       "WrFreePage",
+    "WrPageIn",         "WrPoolAllocation",  "WrDelayExecution",
+    "WrSuspended",      "WrUserRequest",     "WrEventPair",
+    "WrQueue",          "WrLpcReceive",      "WrLpcReply",
+    "WrVirtualMemory",  "WrPageOut",         "WrRendezvous",
+    "WrKeyedEvent",     "WrTerminated",      "WrProcessInSwap",
+    "WrCpuRateControl", "WrCalloutStack",    "WrKernel",
+    "WrResource",       "WrPushLock",        "WrMutex",
+    "WrQuantumEnd",     "WrDispatchInt",     "WrPreempted",
+    "WrYieldExecution", "WrFastMutex",       "WrGuardedMutex",
+    "WrRundown",        "WrAlertByThreadId", "WrDeferredPreempt",
 };
 
 }  // namespace

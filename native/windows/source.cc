@@ -180,8 +180,10 @@ void WindowsSource::admitFromSnapshot(const Snapshot& snapshot, double takenAtMs
     // With no threads, it is the remains of a process that someone holds a handle to.
     if (handle && handle->exitCode() && (!started_ || entry.threadCount() == 0)) continue;
 
-    Program program{snapshot.name(entry), handle && context_.features.commandLines ? handle->commandLine() : std::nullopt};
-    WindowsProcess& process = admit(entry.pid(), entry.ppid(), entry.createTime(), std::move(program), std::move(handle));
+    Program program{snapshot.name(entry),
+                    handle && context_.features.commandLines ? handle->commandLine() : std::nullopt};
+    WindowsProcess& process =
+        admit(entry.pid(), entry.ppid(), entry.createTime(), std::move(program), std::move(handle));
     process.listedAtMs = takenAtMs;
     process.read(entry, takenAtMs);
     if (job_ && job_->contains(entry.pid())) joinJob(process);
@@ -199,9 +201,10 @@ void WindowsSource::admitNewcomers() {
       if (known->hasHandle() || createTime == 0 || known->createTime == createTime) continue;
       forget(newcomer.pid);
     }
-    if (!context_.features.commandLines) newcomer.program.argv.reset();
-    WindowsProcess& process = admit(newcomer.pid, newcomer.ppid, createTime,
-                                    std::move(newcomer.program), std::move(newcomer.handle));
+    Program program{newcomer.handle ? newcomer.handle->name() : "", std::move(newcomer.commandLine)};
+    if (!context_.features.commandLines) program.argv.reset();
+    WindowsProcess& process =
+        admit(newcomer.pid, newcomer.ppid, createTime, std::move(program), std::move(newcomer.handle));
     joinJob(process);
     if (createTime == 0 || process.hasExited()) process.finish();
   }

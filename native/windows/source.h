@@ -50,7 +50,7 @@ class WindowsSource final : public Source {
   std::vector<WindowsProcess*> alive_;
   std::vector<const ProcessEntry*> strangers_;
   std::unordered_map<Pid, std::uint64_t> comparedNames_;  // to the create time
-  double snapshotAtMs_ = -1e300;  // on monotonicMs()
+  double snapshotAtMs_ = -1e300;                          // on monotonicMs()
   double searchedAtMs_ = 0;
   double busyMs_ = 0;
   bool started_ = false;

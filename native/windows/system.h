@@ -24,7 +24,9 @@ class ProcessHandle {
   virtual std::optional<std::uint64_t> cycles() const = 0;
   // Nothing while it runs.
   virtual std::optional<std::uint32_t> exitCode() const = 0;
+  // Nothing once it has ended.
   virtual std::optional<std::string> commandLine() const = 0;
+  virtual std::string name() const = 0;
 };
 
 // The job object that the launcher put a command in.
@@ -34,7 +36,7 @@ class Job {
   struct Newcomer {
     Pid pid = 0;
     Pid ppid = 0;
-    Program program;
+    std::optional<std::string> commandLine;
     std::unique_ptr<ProcessHandle> handle;
   };
 

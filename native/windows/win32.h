@@ -21,7 +21,9 @@ Function* findFunction(const wchar_t* library, const char* name) {
   return module ? reinterpret_cast<Function*>(reinterpret_cast<void (*)()>(GetProcAddress(module, name))) : nullptr;
 }
 
-inline std::uint64_t toNumber(const FILETIME& time) { return (std::uint64_t{time.dwHighDateTime} << 32) | time.dwLowDateTime; }
+inline std::uint64_t toNumber(const FILETIME& time) {
+  return (std::uint64_t{time.dwHighDateTime} << 32) | time.dwLowDateTime;
+}
 
 // How the launcher and its host both reach the command's job object.
 inline std::wstring jobName(DWORD launcher) { return L"Local\\procscope-job-" + std::to_wstring(launcher); }

@@ -49,7 +49,7 @@ void Win32Job::listen() {
     const std::lock_guard<std::mutex> lock(mutex_);
     if (auto process = Win32Process::open(newcomer.pid); process && !process->isOutside(job_.get())) {
       newcomer.ppid = process->ppid();
-      newcomer.program = {process->name(), process->commandLine()};
+      newcomer.commandLine = process->commandLine();
       newcomer.handle = std::move(process);
     }
     if (newcomers_.size() < kMostNewcomers) newcomers_.push_back(std::move(newcomer));

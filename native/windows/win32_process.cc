@@ -40,7 +40,8 @@ std::optional<ProcessHandle::Times> Win32Process::times() const {
 
 std::optional<std::uint64_t> Win32Process::cycles() const {
   // Wine 8 lacks it, and a missing import would abort at the first call.
-  static auto* const queryCycles = findFunction<BOOL WINAPI(HANDLE, PULONG64)>(L"kernel32.dll", "QueryProcessCycleTime");
+  static auto* const queryCycles =
+      findFunction<BOOL WINAPI(HANDLE, PULONG64)>(L"kernel32.dll", "QueryProcessCycleTime");
   ULONG64 count = 0;
   if (queryCycles == nullptr || !queryCycles(handle_.get(), &count)) return std::nullopt;
   return count;

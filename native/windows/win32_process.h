@@ -19,8 +19,8 @@ class Win32Process final : public ProcessHandle {
   std::optional<std::uint64_t> cycles() const override;
   std::optional<std::uint32_t> exitCode() const override;
   std::optional<std::string> commandLine() const override;
+  std::string name() const override;
   Pid ppid() const;
-  std::string name() const;
   // False when the system will not say, as Wine does not for these rights.
   bool isOutside(HANDLE job) const;
 

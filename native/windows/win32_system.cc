@@ -40,7 +40,8 @@ class Win32System final : public System {
     std::wstring wide(name.size(), L'\0');
     const int size = static_cast<int>(name.size());
     const int length = MultiByteToWideChar(CP_UTF8, 0, name.data(), size, wide.data(), size);
-    LCMapStringEx(LOCALE_NAME_INVARIANT, LCMAP_LOWERCASE, wide.data(), length, wide.data(), length, nullptr, nullptr, 0);
+    LCMapStringEx(LOCALE_NAME_INVARIANT, LCMAP_LOWERCASE, wide.data(), length, wide.data(), length, nullptr, nullptr,
+                  0);
     return toUtf8(std::wstring_view(wide.data(), static_cast<std::size_t>(length)));
   }
 
@@ -55,7 +56,8 @@ class Win32System final : public System {
 
 class WindowsMachine final : public Machine {
  public:
-  explicit WindowsMachine(const Settings& settings) : features_(WindowsFeatures::probe(system_, snapshots_, settings)) {}
+  explicit WindowsMachine(const Settings& settings)
+      : features_(WindowsFeatures::probe(system_, snapshots_, settings)) {}
 
   Capabilities capabilities() const override {
     Capabilities capabilities = features_.toCapabilities();

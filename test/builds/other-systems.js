@@ -9,7 +9,16 @@ describe("binding.gyp's Windows branch", () => {
   it('is standard C++17, with no narrowing that MSVC would warn of', async () => {
     const version = fs.readdirSync(`/usr/lib/gcc/${MINGW}`).find((folder) => folder.endsWith('posix'));
     const library = `/usr/lib/gcc/${MINGW}/${version}/include/c++`;
-    const strict = [`--target=${MINGW}`, '-std=c++17', '-fsyntax-only', '-pedantic-errors', '-Wall', '-Wextra', '-Wshorten-64-to-32', '-Werror'];
+    const strict = [
+      `--target=${MINGW}`,
+      '-std=c++17',
+      '-fsyntax-only',
+      '-pedantic-errors',
+      '-Wall',
+      '-Wextra',
+      '-Wshorten-64-to-32',
+      '-Werror',
+    ];
     const headers = ['-nostdinc++', '-isystem', library, '-isystem', `${library}/${MINGW}`];
     const jobs = gypTargets('win').flatMap(({ sources, flags }) =>
       sources.map((source) => () => run('clang++', [...strict, ...headers, ...flags, source])),
@@ -19,7 +28,7 @@ describe("binding.gyp's Windows branch", () => {
   }).timeout(300_000);
 });
 
-describe('binding.gyp's macOS branch, built here', () => {
+describe("binding.gyp's macOS branch, built here", () => {
   it('builds and imports, and throws a coded error on use', async () => {
     const [{ sources, flags }, ...others] = gypTargets('mac');
     assert.deepEqual(others, []);

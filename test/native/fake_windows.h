@@ -85,6 +85,7 @@ class FakeWindows final : public System {
     std::optional<std::uint64_t> cycles() const override { return process->cycles; }
     std::optional<std::uint32_t> exitCode() const override { return process->exitCode; }
     std::optional<std::string> commandLine() const override { return "app.exe serve"; }
+    std::string name() const override { return toUtf8(process->name); }
     std::shared_ptr<FakeProcess> process, timed;
   };
 

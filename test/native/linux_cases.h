@@ -29,8 +29,11 @@ TEST("stat: refuses a line that ends before the fields it needs") {
 }
 
 TEST("stat: reads WSL 1's, with its unsigned nice, wild size and zeros") {
-  const Stat stat = parseStat("57 (terraform) S 4 57 4 1025 0 0 0 0 0 0 153 3281 0 0 20 4294967295 9 0 0 "
-                              "18446744072102371328 5120 18446744073709551615 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n").value();
+  const Stat stat =
+      parseStat(
+          "57 (terraform) S 4 57 4 1025 0 0 0 0 0 0 153 3281 0 0 20 4294967295 9 0 0 "
+          "18446744072102371328 5120 18446744073709551615 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n")
+          .value();
   CHECK(stat.ppid == 4 && stat.userTicks == 153 && stat.kernelTicks == 3281 && stat.threadCount == 9);
   CHECK(stat.startTicks == 0 && stat.rssPages == 5120 && stat.layout == 0 && !stat.waitStatus);
 }

@@ -11,7 +11,9 @@ namespace procscope {
 // One capture on a FakeWindows. Only the last sample is sure to take a snapshot.
 struct WindowsRig {
   explicit WindowsRig(FakeWindows& system, Options chosen)
-      : snapshots(system), features(WindowsFeatures::probe(system, snapshots, {})), options(std::move(chosen)),
+      : snapshots(system),
+        features(WindowsFeatures::probe(system, snapshots, {})),
+        options(std::move(chosen)),
         source(system, snapshots, features, options, tracker, clock) {
     source.start();
     tracker.flush(batch, {});
@@ -174,7 +176,7 @@ TEST("windows: a job's total is exact, with what no member was credited with as 
   WindowsRig rig(system, options);
 
   system.add({104, 100, 2, u"cl.exe", 40}).exitCode = 0;
-  system.newcomers.push_back({104, 100, {"cl.exe", "cl a.c"}, system.openProcess(104)});
+  system.newcomers.push_back({104, 100, "cl a.c", system.openProcess(104)});
   system.newcomers.push_back({108, 0, {}, nullptr});
   command.userMs = 10;
   command.exitCode = 2;

@@ -4,17 +4,17 @@
 //   wsl1        /proc and uname are as WSL 1 is reported to have them, and other processes' clocks are missing
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/utsname.h>
 #include <linux/magic.h>
+#include <sys/mman.h>
 #include <sys/time.h>
+#include <sys/utsname.h>
 #include <sys/vfs.h>
 #include <time.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <cstdarg>
+#include <cstdlib>
 #include <cstring>
 #include <sstream>
 #include <string>
@@ -49,7 +49,8 @@ std::string asOnWsl1(const std::string& file, const std::string& real) {
   if (file == "loadavg") return "0.52 0.58 0.59 1/5 99\n";
   if (file == "schedstat") return "0 0 0\n";
   if (file == "status") {
-    return real.substr(0, real.find("voluntary_ctxt")) + "voluntary_ctxt_switches:\t150\nnonvoluntary_ctxt_switches:\t545\n";
+    return real.substr(0, real.find("voluntary_ctxt")) +
+           "voluntary_ctxt_switches:\t150\nnonvoluntary_ctxt_switches:\t545\n";
   }
   std::string text = real.substr(0, real.rfind(')') + 1);
   std::istringstream fields(real.substr(text.size()));
@@ -71,7 +72,8 @@ extern "C" int open64(const char* path, int flags, ...) {
   va_end(rest);
   const bool faked = wanted("wsl1") && std::strncmp(path, "/proc/", 6) == 0;
   const std::string file = faked ? std::strrchr(path, '/') + 1 : "";
-  const bool absent = file == "io" || file == "children" || file == "smaps_rollup" || file == "wchan" || file == "syscall";
+  const bool absent =
+      file == "io" || file == "children" || file == "smaps_rollup" || file == "wchan" || file == "syscall";
   const int fd = next(absent ? "/proc/absent" : path, flags, mode);
   if (fd < 0 || (file != "stat" && file != "status" && file != "schedstat" && file != "loadavg")) return fd;
   char real[4096];

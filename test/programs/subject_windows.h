@@ -36,7 +36,8 @@ inline double treeCpuMs() { return cpuMs(GetProcessTimes, GetCurrentProcess()); 
 // Page faults are kernel time on Wine too, where most calls are the work of its server.
 inline void callKernel() {
   constexpr std::size_t kBytes = 1 << 20;
-  volatile char* const memory = static_cast<char*>(VirtualAlloc(nullptr, kBytes, MEM_COMMIT | MEM_RESERVE, PAGE_READWRITE));
+  volatile char* const memory =
+      static_cast<char*>(VirtualAlloc(nullptr, kBytes, MEM_COMMIT | MEM_RESERVE, PAGE_READWRITE));
   for (std::size_t i = 0; i < kBytes; i += 4096) memory[i] = 1;
   VirtualFree(const_cast<char*>(memory), 0, MEM_RELEASE);
 }
@@ -52,7 +53,8 @@ inline void start(const std::string& program, const std::string& firstWord, cons
   startup.hStdOutput = GetStdHandle(STD_OUTPUT_HANDLE);
   startup.hStdError = GetStdHandle(STD_ERROR_HANDLE);
   PROCESS_INFORMATION child{};
-  if (!CreateProcessA(program.c_str(), line.data(), nullptr, nullptr, TRUE, flags, nullptr, nullptr, &startup, &child)) {
+  if (!CreateProcessA(program.c_str(), line.data(), nullptr, nullptr, TRUE, flags, nullptr, nullptr, &startup,
+                      &child)) {
     std::fprintf(stderr, "CreateProcess failed: %lu\n", GetLastError());
     std::_Exit(98);
   }
