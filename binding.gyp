@@ -33,9 +33,13 @@
           "sources": [
             "native/linux/cpu_clock.cc",
             "native/linux/discovery.cc",
+            "native/linux/event_setup.cc",
             "native/linux/family.cc",
             "native/linux/features.cc",
+            "native/linux/lives.cc",
             "native/linux/parse.cc",
+            "native/linux/perf_events.cc",
+            "native/linux/perf_records.cc",
             "native/linux/process_reader.cc",
             "native/linux/process_table.cc",
             "native/linux/procfs.cc",
@@ -69,7 +73,7 @@
         {
           "target_name": "procscope-launcher",
           "type": "executable",
-          "sources": ["native/launcher/posix.cc"],
+          "sources": ["native/launcher/look.cc", "native/launcher/posix.cc"],
           "ldflags": ["-Wl,--as-needed"],
         },
       ],

@@ -1,6 +1,7 @@
 const assert = require('node:assert/strict');
 const path = require('node:path');
-const { finished, spawnOwned } = require('../test/support');
+const { CLI, finished, spawnOwned } = require('../test/support');
+const { compile } = require('../test/support/programs');
 
 /** Runs a contender as a process of its own. It prints { cpuMs, samples, seconds, processes } for its steady state. */
 async function contend(name, settings, env) {
@@ -23,4 +24,14 @@ async function inRounds(count, runs) {
   return results;
 }
 
-module.exports = { contend, inRounds, median };
+/** Runs bench/targets.cc behind the words of `wrapper`. Gives the figure that it prints, and the wrapper's report. */
+async function runTarget(wrapper, args) {
+  const [file, ...rest] = [...wrapper, compile('targets', ['bench/targets.cc'], ['-O2']), ...args.map(String)];
+  const { status, stdout, stderr } = await finished(spawnOwned(file, rest));
+  assert.equal(status, 0, stderr);
+  return { figure: Number(stdout), report: stderr };
+}
+
+const procscopeRun = (...flags) => [process.execPath, CLI, 'run', ...flags, '--'];
+
+module.exports = { contend, inRounds, median, procscopeRun, runTarget };

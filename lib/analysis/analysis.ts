@@ -2,7 +2,7 @@ import type { CaptureRecord, StartRecord, TickRecord } from '../model/records';
 import { describeProcess, identityOf, Tree } from '../model/tree';
 import type { ExitEvent, ExitStatus, ProcessEvent, ProcessInfo, Sample, Summary } from '../model/types';
 import { BusiestThreads } from './busiest-threads';
-import { explainGap, isVirtualMachine } from './gaps';
+import { explainGap, hidesProcesses, isVirtualMachine } from './gaps';
 import { CpuRate } from './rate';
 import { RoleTable } from './role-table';
 import { roundMs } from './rounding';
@@ -171,6 +171,7 @@ export class Analysis {
   summary(): Summary {
     const { startedAt, platform, sources, command, intervalMs } = this.#start;
     const { timeMs, cpuMs, userMs, kernelMs, unattributedMs, dropped, late, throttled, ownCpuMs } = this.#tick;
+    const commandEnded = this.#status.exitCode !== null || this.#status.exitSignal !== null;
     return {
       startedAt,
       ...structuredClone({ platform, sources, command, missing: this.tree.missing }),
@@ -185,11 +186,12 @@ export class Analysis {
       processes: {
         total: this.#totalProcesses,
         peak: this.#peakProcesses,
-        complete: sources.includes('processEvents') && this.#gaps.size === 0,
+        complete: sources.includes('processEvents') && ![...this.#gaps].some(hidesProcesses),
       },
       gaps: Array.from(this.#gaps, explainGap),
+      leftRunning: command && commandEnded ? Array.from(this.tree.processes.values(), identityOf) : [],
       roles: this.#roles.roles(this.tree.processes.values(), timeMs),
-      threads: this.#threads.list(this.tree.threads.values(), timeMs),
+      threads: this.#threads.list(this.tree.threads.values(), timeMs, (process) => this.#roles.finalName(process.role)),
       timeline: { stepMs: stepFor(timeMs), cpuMs: this.#timeline.values(timeMs).map(roundMs) },
       sampling: { intervalMs, samples: this.#samples, dropped, late, throttled, cpuMs: ownCpuMs },
     };

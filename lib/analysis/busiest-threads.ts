@@ -1,6 +1,7 @@
-import type { ThreadNode } from '../model/tree';
+import type { ProcessNode, ThreadNode } from '../model/tree';
 import type { Thread } from '../model/types';
 import { roundMs } from './rounding';
+import { ownWakeups, summarizeCalls } from './syscalls';
 
 const KEPT = 20;
 
@@ -16,19 +17,23 @@ export class BusiestThreads {
     if (this.#ended.push(thread) > 4 * KEPT) this.#ended = busiest(this.#ended);
   }
 
-  list(alive: Iterable<ThreadNode>, nowMs: number): Thread[] {
-    return busiest([...this.#ended, ...alive]).map(({ process, tid, name, startMs, endMs, counters }) => ({
-      pid: process.pid,
-      tid,
-      name,
-      role: process.role,
-      durationMs: roundMs((endMs ?? nowMs) - startMs),
-      cpuMs: counters.cpuMs,
-      userMs: counters.userMs,
-      kernelMs: counters.kernelMs,
-      runQueueMs: counters.runQueueMs,
-      contextSwitches: counters.contextSwitches,
-      wakeups: counters.wakeups,
-    }));
+  list(alive: Iterable<ThreadNode>, nowMs: number, roleOf: (process: ProcessNode) => string): Thread[] {
+    return busiest([...this.#ended, ...alive]).map(
+      ({ process, tid, name, startMs, endMs, counters, lastWaitingIn, calls }) => ({
+        pid: process.pid,
+        tid,
+        name,
+        role: roleOf(process),
+        durationMs: roundMs(Math.max(0, (endMs ?? nowMs) - startMs)),
+        cpuMs: counters.cpuMs,
+        userMs: counters.userMs,
+        kernelMs: counters.kernelMs,
+        runQueueMs: counters.runQueueMs,
+        contextSwitches: counters.contextSwitches,
+        wakeups: ownWakeups(counters.wakeups, calls),
+        waitingIn: lastWaitingIn,
+        syscalls: calls && summarizeCalls(calls),
+      }),
+    );
   }
 }

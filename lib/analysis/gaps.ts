@@ -1,8 +1,25 @@
 import type { Gap } from '../model/types';
 
+export const HOW_TO_GET_EVENTS =
+  'On Linux it takes `sysctl kernel.perf_event_paranoid=2` or root, and in a container CAP_PERFMON.';
+
 const MESSAGES: Record<string, string> = {
   backlog: 'JavaScript was blocked for so long that some short-lived processes were counted only as unattributed CPU.',
-  'events-lost': 'Processes started faster than their events could be read, so some are missing from the counts.',
+  'events-lost':
+    'Processes started faster than their events could be read, so some are missing from the counts. A shorter interval helps.',
+  'events-refused': `Process events were refused, so brief processes are missing. ${HOW_TO_GET_EVENTS}`,
+  'events-no-room': 'Process events for this many threads do not fit our share of descriptors. `run` needs far fewer.',
+  'events-by-name': 'A name is followed without process events. To see brief processes, give pids or use `run`.',
+  'set-id':
+    'A set-id program such as sudo hid itself from process events, so its brief children are missing. Run procscope as root.',
+  'syscalls-yama':
+    'System calls were not named: kernel.yama.ptrace_scope forbids it. At 1, use `run` or root; at 2, root.',
+  'syscalls-denied':
+    "System calls were not named: tracing was refused. It takes the target's user or CAP_SYS_PTRACE, and no seccomp filter against ptrace.",
+  'syscalls-traced': 'System calls were not named: a debugger or strace already traces the thread (TracerPid).',
+  'syscalls-unavailable':
+    'System calls were not named: that takes the launcher program, and a 64-bit target on x64 or arm64.',
+  'syscalls-windows': 'System calls cannot be named on Windows. Thread states and wait reasons are shown instead.',
   'launcher-killed': 'The launcher was killed, so the exit status, and daemons that started later, are unknown.',
   'no-job': 'The command could not be put in a job object, so processes that lived between two snapshots are missing.',
   'wsl-vm': 'vmmem is the whole WSL 2 virtual machine. To see its processes, run procscope inside WSL.',
@@ -18,4 +35,8 @@ export function explainGap(reason: string): Gap {
 /** All that Windows can see of WSL 2. */
 export function isVirtualMachine(name: string): boolean {
   return /^vmmem(wsl)?(\.exe)?$/i.test(name);
+}
+
+export function hidesProcesses(reason: string): boolean {
+  return !reason.startsWith('syscalls-');
 }

@@ -1,6 +1,7 @@
 import type { Activity, ProcessNode } from '../model/tree';
 import type { CpuTime, Role } from '../model/types';
 import { RolePeaks } from './peaks';
+import { RoleAliases } from './role-aliases';
 import { roundMs } from './rounding';
 import { Series } from './series';
 
@@ -18,11 +19,13 @@ export class RoleTable {
   readonly #ended = new Map<string, Totals>();
   readonly #timelines = new Map<ProcessNode, Series>();
   readonly #peaks = new RolePeaks((process) => this.#nameOf(process));
+  readonly #aliases = new RoleAliases();
   #ending: ProcessNode[] = [];
 
   /** Call when a process starts, ends, or changes its role or memory. */
   note(process: ProcessNode): void {
     this.#peaks.note(process);
+    this.#aliases.note(process);
     if (process.counters.state === 'exited') this.#ending.push(process);
   }
 
@@ -35,16 +38,21 @@ export class RoleTable {
     this.#peaks.tick(timeMs);
     if (this.#ending.length === 0) return;
     for (const process of this.#ending) {
-      this.#addProcess(this.#ended, process);
+      this.#addProcess(this.#ended, this.#nameOf(process), process);
       this.#timelines.delete(process);
     }
     this.#ending = [];
   }
 
+  /** The name under which a role appears in the Summary. */
+  finalName(role: string): string {
+    return this.#aliases.resolve(role);
+  }
+
   roles(alive: Iterable<ProcessNode>, durationMs: number): Role[] {
     const all = new Map<string, Totals>();
-    for (const [name, totals] of this.#ended) add(all, name, totals.total, totals, totals.timeline);
-    for (const process of alive) this.#addProcess(all, process);
+    for (const [name, totals] of this.#ended) add(all, this.finalName(name), totals.total, totals, totals.timeline);
+    for (const process of alive) this.#addProcess(all, this.finalName(this.#nameOf(process)), process);
 
     const peaks = this.#peaks.peaks();
     const roles = Array.from(all, ([name, totals]): Role => {
@@ -64,8 +72,8 @@ export class RoleTable {
     return roles.sort((a, b) => b.cpuMs - a.cpuMs || b.total - a.total || (a.name < b.name ? -1 : 1));
   }
 
-  #addProcess(table: Map<string, Totals>, process: ProcessNode): void {
-    add(table, this.#nameOf(process), 1, process.counters, this.#timelines.get(process));
+  #addProcess(table: Map<string, Totals>, name: string, process: ProcessNode): void {
+    add(table, name, 1, process.counters, this.#timelines.get(process));
   }
 
   #nameOf({ role }: ProcessNode): string {

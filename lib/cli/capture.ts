@@ -12,6 +12,8 @@ export interface CaptureFlags {
   duration?: number;
   json?: string;
   pss?: boolean;
+  syscalls?: boolean;
+  processEvents: boolean;
 }
 
 /** The longest delay of setTimeout. */
@@ -30,13 +32,15 @@ export function addCaptureFlags(command: Command): Command {
       durationBetween(1, LONGEST_DURATION_MS),
     )
     .option('--json <file>', 'also write the summary as JSON; - is standard output')
-    .option('--pss', 'also measure memory with shared pages counted once (slower)');
+    .option('--pss', 'also measure memory with shared pages counted once (slower)')
+    .option('--syscalls', 'name the system calls of threads that stay hot in the kernel (traces them briefly)')
+    .option('--no-process-events', 'only poll, which misses brief processes and costs the target nothing');
 }
 
 /** Finds what is wrong with the flags before anything is started. */
 export function toWatchOptions(flags: CaptureFlags): WatchOptions {
   if (flags.json !== undefined) checkWritable(flags.json);
-  return { intervalMs: flags.interval, pss: flags.pss };
+  return { intervalMs: flags.interval, pss: flags.pss, syscalls: flags.syscalls, processEvents: flags.processEvents };
 }
 
 export async function untilDone(sampler: Sampler, { duration }: CaptureFlags): Promise<Summary> {

@@ -1,5 +1,7 @@
 // What each missing source costs, and how to get it.
+import { HOW_TO_GET_EVENTS } from '../analysis/gaps';
 import type { Platform } from '../model/types';
+import { isDisabled } from '../sampling/addon';
 
 const BLOCKED = 'A sandbox or a security product may be blocking it.';
 
@@ -22,7 +24,8 @@ const ADVICE: Record<string, readonly [cost: string, remedy: string]> = {
   threadNames: ['Threads have no names.', 'It needs Windows 10 1607, Server 2016 or later.'],
   threadStates: ['Thread states, wait reasons and context switches are unknown.', BLOCKED],
   highResolutionTimer: ['Samples are at least 15.6 ms apart.', 'It needs Windows 10 1803, Server 2019 or later.'],
-  processEvents: ['Processes that live between two samples are missed.', BLOCKED],
+  processEvents: ['Processes that live between two samples are missed.', HOW_TO_GET_EVENTS],
+  wchan: ['What blocked threads wait in is unknown.', 'It needs a kernel with CONFIG_KALLSYMS.'],
 };
 
 const EMULATED: Partial<Record<Platform['kind'], string>> = {
@@ -33,8 +36,7 @@ const EMULATED: Partial<Record<Platform['kind'], string>> = {
 
 export function adviceOn(source: string, { kind }: Platform): { cost: string; remedy: string } {
   const [cost, remedy] = ADVICE[source] ?? ['', ''];
-  const disabled = process.env.PROCSCOPE_DISABLE?.split(',').some((word) => word === source || word === 'all');
-  return { cost, remedy: disabled ? 'PROCSCOPE_DISABLE turns it off.' : (EMULATED[kind] ?? remedy) };
+  return { cost, remedy: isDisabled(source) ? 'PROCSCOPE_DISABLE turns it off.' : (EMULATED[kind] ?? remedy) };
 }
 
 export function platformNotes({ kind }: Platform): string[] {

@@ -63,6 +63,14 @@ export interface ThreadInfoRecord {
   waitingIn: string | null;
 }
 
+/** How often one look saw a call end in one way. */
+export interface CallCount {
+  name: string;
+  atOnce: boolean | null;
+  error: string | null;
+  count: number;
+}
+
 export interface TickRecord extends CpuTime {
   type: 'tick';
   timeMs: number;
@@ -85,6 +93,7 @@ export type CaptureRecord =
   | ThreadInfoRecord
   | ThreadRecord
   | { type: 'threadExit'; id: number }
+  | { type: 'syscalls'; id: number; calls: CallCount[] }
   | { type: 'gap'; reason: string }
   | TickRecord
   | ({ type: 'end' } & ExitStatus);

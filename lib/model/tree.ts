@@ -1,4 +1,4 @@
-import type { CaptureRecord, ProcessRecord, SpawnRecord, ThreadInfoRecord, ThreadRecord } from './records';
+import type { CallCount, CaptureRecord, ProcessRecord, SpawnRecord, ThreadInfoRecord, ThreadRecord } from './records';
 import type {
   MissingTarget,
   ProcessCounters,
@@ -17,7 +17,10 @@ export interface ThreadNode {
   endMs: number | null;
   name: string;
   waitingIn: string | null;
+  lastWaitingIn: string | null;
   counters: ThreadCounters;
+  /** From all the looks at it. */
+  calls: CallCount[] | null;
 }
 
 export interface ProcessNode extends ProcessIdentity {
@@ -96,6 +99,11 @@ export class Tree {
       case 'threadExit':
         this.#endThread(this.thread(record.id), this.timeMs);
         break;
+      case 'syscalls': {
+        const thread = this.thread(record.id);
+        thread.calls = mergeCalls([...(thread.calls ?? []), ...record.calls]);
+        break;
+      }
       case 'tick':
         this.timeMs = record.timeMs;
         if (this.activity.size > 0) this.activity = new Map();
@@ -162,11 +170,22 @@ export class Tree {
   #describeThread({ id, processId, tid, name, waitingIn }: ThreadInfoRecord): void {
     const known = this.threads.get(id);
     if (known) {
-      Object.assign(known, { name, waitingIn });
+      Object.assign(known, { name, waitingIn, lastWaitingIn: waitingIn ?? known.lastWaitingIn });
       return;
     }
     const process = this.process(processId);
-    const thread = { id, tid, process, name, waitingIn, startMs: this.timeMs, endMs: null, counters: UNREAD_THREAD };
+    const thread = {
+      id,
+      tid,
+      process,
+      name,
+      waitingIn,
+      lastWaitingIn: waitingIn,
+      startMs: Math.max(this.timeMs, process.born ? process.startMs : 0),
+      endMs: null,
+      calls: null,
+      counters: UNREAD_THREAD,
+    };
     this.threads.set(id, thread);
     process.threads.add(thread);
   }
@@ -188,6 +207,15 @@ export class Tree {
     if (!activity) this.activity.set(process, (activity = { cpuMs: 0, sinceMs, threads: [] }));
     return activity;
   }
+}
+
+function mergeCalls(calls: CallCount[]): CallCount[] {
+  const merged = new Map<string, CallCount>();
+  for (const call of calls) {
+    const key = `${call.name} ${call.atOnce} ${call.error}`;
+    merged.set(key, { ...call, count: call.count + (merged.get(key)?.count ?? 0) });
+  }
+  return [...merged.values()];
 }
 
 function unknownId(kind: string, id: number): never {

@@ -134,6 +134,17 @@ export interface Role extends CpuTime {
   timeline: number[];
 }
 
+/** A system call that a thread was seen to make. */
+export interface Syscall {
+  name: string;
+  /** Of the thread's calls that were seen, from 0 to 1. */
+  share: number;
+  /** Whether it mostly returned without waiting. Null if it was never seen to return. */
+  returnsAtOnce: boolean | null;
+  /** The error that it mostly returned, such as `EAGAIN`. */
+  error: string | null;
+}
+
 /** One of the busiest threads. */
 export interface Thread extends CpuTime {
   pid: number;
@@ -145,6 +156,10 @@ export interface Thread extends CpuTime {
   runQueueMs: number | null;
   contextSwitches: number | null;
   wakeups: number | null;
+  /** What it was last seen to wait in: a kernel function, or a wait reason on Windows. */
+  waitingIn: string | null;
+  /** The most frequent first. Null unless the `syscalls` option had a look at it. */
+  syscalls: Syscall[] | null;
 }
 
 /** Where a capture ran. */
@@ -160,7 +175,7 @@ export interface Platform {
   cpus: number;
 }
 
-/** Why some processes may be missing from a capture. */
+/** Something that a capture could not see, and what to do about it. */
 export interface Gap {
   reason: string;
   message: string;
@@ -189,6 +204,8 @@ export interface Summary extends CpuTime, ExitStatus {
     complete: boolean;
   };
   gaps: Gap[];
+  /** What was still running when a launched command ended. */
+  leftRunning: ProcessIdentity[];
   /** The busiest first. */
   roles: Role[];
   /** The 20 busiest, ended ones included. */

@@ -1,5 +1,5 @@
 // The one-screen report.
-import type { Role, Summary, Thread } from '../model/types';
+import type { Role, Summary, Syscall, Thread } from '../model/types';
 import {
   formatBytes,
   formatCommand,
@@ -107,17 +107,39 @@ function roleTable(summary: Summary, width: number): string[] {
   );
 }
 
+function wakeupRate({ wakeups, durationMs }: Thread): string {
+  return wakeups === null || durationMs < 100 ? UNKNOWN : formatCount((1000 * wakeups) / durationMs);
+}
+
+function describeCall({ name, share, returnsAtOnce, error }: Syscall): string {
+  return printable([name, formatPercent(share), ...(error ? [error] : returnsAtOnce ? ['at once'] : [])].join(' '));
+}
+
+function leftBehind({ leftRunning }: Summary, width: number): string[] {
+  const named = leftRunning.slice(0, 3).map(({ role, pid }) => `${printable(role)} (pid ${pid})`);
+  const others = leftRunning.length > named.length ? ` and ${formatCount(leftRunning.length - named.length)} more` : '';
+  return named.length > 0 ? wrap([`Left running: ${named.join(', ')}${others}`], '', width) : [];
+}
+
 function threadTable(summary: Summary, width: number): string[] {
-  const threads = summary.threads.filter((thread) => thread.cpuMs > 0).slice(0, MOST_THREADS);
+  const threads = summary.threads.filter((thread) => thread.cpuMs > 0 || thread.waitingIn).slice(0, MOST_THREADS);
   if (threads.length === 0) return [];
   const label = ({ role, name }: Thread): string => (role.startsWith(name) ? role : `${name} in ${role}`);
   const columns: Column<Thread>[] = [
     { title: 'BUSIEST THREADS', left: true, cell: (thread) => printable(label(thread)) },
-    { title: 'PID', optional: 3, cell: (thread) => String(thread.pid) },
-    { title: 'TID', optional: 1, cell: (thread) => String(thread.tid) },
+    { title: 'PID', optional: 6, cell: (thread) => String(thread.pid) },
+    { title: 'TID', optional: 2, cell: (thread) => String(thread.tid) },
     { title: 'CPU', cell: (thread) => formatMs(thread.cpuMs) },
     { title: 'KERNEL', cell: (thread) => formatKernelShare(thread) },
-    { title: 'QUEUED', optional: 2, cell: (thread) => formatMs(thread.runQueueMs) },
+    { title: 'QUEUED', optional: 3, cell: (thread) => formatMs(thread.runQueueMs) },
+    { title: 'WAKES/S', optional: 4, cell: wakeupRate },
+    {
+      title: 'CALLS',
+      optional: 1,
+      left: true,
+      cell: ({ syscalls }) => (syscalls?.[0] ? describeCall(syscalls[0]) : UNKNOWN),
+    },
+    { title: 'WAITS IN', optional: 5, left: true, cell: ({ waitingIn }) => printable(waitingIn ?? UNKNOWN) },
   ];
   const known = (column: Column<Thread>): boolean =>
     !column.optional || threads.some((each) => column.cell(each) !== UNKNOWN);
@@ -154,7 +176,11 @@ export function renderText(summary: Summary, options: TextOptions): string {
   const withHeading = (lines: string[]): string[] => lines.map((line, row) => (row === 0 ? style(1, line) : line));
   const notes = [...summary.missing, ...summary.gaps].flatMap(({ message }) => wrap([printable(message)], '', width));
   const sections = [
-    [...heading(summary, options).map((line) => style(1, line)), ...wrap(totals(summary), DOT, width)],
+    [
+      ...heading(summary, options).map((line) => style(1, line)),
+      ...wrap(totals(summary), DOT, width),
+      ...leftBehind(summary, width),
+    ],
     withHeading(roleTable(summary, width)),
     withHeading(threadTable(summary, width)),
     [...overTime(summary, width), ...[...wrap(quality(summary), DOT, width), ...notes].map((line) => style(2, line))],

@@ -13,6 +13,7 @@ export interface NativeTarget {
 export interface NativeOptions extends NativeTarget {
   snapshot?: boolean;
   pss: boolean;
+  processEvents: boolean;
   intervalMs: number;
   cpuBudgetPercent: number;
 }
@@ -27,24 +28,33 @@ export interface NativeCapture {
   close(): void;
 }
 
-interface NativeCapabilities {
-  sources: Record<string, boolean>;
-  clockStepMs: number;
+interface Hardware {
   processors: number;
   /** Empty unless this is Wine. */
   wineVersion: string;
 }
 
-interface Exports {
-  path: string;
-  open(settings: { disabledSources: string[]; procRoot: string | undefined }): NativeCapabilities;
+interface Methods {
+  capabilities(): { sources: Record<string, boolean>; clockStepMs: number };
+  /** `onRecords` is called when there is something to drain, and not again until that is drained. */
   capture(options: NativeOptions, onRecords: () => void): NativeCapture;
 }
 
-export interface Addon extends NativeCapabilities {
+interface Exports extends Methods {
+  path: string;
+  open(settings: { disabledSources: string[]; procRoot: string | undefined }): Hardware;
+}
+
+export interface Addon extends Hardware, Methods {
   launcherPath: string;
-  /** `onRecords` is called when there is something to drain, and not again until that is drained. */
-  capture(options: NativeOptions, onRecords: () => void): NativeCapture;
+}
+
+export function disabledSources(): string[] {
+  return process.env.PROCSCOPE_DISABLE?.split(',') ?? [];
+}
+
+export function isDisabled(source: string): boolean {
+  return disabledSources().some((word) => word === source || word === 'all');
 }
 
 function requireExports(): Exports {
@@ -79,13 +89,14 @@ let loaded: Addon | undefined;
 export function addon(): Addon {
   if (loaded) return loaded;
   const native = requireExports();
-  const disabledSources = process.env.PROCSCOPE_DISABLE?.split(',') ?? [];
+  const settings = { disabledSources: disabledSources(), procRoot: process.env.PROCSCOPE_PROC || undefined };
   return (loaded = {
-    ...translatingErrors(() => native.open({ disabledSources, procRoot: process.env.PROCSCOPE_PROC || undefined })),
+    ...translatingErrors(() => native.open(settings)),
     launcherPath: path.join(
       path.dirname(native.path),
       `procscope-launcher${process.platform === 'win32' ? '.exe' : ''}`,
     ),
+    capabilities: () => translatingErrors(() => native.capabilities()),
     capture: (options, onRecords) => translatingErrors(() => native.capture(options, onRecords)),
   });
 }

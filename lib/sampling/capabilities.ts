@@ -2,8 +2,7 @@ import type { Capabilities } from '../model/types';
 import { addon } from './addon';
 import { currentPlatform } from './platform';
 
-/** Says which kernel sources work on this machine. Each is tried once, on first use. */
+/** Says which kernel sources work on this machine. Trying them can take some tens of milliseconds. */
 export function capabilities(): Capabilities {
-  const { sources, clockStepMs } = addon();
-  return { platform: currentPlatform(), sources: { ...sources }, clockStepMs };
+  return { platform: currentPlatform(), ...addon().capabilities() };
 }

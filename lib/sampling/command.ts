@@ -1,12 +1,12 @@
 // Starts a command, through the launcher program (native/launcher) where that can be run.
 import type { ChildProcess, SpawnOptions, StdioOptions } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
-import type { Socket } from 'node:net';
 import path from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { ProcscopeError } from '../model/errors';
 import type { ExitStatus } from '../model/types';
 import { addon, type NativeTarget } from './addon';
+import { LauncherChannel, spawn } from './launcher-channel';
 import { invalid } from './options';
 import { WINDOWS } from './platform';
 import type { Subject } from './sampler';
@@ -24,11 +24,6 @@ class Deferred<T> {
   constructor() {
     this.promise.catch(() => {});
   }
-}
-
-function spawn(file: string, args: string[], options: SpawnOptions): ChildProcess {
-  // eslint-disable-next-line @typescript-eslint/no-require-imports -- slow to load, and only launch needs it
-  return (require('node:child_process') as typeof import('node:child_process')).spawn(file, args, options);
 }
 
 function systemError(errno: number): [code: string, reason: string] {
@@ -73,7 +68,7 @@ export class Command implements Subject {
   readonly #earlySignals: (NodeJS.Signals | number)[] = [];
   readonly #options: SpawnOptions;
   readonly #argv: string;
-  #control: Socket | undefined;
+  channel: LauncherChannel | undefined;
   #killedWith: string | undefined;
   #pid = 0;
   #phase: 'starting' | 'running' | 'ended' = 'starting';
@@ -97,7 +92,7 @@ export class Command implements Subject {
   }
 
   release(): Promise<number> {
-    if (!this.#released) this.#control?.write('go\n');
+    if (!this.#released) this.channel?.say('go');
     this.#released = true;
     return this.started;
   }
@@ -106,10 +101,10 @@ export class Command implements Subject {
     this.#sampling = false;
     if (this.gaps.includes('launcher-killed')) this.#phase = 'ended';
     // A capture that failed before its first sample has not let the command run.
-    if (!this.#released && this.#control) this.#fail(new ProcscopeError('ERR_LAUNCH_FAILED', 'sampling did not start'));
+    if (!this.#released && this.channel) this.#fail(new ProcscopeError('ERR_LAUNCH_FAILED', 'sampling did not start'));
     if (stopped && this.#phase !== 'ended') return UNKNOWN_STATUS;
     const status = await this.exited.catch(() => UNKNOWN_STATUS);
-    this.#dismissLauncher();
+    this.channel?.close();
     await this.#reaped.promise;
     return status;
   }
@@ -117,8 +112,9 @@ export class Command implements Subject {
   keepAlive(keep: boolean): void {
     this.#referenced = keep;
     // A host that left now would leave the command unstarted.
-    const method = keep || this.#phase === 'starting' ? 'ref' : 'unref';
-    for (const handle of [this.child, this.#control]) handle?.[method]();
+    const kept = keep || this.#phase === 'starting';
+    this.child?.[kept ? 'ref' : 'unref']();
+    this.channel?.keepAlive(kept);
   }
 
   kill(signal: NodeJS.Signals | number): boolean {
@@ -142,16 +138,15 @@ export class Command implements Subject {
     const child = this.#trySpawn(launcherPath, args, [...stdio, 'pipe'], () => {});
     if (child?.pid === undefined) return undefined;
 
-    const control = child.stdio[stdio.length] as Socket;
-    let partial = '';
-    control.setEncoding('utf8').on('data', (text: string) => {
-      const lines = (partial + text).split('\n');
-      partial = lines.pop() ?? '';
-      for (const line of lines) this.#hear(line, child.pid ?? 0);
-    });
-    control.on('error', () => {}).on('close', () => this.#loseLauncher());
+    const launcher = child.pid;
+    this.channel = new LauncherChannel(child)
+      .on('held', (pid) => this.#hold(pid, launcher))
+      .on('started', () => this.#run())
+      .on('failed', (error) => this.#fail(this.#launchError(...(WINDOWS ? windowsError(error) : systemError(-error)))))
+      .on('exited', (exitCode) => this.#end({ exitCode, exitSignal: null }))
+      .on('killed', (signal) => this.#end({ exitCode: null, exitSignal: signalName(signal) }))
+      .on('close', () => this.#loseLauncher());
     child.once('exit', () => this.#reaped.resolve());
-    this.#control = control;
     return child;
   }
 
@@ -189,17 +184,6 @@ export class Command implements Subject {
     }
   }
 
-  #hear(line: string, launcher: number): void {
-    const [word, text] = line.split(' ');
-    const number = Number(text);
-    if (word === 'held') this.#hold(number, launcher);
-    else if (word === 'started') this.#run();
-    else if (word === 'failed')
-      this.#fail(this.#launchError(...(WINDOWS ? windowsError(number) : systemError(-number))));
-    else if (word === 'exited') this.#end({ exitCode: number, exitSignal: null });
-    else if (word === 'killed') this.#end({ exitCode: null, exitSignal: signalName(number) });
-  }
-
   #hold(pid: number, launcher: number): void {
     this.#pid = pid;
     const name = path.basename(this.command[0]);
@@ -216,7 +200,7 @@ export class Command implements Subject {
   #end(status: ExitStatus): void {
     this.#phase = 'ended';
     this.#exited.resolve(this.#killedWith ? { exitCode: null, exitSignal: this.#killedWith } : status);
-    if (!this.#sampling) this.#dismissLauncher();
+    if (!this.#sampling) this.channel?.close();
   }
 
   #fail(error: ProcscopeError): void {
@@ -236,10 +220,6 @@ export class Command implements Subject {
     // The capture goes on, and ends when it sees the command end.
     this.gaps.push('launcher-killed');
     this.#exited.reject(error);
-  }
-
-  #dismissLauncher(): void {
-    this.#control?.destroy();
   }
 
   #launchError(code: string, reason: string): ProcscopeError {

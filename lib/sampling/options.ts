@@ -26,6 +26,10 @@ export interface WatchOptions extends SnapshotOptions {
   intervalMs?: number;
   /** The percent of one core past which sampling slows down. Default: 10. */
   cpuBudgetPercent?: number;
+  /** Use the system's process events where it allows them, so that no process is missed. Default: true. */
+  processEvents?: boolean;
+  /** Name the system calls of threads that stay hot in the kernel, by tracing them briefly. Default: false. */
+  syscalls?: boolean;
   /** Ends the capture, as `stop()` does. */
   signal?: AbortSignal;
 }
@@ -37,7 +41,7 @@ export interface LaunchOptions extends WatchOptions {
   stdio?: StdioOptions;
 }
 
-export const DEFAULTS = { intervalMs: 100, cpuBudgetPercent: 10, pss: false };
+export const DEFAULTS = { intervalMs: 100, cpuBudgetPercent: 10, pss: false, processEvents: true, syscalls: false };
 export const LONGEST_INTERVAL_MS = 3_600_000;
 
 type Rule = readonly [expected: string, accepts: (value: unknown) => boolean];
@@ -63,6 +67,8 @@ export const WATCH_RULES: Rules<WatchOptions> = {
   ...SNAPSHOT_RULES,
   intervalMs: between(1, LONGEST_INTERVAL_MS),
   cpuBudgetPercent: between(0.01, 100),
+  processEvents: BOOLEAN,
+  syscalls: BOOLEAN,
   signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
 };
 

@@ -5,8 +5,10 @@ import type { CaptureRecord } from '../model/records';
 import type { ExitEvent, ExitStatus, ProcessEvent, Sample, Snapshot, Summary } from '../model/types';
 import { addon, type NativeCapture, type NativeTarget } from './addon';
 import { Decoder } from './decoder';
+import type { LauncherChannel } from './launcher-channel';
 import { type DEFAULTS, roleNamer, type WatchOptions } from './options';
 import { SampleQueue } from './sample-queue';
+import { SyscallLooks } from './syscall-looks';
 import { throwIfAllMissing } from './target';
 
 /** The events of a Sampler, and what their listeners get. */
@@ -34,6 +36,8 @@ export interface Subject {
   /** Called once, when sampling is over. `stopped` says that it may be over before the target is. */
   finish(stopped: boolean): Promise<ExitStatus>;
   keepAlive?(keep: boolean): void;
+  /** To a launcher that is running anyway, and that as an ancestor may trace the tree. */
+  readonly channel?: LauncherChannel | undefined;
 }
 
 /** A capture in progress. It ends when its tree does, or when it is stopped. */
@@ -47,6 +51,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
   readonly #queues = new Set<SampleQueue>();
   #events: [keyof AnalysisEvents, AnalysisEvents[keyof AnalysisEvents]][] = [];
   #capture: NativeCapture | undefined;
+  #looks: SyscallLooks | undefined;
   #wake = (): void => {};
   #referenced = true;
   #stopped = false;
@@ -149,21 +154,25 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     }
   }
 
-  async #sample({ intervalMs, cpuBudgetPercent, pss }: typeof DEFAULTS): Promise<void> {
+  async #sample({ intervalMs, cpuBudgetPercent, pss, processEvents, syscalls }: typeof DEFAULTS): Promise<void> {
     const subject = this.#subject;
     // A watched target starts being sampled before watch() returns.
     const target = subject.target instanceof Promise ? await subject.target : subject.target;
-    const capture = addon().capture({ ...target, intervalMs, cpuBudgetPercent, pss }, () => this.#wake());
+    const capture = addon().capture({ ...target, intervalMs, cpuBudgetPercent, pss, processEvents }, () =>
+      this.#wake(),
+    );
     try {
       this.#capture = capture;
       this.#applyReference();
       if (this.#stopped) capture.stop();
       await new Promise<void>((resolve) => (this.#wake = resolve));
       if (subject.release) await subject.release();
+      if (syscalls) this.#looks = new SyscallLooks(this.#analysis.tree, subject.channel, this.#apply);
       await this.#consume(capture, target);
     } finally {
       this.#capture = undefined;
       capture.close();
+      this.#looks?.close();
     }
   }
 
@@ -182,6 +191,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
       // Listeners run after the batch is decoded, so that their time does not count against our budget.
       this.#wake = () => {
         capture.drain(decode);
+        this.#looks?.consider();
         this.#deliver();
       };
       this.#wake();
@@ -190,6 +200,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
 
   readonly #apply = (record: CaptureRecord): void => {
     if (record.type === 'missing' && !this.#subject.mustExist) return;
+    if (record.type === 'tick') this.#looks?.noteActivity();
     this.#analysis.apply(record);
   };
 

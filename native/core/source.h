@@ -27,6 +27,7 @@ struct Options {
   bool everything = false;  // every visible process
   bool snapshot = false;    // one sample, with counters from birth
   bool pss = false;
+  bool processEvents = true;
   double intervalMs = 100;
   double cpuBudgetPercent = 10;
 };
@@ -40,8 +41,11 @@ struct Failure : std::runtime_error {
 struct Capabilities {
   std::vector<std::pair<std::string, bool>> sources;  // each one that this platform can have, and whether it works
   double clockStepMs = 0;                             // the step in which a running thread's CPU time grows
+};
+
+struct Hardware {
   unsigned processors = 0;
-  std::string wineVersion;
+  std::string wineVersion;  // empty unless this is Wine
 };
 
 // Milliseconds on a clock that never jumps and that runs while the machine sleeps.
@@ -103,7 +107,9 @@ class Machine {
 
   static std::shared_ptr<Machine> open(const Settings& settings);
   virtual ~Machine() = default;
+  // May take some tens of milliseconds.
   virtual Capabilities capabilities() const = 0;
+  virtual Hardware hardware() const = 0;
   // The arguments outlive the Source.
   virtual std::unique_ptr<Source> createSource(const Options& options, Tracker& tracker, const Stopwatch& clock) = 0;
 };

@@ -31,6 +31,7 @@ struct TrackedProcess {
   Pid pid, ppid;
   double parentId = kUnknown;
   bool inCapture;
+  double spawnMs = 0, lastEventMs = 0;
   Program program;
   Meter<ProcessReading> meter;
   ExitStatus status;
@@ -43,13 +44,15 @@ ProcessRef Tracker::spawn(Birth birth) {
   auto process = std::make_shared<TrackedProcess>(++lastProcessId_, birth);
   if (birth.parent) process->parentId = birth.parent->id;
   process->program = birth.program;
+  process->spawnMs = process->lastEventMs = std::max(birth.timeMs, birth.parent ? birth.parent->spawnMs : 0);
   addEvent({Record::Spawn, birth.timeMs, process, std::move(birth.program), 1});
   return process;
 }
 
-void Tracker::exec(const ProcessRef& process, const Program& program, double timeMs) {
+void Tracker::exec(const ProcessRef& process, const Program& program, double timeMs, bool witnessed) {
   // A name alone adds nothing to the same name with its command line.
-  if (process->program == program || (!program.argv && program.name == process->program.name)) return;
+  const bool same = process->program == program || (!program.argv && program.name == process->program.name);
+  if (same && !witnessed) return;
   process->program = program;
   addEvent({Record::Exec, timeMs, process, program, process->announced ? 0 : 1});
 }
@@ -113,6 +116,8 @@ void Tracker::gap(std::string_view reason) {
 }
 
 void Tracker::addEvent(Event event) {
+  // Some times are the kernel's and some are those of a sample, which must not reorder a process's life.
+  event.timeMs = event.process->lastEventMs = std::max(event.timeMs, event.process->lastEventMs);
   backlogBytes_ += sizeof(Event) + sizeof(TrackedProcess) + (event.program.argv ? event.program.argv->size() : 0);
   events_.push_back(std::move(event));
 }

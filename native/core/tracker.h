@@ -40,7 +40,8 @@ struct TickStats {
 class Tracker {
  public:
   ProcessRef spawn(Birth birth);
-  void exec(const ProcessRef& process, const Program& program, double timeMs);
+  // Ignored if nothing has changed, unless the exec itself was `witnessed`.
+  void exec(const ProcessRef& process, const Program& program, double timeMs, bool witnessed = false);
   void orphan(const ProcessRef& process, Pid ppid, const ProcessRef& adopter);
   void update(const ProcessRef& process, const ProcessReading& reading, double sinceMs);
   // Ends its threads too. Nothing may be reported about it afterwards.
@@ -58,8 +59,6 @@ class Tracker {
   // Some processes may go unseen. Each reason is passed on once.
   void gap(std::string_view reason);
 
-  // All the CPU time that processes were credited with.
-  const CpuTime& credited() const { return credited_; }
   // Whether a process started or ended since the last flush.
   bool treeChanged() const { return !events_.empty(); }
 

@@ -1,11 +1,13 @@
 // Starts a command for `launch`, and does what a library must not do in its host: it holds the command back until it
-// is watched, adopts its orphans, and keeps it as a zombie until its final times have been read.
+// is watched, adopts its orphans, and keeps it as a zombie until its final times have been read. It also does the
+// tracing for `syscalls`, which Node would mistake for the exit of a child. With no command, it does only that.
 //
-// usage: procscope-launcher CONTROL_FD COMMAND [ARGUMENT...]
+// usage: procscope-launcher CONTROL_FD [COMMAND [ARGUMENT...]]
 //
 // The control socket carries lines of text:
 //   we say     held PID   then   started | failed ERRNO   then   exited CODE | killed SIGNAL
-//   host says  go
+//   host says  go         then   look PID TID MAY_SEIZE, one at a time
+//   we answer  call NUMBER RETURN ERRNO COUNT, for each kind of call   then   looked ERRNO
 // When the host closes the socket, or dies, we exit and the command runs on.
 #include <fcntl.h>
 #include <poll.h>
@@ -19,6 +21,8 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+
+#include "launcher/look.h"
 
 namespace {
 
@@ -35,10 +39,21 @@ namespace {
   _exit(write(channel, &error, sizeof error) < 0 ? 125 : 127);
 }
 
-// Returns false once the host has gone.
+// Acts on the host's next line. Returns false once the host has gone.
 bool hear(int control) {
-  char line[16];
-  return read(control, line, sizeof line) > 0;
+  char line[64] = {};
+  for (char* end = line; end < line + sizeof line - 1 && (end == line || end[-1] != '\n'); ++end) {
+    if (read(control, end, 1) != 1) return false;
+  }
+  int pid = 0, tid = 0, maySeize = 0;
+  if (std::sscanf(line, "look %d %d %d", &pid, &tid, &maySeize) != 3) return true;
+  const procscope::Look look = procscope::lookAt(pid, tid, maySeize != 0);
+  for (const auto& [kind, count] : look.calls) {
+    const auto [number, returned, error] = kind;
+    dprintf(control, "call %ld %d %d %d\n", number, static_cast<int>(returned), error, count);
+  }
+  dprintf(control, "looked %d\n", look.refusal);
+  return true;
 }
 
 // Reaps orphans. Returns true, and leaves it a zombie, once the command has ended.
@@ -46,6 +61,8 @@ bool reapUntil(pid_t command, int control) {
   for (;;) {
     siginfo_t child{};
     if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) != 0 || child.si_pid == 0) return false;
+    // A tracing thread that has just ended may not have let go yet.
+    if (child.si_code == CLD_TRAPPED) return false;
     if (child.si_pid == command) {
       dprintf(control, "%s %d\n", child.si_code == CLD_EXITED ? "exited" : "killed", child.si_status);
       return true;
@@ -57,7 +74,7 @@ bool reapUntil(pid_t command, int control) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc < 3) return 125;
+  if (argc < 2) return 125;
   const int control = std::atoi(argv[1]);
   fcntl(control, F_SETFD, FD_CLOEXEC);
   fcntl(control, F_SETFL, 0);
@@ -67,6 +84,10 @@ int main(int argc, char** argv) {
   sigfillset(&signals);
   sigprocmask(SIG_BLOCK, &signals, nullptr);
   signal(SIGCHLD, SIG_DFL);
+  if (argc == 2) {
+    while (hear(control)) continue;
+    return 0;
+  }
   prctl(PR_SET_CHILD_SUBREAPER, 1);
 
   int channel[2];

@@ -9,6 +9,7 @@
 #include "core/source.h"
 #include "core/tracker.h"
 #include "linux/features.h"
+#include "linux/lives.h"
 #include "linux/process_table.h"
 #include "linux/procfs.h"
 #include "linux/quota.h"
@@ -22,7 +23,7 @@ struct Shared {
 
   const std::string procRoot;
   const Features features;
-  Quota descriptors{shareOf(RLIMIT_NOFILE, 256)};
+  Quota descriptors{shareOf(RLIMIT_NOFILE, 1024)};
   // Each timer holds one of the user's pending signals.
   Quota timers{shareOf(RLIMIT_SIGPENDING, 4096)};
   ProcessTable table;
@@ -42,7 +43,9 @@ struct Context {
   Tracker& tracker;
   const Stopwatch& clock;
   ProcFs proc;
-  double nowMs = 0;  // the time of this sample
+  double nowMs = 0;                           // the time of this sample
+  std::optional<std::uint64_t> startTicks{};  // of the capture, as stat counts them
+  std::unique_ptr<Lives> lives{};             // null without process events
 };
 
 }  // namespace procscope

@@ -24,7 +24,7 @@ void Discovery::start() {
   ProcFs& proc = context_.proc;
   // This thread is as old as the capture, and its start time is in the units, and the time namespace, of all others.
   auto own = proc.readStat(context_.features.self, static_cast<Pid>(syscall(SYS_gettid)));
-  if (own) captureStartTicks_ = own->startTicks;
+  if (own) context_.startTicks = own->startTicks;
   if (context_.features.newestPid) probeNewIds();
 
   if (options.everything) {
@@ -70,6 +70,35 @@ void Discovery::reportMissing(Pid pid) {
 }
 
 void Discovery::tick(bool last) {
+  if (context_.lives && context_.lives->complete()) {
+    family_.takeVacatedPids();
+    newestPid_.reset();
+  } else {
+    poll(last);
+  }
+  previousMs_ = context_.nowMs;
+}
+
+void Discovery::scheduleNewborns() {
+  // Reading one can bring news of more. A storm of them must not hold up the sample.
+  for (int round = 0; round < 2; ++round) {
+    for (MemberRef& member : family_.takeNewborns()) admitted_.push_back(std::move(member));
+    finishAdmissions(false);
+  }
+}
+
+void Discovery::searchAll() {
+  if (context_.features.children) {
+    std::vector<MemberRef> all;
+    for (const auto& entry : family_.members()) all.push_back(entry.second);
+    for (const MemberRef& member : all) searchChildren(*member);
+  } else {
+    scanForChildren(true);
+  }
+  finishAdmissions(true);
+}
+
+void Discovery::poll(bool last) {
   const Features& features = context_.features;
   // A member may have been found gone because its pid has a new owner.
   admit(read(family_.takeVacatedPids()), false);
@@ -80,9 +109,7 @@ void Discovery::tick(bool last) {
     // With the newest pid, a scan is needed only when that has failed.
     if (!sawAllIds) scanForChildren(last || features.newestPid);
   } else if (!sawAllIds && (features.newestPid || last)) {
-    std::vector<MemberRef> all;
-    for (const auto& entry : family_.members()) all.push_back(entry.second);
-    for (const MemberRef& member : all) searchChildren(*member);
+    searchAll();
   } else {
     for (const MemberRef& member : scheduler_.hot()) {
       // A clock that moves in ticks can stand still over a fork.
@@ -94,7 +121,6 @@ void Discovery::tick(bool last) {
   }
   if (context_.options.name && context_.nowMs >= nextNameScanMs_) admit(read(findByName(false)), true);
   finishAdmissions(true);
-  previousMs_ = context_.nowMs;
 }
 
 // Returns whether it could look at every id that is new since the last call.
@@ -171,6 +197,8 @@ std::vector<Discovery::Candidate> Discovery::read(const std::vector<Pid>& pids) 
 }
 
 void Discovery::admit(std::vector<Candidate> candidates, bool asRoots) {
+  // What events have announced must not be taken for an unknown process.
+  if (!candidates.empty()) family_.admitBirths();
   // Parents first.
   std::stable_sort(candidates.begin(), candidates.end(), [](const Candidate& a, const Candidate& b) {
     return std::tie(a.stat.startTicks, a.pid) < std::tie(b.stat.startTicks, b.pid);
@@ -183,10 +211,10 @@ void Discovery::admit(std::vector<Candidate> candidates, bool asRoots) {
       Member* const parent = family_.find(stat.ppid);
       if (parent == nullptr || (started_ && parent->statAtMs != context_.nowMs && !family_.check(*parent))) continue;
     }
-    const bool isNew = started_ && stat.startTicks >= captureStartTicks_.value_or(0);
+    const bool isNew = started_ && stat.startTicks >= context_.startTicks.value_or(0);
     const bool fromBirth = isNew || options.snapshot || options.command.has_value();
     // One that is found late has been using CPU time since its birth.
-    const double ticksIn = static_cast<double>(stat.startTicks - captureStartTicks_.value_or(stat.startTicks));
+    const double ticksIn = static_cast<double>(stat.startTicks - context_.startTicks.value_or(stat.startTicks));
     const double sinceMs = isNew ? std::min(previousMs_, ticksIn * context_.features.tickMs) : previousMs_;
     admitted_.push_back(family_.adopt(pid, std::move(stat), fromBirth, sinceMs));
   }

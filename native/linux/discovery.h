@@ -1,4 +1,5 @@
 // Finds the processes that join the tree, in the cheapest way that works here:
+//  0. Process events announce each one. While none is lost, nothing else is needed.
 //  1. The kernel's newest pid says which ids were given out since the last tick, and only those are looked at.
 //  2. The `children` files of the members that ran. With 1, they are only a backstop.
 //  3. A scan of the whole machine, which is also how a name is found.
@@ -21,6 +22,10 @@ class Discovery {
   void start();
   // Call after the Scheduler's tick.
   void tick(bool last);
+  // Looks at the children of every member.
+  void searchAll();
+  // Hands the Scheduler those that process events have announced.
+  void scheduleNewborns();
 
  private:
   struct Candidate {
@@ -31,6 +36,7 @@ class Discovery {
   std::vector<Candidate> readTargets();
   void reportMissing(Pid pid);
   std::vector<Pid> findByName(bool fresh);
+  void poll(bool last);
   bool probeNewIds();
   void searchChildren(Member& parent);
   void scanForChildren(bool fresh);
@@ -42,7 +48,6 @@ class Discovery {
   Family& family_;
   Scheduler& scheduler_;
   std::vector<MemberRef> admitted_;  // not yet with the Scheduler
-  std::optional<std::uint64_t> captureStartTicks_;
   KeptFile loadavg_;
   std::optional<Pid> newestPid_;
   std::vector<Pid> unseenIds_;

@@ -51,6 +51,32 @@ MemberRef Family::adopt(Pid pid, Stat stat, bool fromBirth, double sinceMs) {
   return member;
 }
 
+void Family::admitBirths() {
+  if (!context_.lives) return;
+  context_.lives->update();
+  while (const LifeRef life = context_.lives->takeBirth()) admit(life);
+  for (const LifeRef& life : context_.lives->takeChanged()) {
+    if (Member* const member = find(life->pid)) suspect(*member);
+  }
+}
+
+void Family::admit(const LifeRef& life) {
+  if (Member* const holder = find(life->pid)) {
+    // Polling has found it first, or its pid has a new owner.
+    if (holder->reader.follow(life)) return;
+    remove(*holder);
+  }
+  Member* const parent = find(life->ppid);
+  const auto member = newborns_.emplace_back(std::make_shared<Member>(context_, life));
+  members_[life->pid] = member;
+  member->ppid = life->ppid;
+  member->lookedAtMs = member->surplusSinceMs = member->statAtMs = life->bornMs;
+  link(*member, parent);
+  member->reader.announceBirth(parent ? &parent->reader : nullptr);
+  ++aliveCount_;
+  suspect(*member);
+}
+
 void Family::link(Member& child, Member* parent) {
   // Only pids that were reused within one clock tick could make a cycle.
   for (Member* above = child.children.empty() ? nullptr : parent; above != nullptr; above = above->parent) {
@@ -68,11 +94,15 @@ bool Family::check(Member& member, bool keepOpen) {
   const std::uint64_t reapedFaults = reader.stat().reapedMinorFaults;
   const double sinceMs = std::exchange(member.lookedAtMs, context_.nowMs);
   const Presence presence = reader.readStat(sinceMs, keepOpen);
+  // Its last events, and the births of its last children, are there by now.
+  if (presence != Presence::Alive && member.alive()) admitBirths();
+  if (member.gone()) return false;
   if (presence == Presence::Gone) {
     remove(member);
     return false;
   }
   member.checkedProgress = reader.progress();
+  if (presence == Presence::Alive) reader.catchUpWithEvents();
 
   Member* const parent = findParent(reader.stat());
   if (parent != member.parent) link(member, parent);
@@ -141,13 +171,15 @@ void Family::suspect(Member& member) {
 }
 
 void Family::checkSuspects() {
-  // A check can add suspects, but only for a process that has ended, so this ends too.
-  for (std::size_t i = 0; i < suspects_.size(); ++i) {
+  // A check can add suspects: the relatives of a process that has ended, and newborns, of which there may be no end.
+  const std::size_t most = 4 * members_.size() + 1000;
+  std::size_t i = 0;
+  for (; i < suspects_.size() && i < most; ++i) {
     const MemberRef member = suspects_[i];
     member->queuedForCheck = false;
     check(*member);
   }
-  suspects_.clear();
+  suspects_.erase(suspects_.begin(), suspects_.begin() + static_cast<std::ptrdiff_t>(i));
 }
 
 void Family::openAccounts() {
@@ -173,6 +205,7 @@ void Family::audit() {
     member->queuedForAudit = false;
     if (!member->gone()) claims.push_back({member, member->account.reaped()});
   }
+  admitBirths();
   nextAuditMs_ = context_.nowMs + kAuditGapMsPerProcess * static_cast<double>(checkDescendants(claims));
 
   // Children that have only now been found gone may have been adopted and reaped by any ancestor. Their parents'

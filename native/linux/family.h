@@ -14,6 +14,9 @@ class Family {
 
   // Adds a process whose stat was just read.
   MemberRef adopt(Pid pid, Stat stat, bool fromBirth, double sinceMs);
+  // Adds those that process events have announced, and suspects those that they say have changed.
+  void admitBirths();
+  std::vector<MemberRef> takeNewborns() { return std::exchange(newborns_, {}); }
   // Reads its stat, and acts on an exit, a new parent or a reaped child. Returns whether it is alive.
   bool check(Member& member, bool keepOpen = false);
   // Has it checked by the next settle().
@@ -39,6 +42,7 @@ class Family {
   bool isLauncher(Pid pid) const;
   Pid visibleParent(Pid ppid) const;
   Member* findParent(const Stat& stat) const;
+  void admit(const LifeRef& life);
   void link(Member& child, Member* parent);
   void noteExit(Member& member);
   void remove(Member& member);
@@ -51,6 +55,7 @@ class Family {
   std::unordered_map<Pid, MemberRef> members_;
   std::vector<MemberRef> suspects_;
   std::vector<MemberRef> audits_;
+  std::vector<MemberRef> newborns_;
   std::vector<Pid> vacated_;
   std::size_t aliveCount_ = 0;
   double nextAuditMs_ = 0;

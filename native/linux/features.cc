@@ -25,6 +25,8 @@ constexpr std::pair<const char*, bool Features::*> kOptional[] = {
     {"io", &Features::io},
     {"faults", &Features::faults},
     {"pread", &Features::pread},
+    {"wchan", &Features::wchan},
+    {"processEvents", &Features::processEvents},
 };
 
 std::optional<Pid> readNewestPid(ProcFs& proc) {
@@ -67,8 +69,18 @@ bool keptFilesRefresh(ProcFs& proc, Pid self, Pid tid) {
   return size > 0 && std::string_view(text, static_cast<std::size_t>(size)).find("-probe") != std::string_view::npos;
 }
 
+// `tid` is about to wait for us.
+bool showsWait(ProcFs& proc, Pid self, Pid tid) {
+  for (int attempt = 0; attempt < 50; ++attempt) {
+    const auto text = proc.read({"wchan", self, tid});
+    if (!text || text->size() > 1) return text.has_value();
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+  return false;
+}
+
 // Runs on a new thread, which is the probes' known subject: it was just given an id, and it can be renamed.
-void probeOwnThread(Features& features, ProcFs& proc, std::optional<Pid> newestBefore) {
+void probeOwnThread(Features& features, ProcFs& proc, std::optional<Pid> newestBefore, Pid waiter) {
   becomeSamplingThread();
   const Pid self = features.self;
   const Pid tid = static_cast<Pid>(syscall(SYS_gettid));
@@ -80,6 +92,8 @@ void probeOwnThread(Features& features, ProcFs& proc, std::optional<Pid> newestB
   features.schedstat = schedstatAgreesWithClock(proc, self, tid);
   features.wakeups = grows(proc, {"status", self, tid}, "voluntary_ctxt_switches:");
   features.io = grows(proc, {"io", self, tid}, "rchar:");
+  features.wchan = showsWait(proc, self, waiter);
+  features.processEvents = true;
   features.pread = keptFilesRefresh(proc, self, tid);
 }
 
@@ -103,7 +117,9 @@ Features Features::probe(const Machine::Settings& settings) {
 
   // System calls take the pids of our own namespace, so with another's /proc only its files can be used.
   if (features.self == static_cast<Pid>(getpid())) {
-    std::async(std::launch::async, probeOwnThread, std::ref(features), std::ref(proc), readNewestPid(proc)).get();
+    std::async(std::launch::async, probeOwnThread, std::ref(features), std::ref(proc), readNewestPid(proc),
+               static_cast<Pid>(syscall(SYS_gettid)))
+        .get();
   }
 
   for (const auto& [name, flag] : kOptional) features.*flag &= !settings.disables(name);
@@ -117,7 +133,6 @@ Capabilities Features::toCapabilities() const {
   capabilities.sources.emplace_back("stat", true);
   for (const auto& [name, flag] : kOptional) capabilities.sources.emplace_back(name, this->*flag);
   capabilities.clockStepMs = cpuClock ? schedulerTickMs : tickMs;
-  capabilities.processors = static_cast<unsigned>(sysconf(_SC_NPROCESSORS_ONLN));
   return capabilities;
 }
 

@@ -13,9 +13,11 @@ struct Features {
   bool children = false;
   bool schedstat = false;
   bool wakeups = false;  // voluntary context switches in status
+  bool wchan = false;
   bool io = false;
   bool faults = false;
-  bool pread = false;  // a file that is kept open gives fresh contents
+  bool pread = false;          // a file that is kept open gives fresh contents
+  bool processEvents = false;  // worth trying; PerfEvents::workHere() is too slow to ask at the start
 
   Pid self = 0;  // our pid as /proc knows it, which is another when /proc belongs to another PID namespace
   double tickMs = 10;

@@ -14,6 +14,8 @@ struct Member : std::enable_shared_from_this<Member> {
   Member(Context& context, Pid id, Stat stat, bool fromBirth)
       : pid(id), reader(context, id, std::move(stat), fromBirth) {}
 
+  Member(Context& context, const LifeRef& life) : pid(life->pid), reader(context, life) {}
+
   const Pid pid;
   ProcessReader reader;
   double lookedAtMs = 0;  // CPU time that the next look finds was used after this

@@ -45,6 +45,7 @@ std::optional<Stat> parseStat(std::string_view text) {
   if (next <= 24) return std::nullopt;
 
   stat.ppid = static_cast<Pid>(field[4]);
+  stat.exiting = (field[9] & 0x4) != 0;
   stat.minorFaults = field[10];
   stat.reapedMinorFaults = field[11];
   stat.majorFaults = field[12];

@@ -19,6 +19,7 @@ struct Stat {
   std::string name;                     // 2
   char state = '?';                     // 3
   Pid ppid = 0;                         // 4
+  bool exiting = false;                 // 9, PF_EXITING
   std::uint64_t minorFaults = 0;        // 10
   std::uint64_t reapedMinorFaults = 0;  // 11
   std::uint64_t majorFaults = 0;        // 12

@@ -2,8 +2,9 @@
 
 #include <signal.h>
 
+#include <algorithm>
 #include <cerrno>
-#include <cmath>
+#include <limits>
 #include <tuple>
 
 namespace procscope {
@@ -12,6 +13,8 @@ namespace {
 
 // How long a newborn that has not been seen to exec is suspected of sharing its parent's memory.
 constexpr double kVforkMs = 50;
+// How far the start time in stat may be from the time of the fork event.
+constexpr double kStartToleranceMs = 1000;
 
 auto signsOfLife(const Stat& stat) {
   return std::tie(stat.state, stat.userTicks, stat.kernelTicks, stat.minorFaults, stat.threadCount, stat.rssPages,
@@ -27,6 +30,82 @@ ProcessReader::ProcessReader(Context& context, Pid pid, Stat stat, bool fromBirt
   applyStat(0);
 }
 
+ProcessReader::ProcessReader(Context& context, const LifeRef& life)
+    : context_(context),
+      pid_(life->pid),
+      fromBirth_(true),
+      startIsEstimate_(true),
+      life_(life),
+      clockAtMs_(life->bornMs) {
+  stat_.ppid = life->ppid;
+  const double earliestTicks = static_cast<double>(context.startTicks.value_or(0)) +
+                               (life->bornMs - kStartToleranceMs) / context.features.tickMs;
+  stat_.startTicks = static_cast<std::uint64_t>(std::max(0.0, earliestTicks));
+}
+
+bool ProcessReader::hasStart(std::uint64_t startTicks) const {
+  const double laterMs = static_cast<double>(startTicks - stat_.startTicks) * context_.features.tickMs;
+  return laterMs <= (startIsEstimate_ ? 2 * kStartToleranceMs : 0);
+}
+
+void ProcessReader::announceBirth(ProcessReader* parent) {
+  if (parent != nullptr && parent->tracked_) {
+    parent->catchUpTo(life_->bornMs);
+    seen_ = parent->seen_;
+  }
+  stat_.name = seen_.name;
+  sharingUntilMs_ = life_->bornMs + kVforkMs;
+  tracked_ =
+      context_.tracker.spawn({pid_, life_->ppid, parent ? parent->tracked_ : nullptr, seen_, life_->bornMs, true});
+  threads_.emplace(context_, pid_, tracked_);
+}
+
+bool ProcessReader::follow(const LifeRef& life) {
+  if (life_ || !tracked_) return life_ == life;
+  life_ = life;
+  return true;
+}
+
+// A child that is born after an exec inherits the new program, whose command line may still be there to read.
+void ProcessReader::catchUpTo(double timeMs) {
+  if (!life_ || life_->execs.empty() || life_->execs.front().timeMs > timeMs) return;
+  const Life::Exec& last = life_->execs.back();
+  const bool current = last.timeMs <= timeMs && !life_->exitMs;
+  const Program program{last.name, current ? context_.proc.readCmdline(pid_, liveTid_) : std::nullopt};
+  reportExecs(timeMs, program.argv ? &program : nullptr);
+}
+
+void ProcessReader::catchUpWithEvents() {
+  if (!life_ || !tracked_) return;
+  if (life_->exitMs && !stat_.exiting && stat_.state != 'Z') {
+    // It was alive and well after its exit event, so that was the kernel dropping our events at a set-id exec.
+    const auto now = context_.proc.readStat(pid_);
+    if (now && !now->exiting) {
+      context_.lives->noteGap("set-id");
+      reportExecs(*life_->exitMs, nullptr);
+      context_.lives->forget(std::exchange(life_, nullptr));
+      return;
+    }
+  }
+  if (!life_->execs.empty()) readProgram(true);
+}
+
+// Returns whether `current` went with the last of them.
+bool ProcessReader::reportExecs(double untilMs, const Program* current) {
+  if (!life_) return false;
+  std::vector<Life::Exec>& execs = life_->execs;
+  bool used = false;
+  for (; !execs.empty() && execs.front().timeMs <= untilMs; execs.erase(execs.begin())) {
+    used = current != nullptr && execs.size() == 1 && current->name == execs.front().name;
+    seen_ = used ? *current : Program{execs.front().name, std::nullopt};
+    sharingUntilMs_ = 0;
+    const bool wasHeld = std::exchange(held_, false);
+    if (wasHeld && !used) seen_.argv = context_.options.command->program.argv;
+    context_.tracker.exec(tracked_, seen_, execs.front().timeMs, !wasHeld);
+  }
+  return used;
+}
+
 void ProcessReader::announce(Pid ppid, const ProcessReader* parent, double sinceMs, const Program* heldAs) {
   seen_ = {stat_.name, context_.proc.readCmdline(pid_, liveTid_)};
   seenLayout_ = seen_.argv ? stat_.layout : 0;
@@ -35,18 +114,21 @@ void ProcessReader::announce(Pid ppid, const ProcessReader* parent, double since
   Program program = heldAs ? Program{heldAs->name.substr(0, kNameBytes), heldAs->argv} : seen_;
   tracked_ = context_.tracker.spawn(
       {pid_, ppid, parent ? parent->tracked_ : nullptr, std::move(program), context_.nowMs, fromBirth_});
+  held_ = heldAs != nullptr;
   threads_.emplace(context_, pid_, tracked_);
   applyStat(sinceMs);
 }
 
 bool ProcessReader::pollClock() {
   polledNs_ = readCpuClock(pid_);
+  if (polledNs_ == clockNs_) clockAtMs_ = context_.nowMs;
   return polledNs_ != clockNs_;
 }
 
 void ProcessReader::acceptClock() {
   if (clockIsSuspect() || *polledNs_ == clockNs_) return;
   clockNs_ = *polledNs_;
+  clockAtMs_ = context_.nowMs;
   reading_.cpu.totalMs = static_cast<double>(clockNs_) / 1e6;
   ++progress_;
 }
@@ -66,9 +148,15 @@ bool ProcessReader::isGone() const {
 }
 
 ProcessReader::Presence ProcessReader::readStat(double sinceMs, bool keepOpen) {
+  // Most of those that events announce have gone by now, which the clock tells for less.
+  if (startIsEstimate_ && context_.features.cpuClock) {
+    polledNs_ = readCpuClock(pid_);
+    if (!polledNs_) return Presence::Gone;
+  }
   auto stat = context_.proc.readStat(pid_, 0, keepOpen || statFile_.descriptor ? &statFile_ : nullptr);
-  if (stat ? stat->startTicks != stat_.startTicks : isGone()) return Presence::Gone;
+  if (stat ? !hasStart(stat->startTicks) : isGone()) return Presence::Gone;
   if (stat) {
+    startIsEstimate_ = false;
     if (signsOfLife(*stat) != signsOfLife(stat_)) ++progress_;
     stat_ = std::move(*stat);
   }
@@ -136,8 +224,8 @@ void ProcessReader::readProgram(bool thorough) {
 
   Program program{stat_.name, context_.proc.readCmdline(pid_, liveTid_)};
   // There is no command line in the middle of exec, and none after exit, when a new name is all that we can learn.
-  if (!program.argv && !(renamed && stat_.exited())) return;
-  if (program == seen_) {
+  if (!program.argv && !(renamed && stat_.exited() && !life_)) return;
+  if (program == seen_ && !(life_ && !life_->execs.empty())) {
     seenLayout_ = stat_.layout;
     return;
   }
@@ -145,6 +233,8 @@ void ProcessReader::readProgram(bool thorough) {
   const auto after = context_.proc.readStat(pid_);
   if (after && after->name != stat_.name) return;
   seenLayout_ = stat_.layout;
+  if (life_) context_.lives->update();
+  if (reportExecs(std::numeric_limits<double>::infinity(), &program)) return;
   seen_ = std::move(program);
   context_.tracker.exec(tracked_, seen_, context_.nowMs);
 }
@@ -158,8 +248,21 @@ void ProcessReader::readPss() {
 }
 
 void ProcessReader::reportExit() {
-  if (tracked_)
-    context_.tracker.exit(tracked_, context_.nowMs, toExitStatus(stat_.exited() ? stat_.waitStatus : std::nullopt));
+  double timeMs = context_.nowMs;
+  if (tracked_ && life_) {
+    reportExecs(std::numeric_limits<double>::infinity(), nullptr);
+    timeMs = life_->exitMs.value_or(timeMs);
+    // The events' count is the best only of a process that went before its final clock was read. It includes time
+    // that a hypervisor stole, so it is held to what the process could have used since the last reading.
+    const auto threads = static_cast<double>(life_->mostThreads);
+    const double mostMs = reading_.cpu.totalMs + (timeMs - clockAtMs_ + context_.features.schedulerTickMs) * threads;
+    if (fromBirth_ && !stat_.exited()) {
+      reading_.cpu.totalMs = std::max(reading_.cpu.totalMs, std::min(life_->cpuMs, mostMs));
+      context_.tracker.update(tracked_, reading_, clockAtMs_);
+    }
+  }
+  if (tracked_) context_.tracker.exit(tracked_, timeMs, toExitStatus(stat_.exited() ? stat_.waitStatus : std::nullopt));
+  if (life_) context_.lives->forget(life_);
   threads_.reset();
   tracked_.reset();
   closeFiles();

@@ -15,10 +15,20 @@ class ProcessReader {
   enum class Presence { Alive, Exited, Gone };
 
   ProcessReader(Context& context, Pid pid, Stat stat, bool fromBirth);
+  // For one that is known only from its events so far, and may be gone already.
+  ProcessReader(Context& context, const LifeRef& life);
 
   // Reports the process from here on. One that is never announced is followed for its children alone.
   // A command that is still held back goes by `heldAs` until it execs.
   void announce(Pid ppid, const ProcessReader* parent, double sinceMs, const Program* heldAs = nullptr);
+
+  // It starts as a copy of its parent.
+  void announceBirth(ProcessReader* parent);
+  // Takes events from here on, unless they are another process's.
+  bool follow(const LifeRef& life);
+  void unfollow() { life_.reset(); }
+  // Reports new execs, and notices when events have stopped. Call after readStat has found it alive.
+  void catchUpWithEvents();
 
   // Reads the CPU clock, and nothing else. Returns whether that shows something to report.
   bool pollClock();
@@ -53,12 +63,19 @@ class ProcessReader {
   bool isGone() const;
   void acceptClock();
   void applyStat(double sinceMs);
+  bool hasStart(std::uint64_t startTicks) const;
   void readProgram(bool thorough);
+  void catchUpTo(double timeMs);
+  bool reportExecs(double untilMs, const Program* current);
 
   Context& context_;
   const Pid pid_;
   const bool fromBirth_;
   Stat stat_;
+  bool startIsEstimate_ = false;
+  LifeRef life_;
+  bool held_ = false;  // its first exec is the one that it was announced with
+  double clockAtMs_ = 0;
   KeptFile statFile_;
   ProcessRef tracked_;
   ProcessReading reading_;
@@ -66,7 +83,7 @@ class ProcessReader {
   std::optional<std::uint64_t> polledNs_;
   std::uint64_t clockNs_ = 0;
   std::uint64_t progress_ = 0;
-  Program seen_;  // the last name and command line that were read
+  Program seen_;  // the last name and command line that we know of
   std::uint64_t seenLayout_ = 0;
   Pid liveTid_ = 0;  // speaks for the process once its main thread has ended
   double sharingUntilMs_ = 0;

@@ -19,6 +19,8 @@ class Quota {
 
   explicit Quota(long size) : left_(size) {}
 
+  long left() const { return left_; }
+
   Lease take(long count = 1) {
     if (left_.fetch_sub(count) >= count) return Lease(this, {count});
     left_ += count;

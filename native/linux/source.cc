@@ -5,6 +5,7 @@
 
 #include "linux/context.h"
 #include "linux/discovery.h"
+#include "linux/event_setup.h"
 #include "linux/family.h"
 #include "linux/scheduler.h"
 
@@ -29,6 +30,7 @@ class LinuxSource final : public Source {
     const Options& options = context_.options;
     discovery_.start();
     family_.openAccounts();
+    if (options.processEvents && !options.snapshot) startProcessEvents(context_, family_, discovery_);
     for (const Pid pid : options.pids) {
       Member* const target = family_.find(pid);
       if (target != nullptr) target->schedule.pinned = options.pids.size() <= kMostPinnedTargets;
@@ -39,8 +41,11 @@ class LinuxSource final : public Source {
 
   double sample(bool last) override {
     scheduler_.tick(last);
+    family_.admitBirths();
+    discovery_.scheduleNewborns();
     discovery_.tick(last);
     family_.settle(last);
+    discovery_.scheduleNewborns();
     if (context_.options.pss) readPss(false);
     return context_.nowMs;
   }
@@ -50,7 +55,11 @@ class LinuxSource final : public Source {
     return family_.aliveCount() == 0 && !context_.options.name;
   }
 
-  Capabilities capabilities() const override { return context_.features.toCapabilities(); }
+  Capabilities capabilities() const override {
+    Features used = context_.features;
+    used.processEvents = context_.lives != nullptr;
+    return used.toCapabilities();
+  }
 
  private:
   void readPss(bool wholeRound) {
@@ -82,7 +91,13 @@ class LinuxMachine final : public Machine {
  public:
   explicit LinuxMachine(const Settings& settings) : shared_(settings) {}
 
-  Capabilities capabilities() const override { return shared_.features.toCapabilities(); }
+  Capabilities capabilities() const override {
+    Features working = shared_.features;
+    working.processEvents = working.processEvents && PerfEvents::workHere();
+    return working.toCapabilities();
+  }
+
+  Hardware hardware() const override { return {static_cast<unsigned>(sysconf(_SC_NPROCESSORS_ONLN)), ""}; }
 
   std::unique_ptr<Source> createSource(const Options& options, Tracker& tracker, const Stopwatch& clock) override {
     return std::make_unique<LinuxSource>(shared_, options, tracker, clock);

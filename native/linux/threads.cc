@@ -140,7 +140,14 @@ void Threads::readDetails(Thread& thread, double sinceMs) {
   if (ran && ownIo_) readIo(thread);
 
   if (!thread.tracked) thread.tracked = context_.tracker.startThread(process_, thread.tid, thread.young);
-  context_.tracker.describe(thread.tracked, stat->name, "");
+  const bool waiting = reading.state == State::Sleeping || reading.state == State::Blocked;
+  if (!waiting) thread.waitingIn.clear();
+  if (waiting && ran && features.wchan) {
+    // It is "0" when hidden, and may end in a compiler's suffix.
+    const std::string_view function = proc.read({"wchan", pid_, thread.tid}).value_or("0");
+    thread.waitingIn = function == "0" ? "" : function.substr(0, function.find('.'));
+  }
+  context_.tracker.describe(thread.tracked, stat->name, thread.waitingIn);
   context_.tracker.update(thread.tracked, reading, sinceMs);
 }
 

@@ -39,6 +39,7 @@ class Threads {
     ThreadRef tracked;
     ThreadReading reading;
     IoCounts io;
+    std::string waitingIn;
     KeptFile schedstat;
     std::optional<std::uint64_t> startTicks;
     std::uint64_t runNs = 0;

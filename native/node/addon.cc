@@ -12,35 +12,48 @@ namespace procscope {
 class Addon : public Napi::Addon<Addon> {
  public:
   Addon(Napi::Env, Napi::Object exports) {
-    DefineAddon(exports, {InstanceMethod("open", &Addon::open), InstanceMethod("capture", &Addon::capture)});
+    DefineAddon(exports, {InstanceMethod("open", &Addon::open), InstanceMethod("capabilities", &Addon::capabilities),
+                          InstanceMethod("capture", &Addon::capture)});
   }
 
  private:
-  // open(settings): probes the machine, and returns its capabilities.
+  // open(settings): probes the machine, and describes it. It comes before any other call.
   Napi::Value open(const Napi::CallbackInfo& info) {
     const Napi::Env env = info.Env();
     translatingFailures(env, [&] { machine_ = Machine::open(toSettings(info[0].As<Napi::Object>())); });
 
-    const Capabilities capabilities = machine_->capabilities();
+    const Hardware hardware = machine_->hardware();
+    Napi::Object result = Napi::Object::New(env);
+    result.Set("processors", hardware.processors);
+    result.Set("wineVersion", hardware.wineVersion);
+    return result;
+  }
+
+  Napi::Value capabilities(const Napi::CallbackInfo& info) {
+    const Napi::Env env = info.Env();
+    Capabilities capabilities;
+    translatingFailures(env, [&] { capabilities = machine()->capabilities(); });
     Napi::Object sources = Napi::Object::New(env);
     for (const auto& [name, works] : capabilities.sources) sources.Set(name, works);
     Napi::Object result = Napi::Object::New(env);
     result.Set("sources", sources);
     result.Set("clockStepMs", capabilities.clockStepMs);
-    result.Set("processors", capabilities.processors);
-    result.Set("wineVersion", capabilities.wineVersion);
     return result;
   }
 
   // capture(options, onRecords): starts a sampling thread.
   Napi::Value capture(const Napi::CallbackInfo& info) {
     const Napi::Env env = info.Env();
-    if (!machine_) throw Napi::Error::New(env, "open() must be called first");
     Napi::Value handle;
     translatingFailures(env, [&] {
-      handle = startCapture(env, machine_, toOptions(info[0].As<Napi::Object>()), info[1].As<Napi::Function>());
+      handle = startCapture(env, machine(), toOptions(info[0].As<Napi::Object>()), info[1].As<Napi::Function>());
     });
     return handle;
+  }
+
+  const std::shared_ptr<Machine>& machine() const {
+    if (!machine_) throw std::logic_error("open() must be called first");
+    return machine_;
   }
 
   template <typename Action>

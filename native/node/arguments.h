@@ -32,6 +32,7 @@ inline Options toOptions(const Napi::Object& from) {
   options.everything = from.Get("everything").ToBoolean();
   options.snapshot = from.Get("snapshot").ToBoolean();
   options.pss = from.Get("pss").ToBoolean();
+  options.processEvents = from.Get("processEvents").ToBoolean();
   options.intervalMs = from.Get("intervalMs").As<Napi::Number>();
   options.cpuBudgetPercent = from.Get("cpuBudgetPercent").As<Napi::Number>();
   return options;

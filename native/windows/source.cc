@@ -30,7 +30,8 @@ std::uint64_t createTimeOf(const ProcessHandle* handle) {
 void WindowsSource::start() {
   System& system = context_.system;
   if (options_.name) foldedName_ = withoutExe(system.foldCase(*options_.name));
-  if (options_.command && options_.command->launcher != 0 && context_.features.processEvents) {
+  if (options_.command && options_.command->launcher != 0 && options_.processEvents &&
+      context_.features.processEvents) {
     job_ = system.openJob(options_.command->launcher);
     if (!job_) context_.tracker.gap("no-job");
   }

@@ -62,11 +62,12 @@ class WindowsMachine final : public Machine {
   Capabilities capabilities() const override {
     Capabilities capabilities = features_.toCapabilities();
     capabilities.sources.emplace_back("highResolutionTimer", createHighResolutionTimer() != nullptr);
-    capabilities.processors = GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
-    if (auto* const version = findFunction<const char*()>(L"ntdll.dll", "wine_get_version")) {
-      capabilities.wineVersion = version();
-    }
     return capabilities;
+  }
+
+  Hardware hardware() const override {
+    auto* const wineVersion = findFunction<const char*()>(L"ntdll.dll", "wine_get_version");
+    return {GetActiveProcessorCount(ALL_PROCESSOR_GROUPS), wineVersion ? wineVersion() : ""};
   }
 
   std::unique_ptr<Source> createSource(const Options& options, Tracker& tracker, const Stopwatch& clock) override {

@@ -2,16 +2,14 @@
 const assert = require('node:assert/strict');
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
-const path = require('node:path');
 const t = require('../support');
 
 const UNSHARE = ['unshare', '--pid', '--fork', '--kill-child', '--mount-proc'];
-const AS_NOBODY = 'setpriv --reuid=65534 --regid=65534 --clear-groups';
 
 /** Runs a subject under `watch`, and lets it past one `wait` each time that a child has been seen to use CPU time. */
-async function watchChildren({ watch }, [file, ...args]) {
+async function watchChildren({ watch }, [processEvents, file, ...args]) {
   const root = require('node:child_process').spawn(file, args);
-  const sampler = watch(root, { intervalMs: 10 });
+  const sampler = watch(root, { intervalMs: 10, processEvents });
   const events = [];
   const released = new Set();
   let highestRate = 0;
@@ -32,49 +30,57 @@ describe('in namespaces', () => {
     t.requires(this, spawnSync(UNSHARE[0], [...UNSHARE.slice(1), 'true']).status === 0, 'root, to make namespaces');
   });
 
-  it('finds children with lower pids than their parent, and across the wrap (case 6)', async () => {
-    const lastPid = Number(fs.readFileSync('/proc/sys/kernel/pid_max', 'utf8')) - 1;
-    const script = `wait next-pid ${lastPid - 1} fork [ ] reap sleep 100 fork [ fork [ burn 100 wait ] reap ] reap`;
-    // Newer kernels give each namespace a limit of its own. On older ones this changes nothing.
-    const wrapper = [...UNSHARE, 'sh', '-c', `echo ${lastPid + 1} > /proc/sys/kernel/pid_max && exec "$@"`, 'sh'];
-    const { events } = await t.inNode(watchChildren, { wrapper, input: [t.SUBJECT, ...t.steps(script)] });
-    const spawned = events.filter(([name]) => name === 'spawn').map(([, pid]) => pid);
-    assert.equal(spawned.at(-2), lastPid);
-    assert.ok(spawned.at(-1) < 1000);
-  });
+  for (const processEvents of [true, false]) {
+    describe(processEvents ? 'with process events' : 'by polling', () => {
+      it('finds children with lower pids than their parent, and across the wrap (case 6)', async () => {
+        const lastPid = Number(fs.readFileSync('/proc/sys/kernel/pid_max', 'utf8')) - 1;
+        const script = `wait next-pid ${lastPid - 1} fork [ ] reap sleep 100 fork [ fork [ burn 100 wait ] reap ] reap`;
+        // Newer kernels give each namespace a limit of its own. On older ones this changes nothing.
+        const wrapper = [...UNSHARE, 'sh', '-c', `echo ${lastPid + 1} > /proc/sys/kernel/pid_max && exec "$@"`, 'sh'];
+        const { events } = await t.inNode(watchChildren, {
+          wrapper,
+          input: [processEvents, t.SUBJECT, ...t.steps(script)],
+        });
+        const spawned = events.filter(([name]) => name === 'spawn').map(([, pid]) => pid);
+        assert.equal(spawned.at(-2), lastPid);
+        assert.ok(spawned.at(-1) < 1000);
+      });
 
-  it('takes the same pid with a new start time for an exit and a new process (case 7)', async () => {
-    const child = (ms) => `next-pid 500 fork [ burn ${ms} wait ] reap`;
-    const script = `wait ${child(300)} ${child(100)} ${child(200)} sleep 200`;
-    const { events, summary, highestRate } = await t.inNode(watchChildren, {
-      wrapper: UNSHARE,
-      input: [t.SUBJECT, ...t.steps(script)],
+      it('takes the same pid with a new start time for an exit and a new process (case 7)', async () => {
+        const child = (ms) => `next-pid 500 fork [ burn ${ms} wait ] reap`;
+        const script = `wait ${child(300)} ${child(100)} ${child(200)} sleep 200`;
+        const { events, summary, highestRate } = await t.inNode(watchChildren, {
+          wrapper: UNSHARE,
+          input: [processEvents, t.SUBJECT, ...t.steps(script)],
+        });
+        assert.deepEqual(
+          events,
+          [2, 3, 4].flatMap((id) => [
+            ['spawn', 500, id],
+            ['exit', 500, id],
+          ]),
+        );
+        t.assertBetween(summary.cpuMs, 570, 630, 'the total');
+        t.assertBetween(highestRate, 0, 140, 'the highest rate');
+      });
+
+      it('counts a newborn from birth when the boot time is a container’s (case 8)', async () => {
+        const wrapper = ['unshare', '--time', '--boottime', '86400', '--fork'];
+        const script = 'wait fork [ burn 200 wait ] reap sleep 200';
+        const { summary } = await t.inNode(watchChildren, {
+          wrapper,
+          input: [processEvents, t.SUBJECT, ...t.steps(script)],
+        });
+        t.assertBetween(summary.cpuMs, 170, 220, 'the total');
+        assert.ok(summary.durationMs < 10_000);
+      });
     });
-    assert.deepEqual(
-      events,
-      [2, 3, 4].flatMap((id) => [
-        ['spawn', 500, id],
-        ['exit', 500, id],
-      ]),
-    );
-    t.assertBetween(summary.cpuMs, 570, 630, 'the total');
-    t.assertBetween(highestRate, 0, 140, 'the highest rate');
-  });
-
-  it('counts a newborn from birth when the boot time is a container’s (case 8)', async () => {
-    const wrapper = ['unshare', '--time', '--boottime', '86400', '--fork'];
-    const script = 'wait fork [ burn 200 wait ] reap sleep 200';
-    const { summary } = await t.inNode(watchChildren, { wrapper, input: [t.SUBJECT, ...t.steps(script)] });
-    t.assertBetween(summary.cpuMs, 170, 220, 'the total');
-    assert.ok(summary.durationMs < 10_000);
-  });
+  }
 
   for (const hidepid of [1, 2]) {
     it(`sees its own tree whole under hidepid=${hidepid}, and tells denied from gone (case 21)`, async () => {
-      const root = t.copyPackage();
-      const subject = path.join(root, 'subject');
-      fs.copyFileSync(t.SUBJECT, subject);
-      const setUp = `mount -o remount,hidepid=${hidepid} /proc && ${AS_NOBODY} "$@"; exit`;
+      const { root, subject } = t.asOrdinaryUser();
+      const setUp = `mount -o remount,hidepid=${hidepid} /proc && ${t.AS_NOBODY.join(' ')} "$@"; exit`;
       const result = await t.inNode(
         async ({ launch, watch }, file) => ({
           denied: await watch(1).done.catch((error) => error.code),
@@ -93,7 +99,7 @@ describe('in namespaces', () => {
     const found = await t.inNode(async ({ snapshot }, pid) => (await snapshot(pid, { pss: true })).processes[0], {
       root: t.copyPackage(),
       input: target.pid,
-      wrapper: AS_NOBODY.split(' '),
+      wrapper: t.AS_NOBODY,
     });
     assert.deepEqual([found.role, found.readBytes, found.pssBytes], ['subject burn', null, null]);
     t.assertBetween(found.cpuMs, 30, 70, 'its CPU time');

@@ -72,7 +72,7 @@ describe('Linux processes', () => {
   it('finds every one of 5,000 processes that start while it looks (case 13)', async () => {
     const root = t.start('repeat 2500 [ fork [ hold ] ] say half repeat 2500 [ fork [ hold ] ] say all hold');
     await root.heard('half');
-    const sampler = await t.watching(root, { intervalMs: 100, cpuBudgetPercent: 100 });
+    const sampler = await t.watching(root, { intervalMs: 100, cpuBudgetPercent: 100, processEvents: false });
     await root.heard('all');
     assert.deepEqual((await sampler.stop()).processes, { total: 5001, peak: 5001, complete: false });
   });

@@ -3,6 +3,7 @@
 #include "check.h"
 #include "linux/account.h"
 #include "linux/parse.h"
+#include "linux/perf_records.h"
 
 namespace procscope {
 
@@ -50,6 +51,22 @@ TEST("keyed lines: match at the start of a line only, and add up") {
   CHECK(sumOfLines("Pss: 4 kB\nPss_Anon: 1 kB\nSwapPss: 2 kB\nPss: 8 kB\n", "Pss:") == 12);
   CHECK(std::isnan(parseIo("").readBytes));
   CHECK(parseNewestPid("0.52 0.58 0.59 1/5 4321\n") == 4321u);
+}
+
+TEST("perf records: reads forks and execs, and tells of a loss or a cut") {
+  const auto record = [](std::uint32_t type, std::uint32_t misc, std::vector<std::uint32_t> words) {
+    words.insert(words.begin(), {type, misc | static_cast<std::uint32_t>(8 + 4 * words.size()) << 16});
+    return std::string(reinterpret_cast<const char*>(words.data()), 4 * words.size());
+  };
+  const std::string fork = record(7, 0, {20, 10, 21, 11, 0, 0, 5, 0});
+  const std::string exec = record(3, 1 << 13, {20, 20, 's' | 'h' << 8, 0, 6, 0});
+  const std::string rename = record(3, 0, {20, 20, 'x', 0, 7, 0});
+  std::vector<TaskRecord> records;
+  CHECK(parseTaskRecords(fork + exec + rename, records) && records.size() == 2);
+  CHECK(records[0].pid == 20 && records[0].ppid == 10 && records[0].tid == 21 && records[0].timeNs == 5);
+  CHECK(records[1].kind == TaskRecord::Kind::Exec && records[1].name == "sh" && records[1].timeNs == 6);
+  CHECK(!parseTaskRecords(record(2, 0, {0, 0, 9, 0}), records) && !parseTaskRecords(record(7, 0, {1, 2}), records));
+  for (std::size_t cut = 1; cut < fork.size(); ++cut) CHECK(!parseTaskRecords(fork.substr(0, cut), records));
 }
 
 TEST("account: a child that is reaped just after its parent was read is not counted twice") {

@@ -6,6 +6,7 @@ const SOURCES = [
   'core/capture.cc',
   'core/tracker.cc',
   'linux/parse.cc',
+  'linux/perf_records.cc',
   'linux/timing.cc',
   'windows/features.cc',
   'windows/process.cc',

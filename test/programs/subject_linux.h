@@ -8,9 +8,15 @@
 //   count-interrupts     says "interrupt" for each SIGINT
 //   chain DEPTH          goes on in a descendant that many generations down
 //   one-core
+//   refuse perf|ptrace   makes that call fail from now on, as a container's seccomp filter does
+//   become PROGRAM ...   execs that, with all the remaining words
+//   eagain MS            spins on a read that fails with EAGAIN
 //   raise SIGNAL
 #pragma once
 
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/epoll.h>
@@ -65,13 +71,27 @@ inline void callKernel() {
   for (int i = 0; i < 500; ++i) epoll_wait(poller, &event, 1, -1);
 }
 
+inline void execute(const Steps& words) {
+  std::vector<char*> argv;
+  for (const std::string& word : words) argv.push_back(const_cast<char*>(word.c_str()));
+  argv.push_back(nullptr);
+  execv(argv[0], argv.data());
+  std::abort();
+}
+
 inline void execSelf(const Steps& steps) {
   char path[4096] = {};
   if (readlink("/proc/self/exe", path, sizeof path - 1) < 0) std::abort();
-  std::vector<char*> argv{path};
-  for (const std::string& step : steps) argv.push_back(const_cast<char*>(step.c_str()));
-  argv.push_back(nullptr);
-  execv(path, argv.data());
+  Steps words{path};
+  words.insert(words.end(), steps.begin(), steps.end());
+  execute(words);
+}
+
+inline void refuse(unsigned number) {
+  sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
+                         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+  const sock_fprog filter{4, rules};
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0) std::abort();
 }
 
 inline void inChild(void (*action)(const Steps&), const Steps& steps) {
@@ -123,6 +143,16 @@ inline bool perform(const std::string& step, Script& script) {
       while (script.at < script.steps.size()) rest.push_back(script.word());
       spawnSelf(rest);
       reap();
+    }
+  } else if (step == "refuse") {
+    refuse(script.word() == "perf" ? SYS_perf_event_open : SYS_ptrace);
+  } else if (step == "become") {
+    execute({script.steps.begin() + static_cast<long>(script.at), script.steps.end()});
+  } else if (step == "eagain") {
+    int ends[2];
+    if (pipe2(ends, O_NONBLOCK) != 0) std::abort();
+    for (const double untilMs = threadCpuMs() + script.number(); threadCpuMs() < untilMs;) {
+      for (char byte = 0; byte < 120; ++byte) std::ignore = read(ends[0], &byte, 1);
     }
   } else if (step == "one-core") {
     cpu_set_t cores;

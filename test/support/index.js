@@ -12,6 +12,7 @@ const { ROOT, SUBJECT } = require('./programs');
 
 const CLI = path.join(ROOT, 'dist', 'cli', 'main.js');
 const WINDOWS = process.platform === 'win32';
+const AS_NOBODY = ['setpriv', '--reuid=65534', '--regid=65534', '--clear-groups'];
 const cleanups = [];
 const afterTest = (cleanup) => void cleanups.push(cleanup);
 
@@ -145,12 +146,24 @@ function scratchFolder() {
 function copyPackage() {
   const root = scratchFolder();
   const binaries = fs.readdirSync(path.join(ROOT, 'build', 'Release')).filter((file) => file.startsWith('procscope'));
-  const parts = ['package.json', 'dist', 'node_modules/bindings', 'node_modules/file-uri-to-path'];
+  const { packages } = require(path.join(fs.realpathSync(path.join(ROOT, 'node_modules')), '..', 'package-lock.json'));
+  const needed = Object.keys(packages).filter(
+    (name) => name !== '' && !packages[name].dev && !name.includes('addon-api'),
+  );
+  const parts = ['package.json', 'dist', ...needed];
   for (const part of [...parts, ...binaries.map((file) => `build/Release/${file}`)]) {
     fs.cpSync(path.join(ROOT, part), path.join(root, part), { recursive: true, dereference: true });
   }
   fs.chmodSync(root, 0o755);
   return root;
+}
+
+/** Options for inNode, and a subject, for a user without root: this one, or nobody. */
+function asOrdinaryUser() {
+  const root = copyPackage();
+  const subject = path.join(root, 'subject');
+  fs.copyFileSync(SUBJECT, subject);
+  return { root, subject, wrapper: process.getuid() === 0 ? AS_NOBODY : [] };
 }
 
 /** From the state on. */
@@ -195,6 +208,8 @@ function requires(test, available, what) {
 const roleNamed = (summary, name) => summary.roles.find((role) => role.name === name) ?? assert.fail(`no role ${name}`);
 
 module.exports = {
+  AS_NOBODY,
+  asOrdinaryUser,
   CLI,
   ROOT,
   SUBJECT,

@@ -11,6 +11,7 @@ async function runWorkload(test, script, args, toEnv) {
     'root and micromamba',
   );
   const folder = t.scratchFolder();
+  fs.chmodSync(folder, 0o777);
   const [json, log] = [path.join(folder, 'summary.json'), path.join(folder, 'log')];
   const env = { ...process.env, LIMIT: '200', LOG: log, ...toEnv(json) };
   const child = t.spawnOwned('bash', [path.join(t.ROOT, 'workloads', script), ...args.map(String)], { env });
@@ -21,9 +22,18 @@ async function runWorkload(test, script, args, toEnv) {
 
 const procscope = `${process.execPath} ${t.CLI}`;
 
+function underTerraform(test, args, { flags = '', before = '', ordinaryUser = false } = {}) {
+  const runner = ordinaryUser
+    ? `${t.AS_NOBODY.join(' ')} ${process.execPath} ${path.join(t.copyPackage(), 'dist', 'cli', 'main.js')}`
+    : procscope;
+  return runWorkload(test, 'terraform.sh', args, (json) => ({
+    WRAP: `${before} ${runner} run --json ${json} ${flags} --`,
+    ...(ordinaryUser && { WRAP_IS_NOBODY: '1' }),
+  }));
+}
+
 module.exports = {
-  underTerraform: (test, args, flags = '') =>
-    runWorkload(test, 'terraform.sh', args, (json) => ({ WRAP: `${procscope} run --json ${json} ${flags} --` })),
+  underTerraform,
   underNomad: (test, args, flags) =>
     runWorkload(test, 'nomad.sh', args, (json) => ({ STEADY: `${procscope} attach --json ${json} ${flags}` })),
 };

@@ -14,6 +14,23 @@ describe('analysis', () => {
     ]);
   });
 
+  it('gives a process that is known by a cut name the role of its like, when that is clear', () => {
+    const story = new Story();
+    const add = (id, name, role) =>
+      story
+        .spawn(id, role ?? name, { name, argv: role ? [role] : null })
+        .exit(id)
+        .tick();
+    add(1, 'terraform-provi');
+    add(2, 'terraform-provi', 'terraform-provider-aws');
+    add(3, 'git');
+    add(4, 'git', 'git status');
+    const totals = () => Object.fromEntries(pick(story.summary().roles, 'name', 'total'));
+    assert.deepEqual(totals(), { 'terraform-provider-aws': 2, git: 1, 'git status': 1 });
+    add(5, 'terraform-provi', 'terraform-provider-null');
+    assert.equal(totals()['terraform-provi'], 1);
+  });
+
   it('is not changed by a look in mid-capture', () => {
     const [quiet, watched] = [new Story(), new Story()];
     for (let id = 1; id <= 300; id++) {

@@ -20,6 +20,11 @@ describe('Windows', () => {
     assert.equal(t.roleNamed(summary, 'subject as-brief').total, 20);
   });
 
+  it('says that system calls cannot be named', async () => {
+    const { gaps, processes } = await t.launching('burn 50', { syscalls: true }).done;
+    assert.deepEqual([gaps.map(({ reason }) => reason), processes.complete], [['syscalls-windows'], true]);
+  });
+
   it('lets a child break away from the job', async () => {
     const sampler = t.launching('break-away [ say free wait ] reap');
     await sampler.find((await sampler.heard('free'))[0]);

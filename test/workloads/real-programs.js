@@ -1,5 +1,7 @@
 // Real Terraform and Nomad. They are downloaded on first use, so these tests are not part of `npm test`.
 const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
 const t = require('../support');
 const { underNomad, underTerraform } = require('../support/workloads');
 
@@ -14,6 +16,17 @@ describe('real programs', function () {
       assert.ok(t.roleNamed(summary, name).cpuMs > 0.03 * summary.cpuMs, name);
     }
     assert.ok(summary.unattributedMs < 0.3 * summary.cpuMs);
+  });
+
+  it('Terraform 0.12.31 as an ordinary user: as many processes as strace sees, and 90% of the CPU owned', async function () {
+    const log = path.join(t.scratchFolder(), 'strace');
+    const strace = `strace -f --seccomp-bpf -e trace=execve -o ${log}`;
+    const { summary } = await underTerraform(this, ['0.12.31', 100], { before: strace, ordinaryUser: true });
+    // Each of its processes execs. So do setpriv and Node, which are one, and the launcher.
+    const execed = new Set(fs.readFileSync(log, 'utf8').match(/^\d+(?= +execve)/gm));
+    assert.deepEqual([summary.processes.total, summary.processes.complete], [execed.size - 2, true]);
+    assert.equal(t.roleNamed(summary, 'sh').total, 300);
+    assert.ok(summary.unattributedMs < 0.1 * summary.cpuMs);
   });
 
   it('Terraform 0.12.31 at its prompt', async function () {

@@ -1,0 +1,32 @@
+import type { ProcessIdentity } from '../model/types';
+
+const MOST_NAMES = 4096;
+const AMBIGUOUS = Symbol();
+
+/**
+ * A process that ends before its command line is read has only the kernel's name, which is cut at 15 bytes and is a
+ * script's and not its interpreter's. Others of that name can show what its role is.
+ */
+export class RoleAliases {
+  readonly #roleByName = new Map<string, string | typeof AMBIGUOUS>();
+  readonly #nameByRole = new Map<string, string | typeof AMBIGUOUS>();
+
+  note({ name, argv, role }: ProcessIdentity): void {
+    if (argv) remember(this.#roleByName, name, role);
+    // A role that a command line has given stands as it is.
+    remember(this.#nameByRole, role, argv ? AMBIGUOUS : name);
+  }
+
+  resolve(role: string): string {
+    const name = this.#nameByRole.get(role);
+    const known = typeof name === 'string' ? this.#roleByName.get(name) : undefined;
+    // One `git status` does not make every `git` one.
+    return typeof known === 'string' && !known.startsWith(`${role} `) ? known : role;
+  }
+}
+
+function remember(map: Map<string, string | typeof AMBIGUOUS>, key: string, value: string | typeof AMBIGUOUS): void {
+  const known = map.get(key);
+  if (known !== undefined || map.size < MOST_NAMES)
+    map.set(key, known === undefined || known === value ? value : AMBIGUOUS);
+}

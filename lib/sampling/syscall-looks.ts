@@ -1,0 +1,157 @@
+// Chooses the threads whose system calls the launcher has a look at, and turns its answers into records.
+import { readFileSync } from 'node:fs';
+import { constants } from 'node:os';
+import type { CallCount, CaptureRecord } from '../model/records';
+import type { ThreadNode, Tree } from '../model/tree';
+import type { ThreadCounters } from '../model/types';
+import { addon, isDisabled } from './addon';
+import { LauncherChannel, spawn } from './launcher-channel';
+import { WINDOWS } from './platform';
+import { syscallName } from './syscall-names';
+
+const WINDOW_MS = 400;
+/** Of a core, running or waiting for one; and of that CPU time, in the kernel. */
+const HOT_SHARE = 0.15;
+const KERNEL_SHARE = 0.25;
+const MOST_LOOKS_A_WINDOW = 4;
+/** A look takes up to 10 ms of a thread. After the first few, there is less to learn. */
+const GAPS_MS = [1000, 1000, 1000, 3000, 10_000];
+
+const ERRORS = new Map(
+  Object.entries(constants.errno)
+    .reverse()
+    .map(([name, number]) => [number, name]),
+);
+
+interface History {
+  atMs: number;
+  counters: ThreadCounters;
+  looks: number;
+  nextLookMs: number;
+}
+
+function isHot(now: ThreadCounters, before: ThreadCounters, spanMs: number): boolean {
+  const wantedMs = now.cpuMs - before.cpuMs + (now.runQueueMs ?? 0) - (before.runQueueMs ?? 0);
+  const [userMs, kernelMs] = [now.userMs - before.userMs, now.kernelMs - before.kernelMs];
+  return wantedMs >= HOT_SHARE * spanMs && kernelMs > 0 && kernelMs >= KERNEL_SHARE * (userMs + kernelMs);
+}
+
+function readOrEmpty(file: string): string {
+  try {
+    return readFileSync(file, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+function explainRefusal(errno: number, { process: { pid }, tid }: ThreadNode, fromAncestor: boolean): string {
+  if (errno !== constants.errno.EPERM) return 'syscalls-unavailable';
+  if (/^TracerPid:\s*[1-9]/m.test(readOrEmpty(`/proc/${pid}/task/${tid}/status`))) return 'syscalls-traced';
+  const scope = Number(readOrEmpty('/proc/sys/kernel/yama/ptrace_scope'));
+  return scope > (fromAncestor ? 1 : 0) ? 'syscalls-yama' : 'syscalls-denied';
+}
+
+export class SyscallLooks {
+  readonly #tree: Tree;
+  readonly #shared: LauncherChannel | undefined;
+  readonly #report: (record: CaptureRecord) => void;
+  readonly #histories = new WeakMap<ThreadNode, History>();
+  readonly #active = new Set<ThreadNode>();
+  #hotProcesses = new Set<number>();
+  #channel: LauncherChannel | undefined;
+  #queue: ThreadNode[] = [];
+  #calls: CallCount[] = [];
+  #consideredAtMs = 0;
+  #closed = false;
+
+  /** Without a `shared` launcher, one is started when it is first needed. */
+  constructor(tree: Tree, shared: LauncherChannel | undefined, report: (record: CaptureRecord) => void) {
+    this.#tree = tree;
+    this.#shared = shared;
+    this.#report = report;
+    if (WINDOWS) this.#giveUp('syscalls-windows');
+  }
+
+  /** Call before the Tree applies a tick. */
+  noteActivity(): void {
+    if (this.#closed) return;
+    for (const { threads } of this.#tree.activity.values()) for (const thread of threads) this.#active.add(thread);
+  }
+
+  /** Call when the Tree is up to date. */
+  consider(): void {
+    const nowMs = this.#tree.timeMs;
+    if (this.#closed || nowMs - this.#consideredAtMs < WINDOW_MS) return;
+    this.#consideredAtMs = nowMs;
+
+    const wasHot = this.#hotProcesses;
+    const due: [ThreadNode, History][] = [];
+    this.#hotProcesses = new Set();
+    for (const thread of this.#active) {
+      const { counters, startMs, process } = thread;
+      const unread = { ...counters, cpuMs: 0, userMs: 0, kernelMs: 0, runQueueMs: 0 };
+      const history = this.#histories.get(thread) ?? { atMs: startMs, counters: unread, looks: 0, nextLookMs: 0 };
+      if (thread.endMs === null && isHot(counters, history.counters, nowMs - history.atMs)) {
+        // It is the process that must stay hot, as a spin can move between its threads.
+        this.#hotProcesses.add(process.id);
+        if (wasHot.has(process.id) && nowMs >= history.nextLookMs) due.push([thread, history]);
+      }
+      this.#histories.set(thread, Object.assign(history, { atMs: nowMs, counters }));
+    }
+    this.#active.clear();
+    if (this.#queue.length > 0) return;
+
+    for (const [thread, history] of due.sort(([, a], [, b]) => a.looks - b.looks).slice(0, MOST_LOOKS_A_WINDOW)) {
+      history.nextLookMs = nowMs + (GAPS_MS[Math.min(history.looks++, GAPS_MS.length - 1)] ?? 0);
+      this.#queue.push(thread);
+    }
+    this.#ask();
+  }
+
+  close(): void {
+    this.#closed = true;
+    if (this.#channel !== this.#shared) this.#channel?.close();
+  }
+
+  #ask(): void {
+    const [thread] = this.#queue;
+    if (thread) this.#connect()?.say(`look ${thread.process.pid} ${thread.tid} ${isDisabled('seize') ? 0 : 1}`);
+  }
+
+  #connect(): LauncherChannel | undefined {
+    if (this.#channel) return this.#channel;
+    this.#channel = this.#shared ?? this.#startLauncher();
+    if (!this.#channel) this.#giveUp('syscalls-unavailable');
+    return this.#channel
+      ?.on('call', (number, returned, error, count) => {
+        const atOnce = returned === 0 ? null : returned === 1;
+        this.#calls.push({ name: syscallName(number), atOnce, error: ERRORS.get(error) ?? null, count });
+      })
+      .on('looked', (refusal) => this.#finishLook(refusal));
+  }
+
+  #startLauncher(): LauncherChannel | undefined {
+    const launcher = spawn(addon().launcherPath, ['3'], { stdio: ['ignore', 'ignore', 'ignore', 'pipe'] });
+    launcher.on('error', () => {}).unref();
+    const channel = launcher.pid === undefined ? undefined : new LauncherChannel(launcher);
+    channel?.keepAlive(false);
+    return channel;
+  }
+
+  #finishLook(refusal: number): void {
+    const [thread, calls] = [this.#queue.shift(), this.#calls];
+    this.#calls = [];
+    if (this.#closed || !thread) return;
+    if (refusal === 0) {
+      if (thread.endMs === null) this.#report({ type: 'syscalls', id: thread.id, calls });
+    } else if (refusal !== constants.errno.ESRCH && refusal !== constants.errno.ENOENT && thread.endMs === null) {
+      this.#report({ type: 'gap', reason: explainRefusal(refusal, thread, this.#shared !== undefined) });
+    }
+    this.#ask();
+  }
+
+  #giveUp(reason: string): void {
+    this.#closed = true;
+    this.#report({ type: 'gap', reason });
+  }
+}

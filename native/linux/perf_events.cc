@@ -1,0 +1,157 @@
+// A ring is safe for one writer at a time. Forks, execs and exits are written to the ring of the processor on which
+// they happen, but an ending thread writes its time to the ring of every processor. So times have events and rings of
+// their own, where the kernel's lock on the inherited event keeps writers apart, and a clash can lose no process.
+#include "linux/perf_events.h"
+
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <thread>
+
+namespace procscope {
+
+namespace {
+
+// Room for about 2,000 processes on one processor between two samples. Users may lock 516 KiB for each processor.
+constexpr std::size_t kTaskRingPages = 64;
+constexpr std::size_t kTimeRingPages = 32;
+constexpr std::size_t kLargestRecordBytes = 64;
+
+perf_event_attr softwareEvent(std::uint64_t config) {
+  perf_event_attr attributes{};
+  attributes.size = sizeof attributes;
+  attributes.type = PERF_TYPE_SOFTWARE;
+  attributes.config = config;
+  attributes.inherit = 1;
+  attributes.exclude_kernel = attributes.exclude_hv = 1;  // which the task clock ignores
+  attributes.sample_id_all = attributes.use_clockid = 1;
+  attributes.sample_type = PERF_SAMPLE_TIME;
+  attributes.clockid = CLOCK_BOOTTIME;
+  return attributes;
+}
+
+Descriptor openEvent(perf_event_attr attributes, Pid tid, int processor) {
+  return Descriptor(
+      static_cast<int>(syscall(SYS_perf_event_open, &attributes, tid, processor, -1, PERF_FLAG_FD_CLOEXEC)));
+}
+
+PerfEvents::Result fromErrno() {
+  if (errno == ESRCH) return PerfEvents::Result::Gone;
+  return errno == EMFILE || errno == ENFILE || errno == ENOMEM ? PerfEvents::Result::NoRoom
+                                                               : PerfEvents::Result::Refused;
+}
+
+}  // namespace
+
+class PerfEvents::Ring {
+ public:
+  // Smaller if locked memory is short; null if there is none. `owner` must stay open for others to share the ring.
+  static std::unique_ptr<Ring> map(int owner, std::size_t pages) {
+    const auto pageBytes = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    for (; pages > 0; pages /= 2) {
+      void* const base = mmap(nullptr, (pages + 1) * pageBytes, PROT_READ | PROT_WRITE, MAP_SHARED, owner, 0);
+      if (base != MAP_FAILED)
+        return std::make_unique<Ring>(owner, static_cast<char*>(base), pageBytes, pages * pageBytes);
+    }
+    return nullptr;
+  }
+
+  Ring(int owner, char* base, std::size_t offset, std::size_t size)
+      : owner_(owner), base_(base), offset_(offset), size_(size) {}
+  Ring(const Ring&) = delete;
+  Ring& operator=(const Ring&) = delete;
+  ~Ring() { munmap(base_, offset_ + size_); }
+
+  bool share(const Descriptor& event) const { return ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, owner_) == 0; }
+
+  // Returns false if it was full. The kernel would say so only with its next record, which may never come.
+  bool take(std::string& bytes) {
+    auto* const control = reinterpret_cast<perf_event_mmap_page*>(base_);
+    const std::uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
+    const std::size_t length = std::min<std::uint64_t>(head - control->data_tail, size_);
+    const std::size_t start = control->data_tail % size_;
+    const std::size_t beforeWrap = std::min(length, size_ - start);
+    bytes.assign(base_ + offset_ + start, beforeWrap).append(base_ + offset_, length - beforeWrap);
+    if (length > 0) __atomic_store_n(&control->data_tail, head, __ATOMIC_RELEASE);
+    return length + kLargestRecordBytes <= size_;
+  }
+
+ private:
+  int owner_;
+  char* base_;
+  std::size_t offset_, size_;
+};
+
+PerfEvents::PerfEvents(Quota& descriptors)
+    : descriptors_(descriptors),
+      taskRings_(static_cast<std::size_t>(std::max(1L, sysconf(_SC_NPROCESSORS_CONF)))),
+      timeRings_(taskRings_.size()) {}
+
+PerfEvents::~PerfEvents() = default;
+
+bool PerfEvents::workHere() {
+  bool seen = false;
+  // On a thread of its own, so that the events end with it.
+  std::thread([&] {
+    Quota plenty(1 << 20);
+    PerfEvents events(plenty);
+    if (events.attach(static_cast<Pid>(syscall(SYS_gettid))) != Result::Attached) return;
+    std::thread([] {}).join();
+    std::vector<TaskRecord> records;
+    seen = events.read(records) && !records.empty();
+  }).join();
+  return seen;
+}
+
+PerfEvents::Result PerfEvents::attach(Pid tid) {
+  if (!leases_.emplace_back(descriptors_.take(descriptorsPerThread()))) return Result::NoRoom;
+
+  // The kernel may swap the events of two threads whose events are alike, and an original reports no time at exit.
+  // One event that is not inherited keeps the originals where they are.
+  perf_event_attr anchor = softwareEvent(PERF_COUNT_SW_DUMMY);
+  anchor.inherit = 0;
+  anchor.disabled = 1;
+  if (!events_.emplace_back(openEvent(anchor, tid, -1))) return fromErrno();
+
+  perf_event_attr tasks = softwareEvent(PERF_COUNT_SW_DUMMY);
+  tasks.task = tasks.comm = tasks.comm_exec = 1;
+  perf_event_attr times = softwareEvent(PERF_COUNT_SW_TASK_CLOCK);
+  times.inherit_stat = 1;
+  const Result result = open(tasks, tid, taskRings_, kTaskRingPages);
+  return result == Result::Attached ? open(times, tid, timeRings_, kTimeRingPages) : result;
+}
+
+PerfEvents::Result PerfEvents::open(const perf_event_attr& attributes, Pid tid, Rings& rings, std::size_t pages) {
+  for (std::size_t processor = 0; processor < rings.size(); ++processor) {
+    Descriptor event = openEvent(attributes, tid, static_cast<int>(processor));
+    if (!event) return fromErrno();
+    std::unique_ptr<Ring>& ring = rings[processor];
+    if (ring ? !ring->share(event) : !(ring = Ring::map(event.get(), pages))) return Result::NoRoom;
+    events_.push_back(std::move(event));
+  }
+  return Result::Attached;
+}
+
+bool PerfEvents::read(std::vector<TaskRecord>& records) {
+  bool whole = true;
+  for (const auto& ring : taskRings_) {
+    if (!ring) continue;
+    whole &= ring->take(bytes_);
+    whole &= parseTaskRecords(bytes_, records);
+  }
+  // A time that is lost ends up as unattributed.
+  for (std::size_t processor = 0; processor < timeRings_.size() && timeRings_[processor]; ++processor) {
+    timeRings_[processor]->take(bytes_);
+    std::size_t next = records.size();
+    parseTaskRecords(bytes_, records);
+    for (; next < records.size(); ++next) records[next].processor = static_cast<std::uint32_t>(processor);
+  }
+  std::stable_sort(records.begin(), records.end(), [](const auto& a, const auto& b) { return a.timeNs < b.timeNs; });
+  return whole;
+}
+
+}  // namespace procscope
