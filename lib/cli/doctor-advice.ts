@@ -29,9 +29,9 @@ const ADVICE: Record<string, readonly [cost: string, remedy: string]> = {
 };
 
 const EMULATED: Partial<Record<Platform['kind'], string>> = {
-  wsl1: 'WSL 1 lacks it; `wsl --set-version NAME 2` converts a distribution to WSL 2.',
-  gvisor: 'gVisor lacks it.',
-  wine: 'Wine lacks it.',
+  wsl1: 'Not on WSL 1: `wsl --set-version NAME 2` converts a distribution to WSL 2.',
+  gvisor: 'Not under gVisor.',
+  wine: 'Not under Wine.',
 };
 
 export function adviceOn(source: string, { kind }: Platform): { cost: string; remedy: string } {

@@ -24,7 +24,10 @@ function render(diagnosis: Diagnosis, width: number): string {
     ...wrap([...machine.map(printable), `Node ${diagnosis.node}`, `procscope ${diagnosis.version}`], ' · ', width),
     '',
     ...item('works', working.join(', ')),
-    ...missing.flatMap(({ source, cost, remedy }) => item('missing', `${source}: ${cost} ${remedy}`)),
+    ...missing.flatMap(({ source, cost, remedy }, i) => [
+      ...item('missing', `${source}: ${cost}`),
+      ...(remedy === missing[i + 1]?.remedy ? [] : item('', remedy)),
+    ]),
     ...item('clock', `CPU time moves in steps of ${formatMs(clockStepMs)}; measured: ${formatMs(measuredStepMs)}.`),
     ...notes.flatMap((note) => item('note', note)),
     '',

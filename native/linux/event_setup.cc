@@ -2,6 +2,7 @@
 
 #include <sys/syscall.h>
 
+#include <cstdio>
 #include <set>
 
 namespace procscope {
@@ -22,6 +23,13 @@ ThreadIds uncoveredThreads(Context& context, const Family& family, const Lives& 
     }
   }
   return threads;
+}
+
+double clockOffsetMs(Context& context) {
+  const std::string text(context.proc.read({"timens_offsets", context.features.self}).value_or(""));
+  double seconds = 0, nanoseconds = 0;
+  std::sscanf(text.c_str(), "monotonic %*s %*s boottime %lf %lf", &seconds, &nanoseconds);
+  return seconds * 1e3 + nanoseconds / 1e6;
 }
 
 // Returns the reason for a gap, or null.
@@ -56,7 +64,8 @@ void startProcessEvents(Context& context, Family& family, Discovery& discovery) 
   if (context.options.name) return context.tracker.gap("events-by-name");
   if (!context.features.processEvents) return context.tracker.gap("events-refused");
 
-  context.lives = std::make_unique<Lives>(context.shared.descriptors, context.tracker, context.clock);
+  context.lives =
+      std::make_unique<Lives>(context.shared.descriptors, clockOffsetMs(context), context.tracker, context.clock);
   const char* const gap = attachAll(context, family, discovery);
   discovery.scheduleNewborns();
   if (gap == nullptr) return;

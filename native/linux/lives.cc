@@ -47,7 +47,7 @@ void Lives::noteGap(const char* reason) {
 void Lives::update() {
   // The rings are read one after another, so a record can be seen before an earlier one in a ring that was read just
   // before. After a second reading, nothing is missing that happened before the first one began.
-  const auto startNs = static_cast<std::uint64_t>(monotonicMs() * 1e6);
+  const auto startNs = static_cast<std::uint64_t>((monotonicMs() - clockOffsetMs_) * 1e6);
   const std::size_t held = records_.size();
   bool whole = events_.read(records_);
   if (records_.size() > held) whole &= events_.read(records_);
@@ -60,7 +60,7 @@ void Lives::update() {
 }
 
 void Lives::apply(TaskRecord& record) {
-  const double timeMs = clock_.toElapsedMs(static_cast<double>(record.timeNs) / 1e6);
+  const double timeMs = clock_.toElapsedMs(static_cast<double>(record.timeNs) / 1e6 + clockOffsetMs_);
   LifeRef life = find(record.pid);
   const bool isProcess = record.kind == TaskRecord::Kind::Fork && record.pid != record.ppid;
   // A thread that was attached just after it had inherited our events reports everything twice.

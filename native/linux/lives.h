@@ -35,8 +35,9 @@ using LifeRef = std::shared_ptr<Life>;
 
 class Lives {
  public:
-  Lives(Quota& descriptors, Tracker& tracker, const Stopwatch& clock)
-      : events_(descriptors), tracker_(tracker), clock_(clock) {}
+  // `clockOffsetMs` is how far our time namespace is ahead of the kernel's clock, which events are stamped with.
+  Lives(Quota& descriptors, double clockOffsetMs, Tracker& tracker, const Stopwatch& clock)
+      : events_(descriptors), clockOffsetMs_(clockOffsetMs), tracker_(tracker), clock_(clock) {}
 
   long descriptorsPerThread() const { return events_.descriptorsPerThread(); }
   // Follows a thread that is already running, unless its creation was reported.
@@ -60,6 +61,7 @@ class Lives {
   void apply(TaskRecord& record);
 
   PerfEvents events_;
+  double clockOffsetMs_;
   Tracker& tracker_;
   const Stopwatch& clock_;
   std::unordered_map<Pid, LifeRef> lives_;

@@ -26,7 +26,7 @@ class PerfEvents {
   long descriptorsPerThread() const { return static_cast<long>(taskRings_.size() + timeRings_.size() + 1); }
   // Covers this thread, and all that it starts from now on.
   Result attach(Pid tid);
-  // Appends what has arrived, in order of time on monotonicMs(). Returns false if a fork, exec or exit was lost.
+  // Appends what has arrived, in order of time. Returns false if a fork, exec or exit was lost.
   bool read(std::vector<TaskRecord>& records);
 
  private:

@@ -220,7 +220,7 @@ void ProcessReader::readDetails(Threads::Effort effort, double sinceMs) {
 void ProcessReader::readProgram(bool thorough) {
   const bool renamed = stat_.name != seen_.name;
   const bool mayHaveChanged = stat_.layout == 0 ? mayShareMemory() : stat_.layout != seenLayout_;
-  if (!renamed && !mayHaveChanged && !thorough) return;
+  if (!renamed && !mayHaveChanged && !thorough && seen_.argv) return;
 
   Program program{stat_.name, context_.proc.readCmdline(pid_, liveTid_)};
   // There is no command line in the middle of exec, and none after exit, when a new name is all that we can learn.
@@ -256,7 +256,7 @@ void ProcessReader::reportExit() {
     // that a hypervisor stole, so it is held to what the process could have used since the last reading.
     const auto threads = static_cast<double>(life_->mostThreads);
     const double mostMs = reading_.cpu.totalMs + (timeMs - clockAtMs_ + context_.features.schedulerTickMs) * threads;
-    if (fromBirth_ && !stat_.exited()) {
+    if (fromBirth_ && !(stat_.exited() && polledNs_)) {
       reading_.cpu.totalMs = std::max(reading_.cpu.totalMs, std::min(life_->cpuMs, mostMs));
       context_.tracker.update(tracked_, reading_, clockAtMs_);
     }

@@ -19,7 +19,7 @@ describe("the tree's total, by polling", () => totalTests({ processEvents: false
 
 function totalTests(mode) {
   for (const intervalMs of [1, 100]) {
-    it(`includes 200 brief children and a long one, at ${ ...mode, intervalMs} ms (case 16)`, async () => {
+    it(`includes 200 brief children and a long one, at ${intervalMs} ms (case 16)`, async () => {
       const script = 'thread [ repeat 200 [ fork [ burn 5 ] reap ] ] fork [ burn 1000 ] reap join';
       const { summary, usageMs } = await watchToEnd(script, { ...mode, intervalMs, cpuBudgetPercent: 100 });
       t.assertWithin(2, summary.cpuMs, usageMs, 'the total');
@@ -59,7 +59,9 @@ function totalTests(mode) {
 
   it('is not held back by a child that nobody waited for', async () => {
     const unwaited = 'fork [ ignore-children fork [ burn 300 sleep 150 ] reap ] reap sleep 250';
-    const { summary, usageMs } = await watchToEnd(`${unwaited} repeat 150 [ fork [ burn 2 ] reap ]`, { ...mode, intervalMs: 50,
+    const { summary, usageMs } = await watchToEnd(`${unwaited} repeat 150 [ fork [ burn 2 ] reap ]`, {
+      ...mode,
+      intervalMs: 50,
     });
     t.assertBetween(summary.cpuMs, usageMs + 240, usageMs + 320, 'the total');
   });

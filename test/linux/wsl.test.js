@@ -3,6 +3,8 @@ const assert = require('node:assert/strict');
 const t = require('../support');
 const { withFault } = require('../support/programs');
 
+const WSL1 = { ...withFault('wsl1'), PROCSCOPE_DISABLE: 'processEvents' };
+
 describe("with WSL 1's /proc", () => {
   it('does the main job from stat files, and gives null for the fake counters', async () => {
     const script = 'fork [ thread [ name poller spin 500 ] burn 200 join ] reap usage';
@@ -14,13 +16,13 @@ describe("with WSL 1's /proc", () => {
         const output = await require('node:stream/consumers').text(sampler.stdout);
         return { summary: await sampler.done, tree, output };
       },
-      { env: withFault('wsl1'), input: [t.SUBJECT, ...t.steps(script)] },
+      { env: WSL1, input: [t.SUBJECT, ...t.steps(script)] },
     );
 
     assert.deepEqual([summary.platform.name, summary.sources], ['WSL 1 (Windows build 16299)', ['stat']]);
     t.assertWithin(6, summary.cpuMs, Number(output.split(' ')[1]), 'the total');
     const [poller] = summary.threads;
-    assert.ok(poller.name === 'poller' && poller.kernelMs > poller.userMs);
+    assert.ok(poller.name === 'poller' && poller.kernelMs > poller.userMs, JSON.stringify(poller));
     assert.ok(summary.peakPssBytes > 0, 'smaps stands in for smaps_rollup');
     const unknown = [poller.contextSwitches, poller.wakeups, poller.runQueueMs, tree.pageFaults, tree.readBytes];
     assert.deepEqual(unknown, [null, null, null, null, null]);
@@ -28,9 +30,9 @@ describe("with WSL 1's /proc", () => {
 
   it('has doctor name the platform, and say how to get what is missing', async () => {
     const { status, stdout } = await t.cli(['doctor'], {
-      env: { ...process.env, ...withFault('wsl1'), COLUMNS: '200' },
+      env: { ...process.env, ...WSL1, COLUMNS: '200' },
     });
     assert.equal(status, 0, stdout);
-    assert.match(stdout, /^WSL 1 \(Windows build 16299\)[^]+^works +stat$[^]+^missing +io: .*wsl --set-version/m);
+    assert.match(stdout, /^WSL 1 \(Windows build 16299\)[^]+^works +stat$[^]+^missing +io: [^]+wsl --set-version/m);
   });
 });

@@ -58,17 +58,19 @@ inline double treeCpuMs() {
   return ms;
 }
 
-// The fault of the first incident: a descriptor that is always ready, and never read.
+// The fault of the first incident: descriptors that are always ready, and never used.
 inline void callKernel() {
   static thread_local const int poller = [] {
     const int fd = epoll_create1(EPOLL_CLOEXEC);
     int ends[2];
     epoll_event event{EPOLLOUT, {}};
-    if (pipe(ends) != 0 || epoll_ctl(fd, EPOLL_CTL_ADD, ends[1], &event) != 0) std::abort();
+    for (int i = 0; i < 8; ++i) {
+      if (pipe(ends) != 0 || epoll_ctl(fd, EPOLL_CTL_ADD, ends[1], &event) != 0) std::abort();
+    }
     return fd;
   }();
-  epoll_event event;
-  for (int i = 0; i < 500; ++i) epoll_wait(poller, &event, 1, -1);
+  epoll_event events[8];
+  for (int i = 0; i < 500; ++i) epoll_wait(poller, events, 8, -1);
 }
 
 inline void execute(const Steps& words) {
@@ -89,9 +91,11 @@ inline void execSelf(const Steps& steps) {
 
 inline void refuse(unsigned number) {
   sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
-                         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+                         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+                         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
   const sock_fprog filter{4, rules};
-  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0) std::abort();
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0)
+    std::abort();
 }
 
 inline void inChild(void (*action)(const Steps&), const Steps& steps) {
