@@ -131,6 +131,9 @@ describe('process events', () => {
 
     assert.deepEqual([reasons(summary), summary.processes], [['set-id'], { total: 3, peak: 3, complete: false }]);
     t.assertWithin(6, summary.cpuMs, usageIn(output), 'the total');
-    assert.ok(t.roleNamed(summary, 'subject-set-id as-hidden').cpuMs > 350, JSON.stringify(summary.roles.map(({ name, cpuMs }) => [name, cpuMs])));
+    assert.ok(
+      t.roleNamed(summary, 'subject-set-id as-hidden').cpuMs > 350,
+      JSON.stringify(summary.roles.map(({ name, cpuMs }) => [name, cpuMs])),
+    );
   });
 });
