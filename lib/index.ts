@@ -1,6 +1,8 @@
 export { ProcscopeError } from './model/errors';
 export type { ErrorCode } from './model/errors';
 export type * from './model/types';
+export { compare, replay } from './recording/replay';
+export type { ReplayOptions, WindowOptions } from './recording/replay';
 export { capabilities } from './sampling/capabilities';
 export { launch } from './sampling/launch';
 export type { LaunchedSampler } from './sampling/launch';

@@ -1,7 +1,8 @@
-import type { CaptureRecord, StartRecord, TickRecord } from '../model/records';
+import type { CaptureRecord, ExecRecord, SpawnRecord, StartRecord, TickRecord } from '../model/records';
 import { describeProcess, identityOf, Tree } from '../model/tree';
-import type { ExitEvent, ExitStatus, ProcessEvent, ProcessInfo, Sample, Summary } from '../model/types';
+import type { ExitEvent, ExitStatus, Finding, ProcessEvent, ProcessInfo, Sample, Summary } from '../model/types';
 import { BusiestThreads } from './busiest-threads';
+import { Findings } from './findings/findings';
 import { explainGap, hidesProcesses, isVirtualMachine } from './gaps';
 import { CpuRate } from './rate';
 import { RoleTable } from './role-table';
@@ -13,6 +14,7 @@ export interface AnalysisEvents {
   spawn: ProcessEvent;
   exec: ProcessEvent;
   exit: ExitEvent;
+  finding: Finding;
 }
 
 export interface EventSink {
@@ -20,6 +22,8 @@ export interface EventSink {
   wants(name: keyof AnalysisEvents): boolean;
   put<Name extends keyof AnalysisEvents>(name: Name, event: AnalysisEvents[Name]): void;
 }
+
+const MOST_GAPS = 50;
 
 const NO_TICK: TickRecord = {
   type: 'tick',
@@ -42,7 +46,10 @@ export class Analysis {
   readonly #roles = new RoleTable();
   readonly #threads = new BusiestThreads();
   readonly #timeline = new Series();
-  readonly #gaps = new Set<string>();
+  readonly #gaps = new Map<string, string | undefined>();
+  readonly #findings = new Findings(this.tree, (finding) => {
+    if (this.#sink.wants('finding')) this.#sink.put('finding', finding);
+  });
   #start: StartRecord;
   #rate: CpuRate;
   #tick = NO_TICK;
@@ -74,17 +81,9 @@ export class Analysis {
         return;
       }
       case 'spawn':
-      case 'exec': {
-        tree.apply(record);
-        const process = tree.process(record.id);
-        if (record.type === 'spawn') this.#totalProcesses++;
-        if (isVirtualMachine(record.name)) this.#gaps.add('wsl-vm');
-        this.#peakProcesses = Math.max(this.#peakProcesses, tree.processes.size);
-        this.#roles.note(process);
-        if (this.#sink.wants(record.type))
-          this.#sink.put(record.type, { ...identityOf(process), timeMs: record.timeMs });
+      case 'exec':
+        this.#applyProgram(record);
         return;
-      }
       case 'exit':
         this.#applyExit(record);
         return;
@@ -96,13 +95,32 @@ export class Analysis {
         this.#rate = new CpuRate(record.clockStepMs);
         break;
       case 'gap':
-        this.#gaps.add(record.reason);
+        if (this.#gaps.size < MOST_GAPS) this.#gaps.set(record.reason, record.detail);
         break;
       case 'end':
         this.#status = { exitCode: record.exitCode, exitSignal: record.exitSignal };
+        if (this.#commandEnded()) this.#findings.noteCommandEnd();
         break;
     }
     tree.apply(record);
+  }
+
+  #applyProgram(record: SpawnRecord | ExecRecord): void {
+    this.tree.apply(record);
+    const { type, id, name, timeMs } = record;
+    const process = this.tree.process(id);
+    if (type === 'spawn') {
+      this.#totalProcesses++;
+      this.#peakProcesses = Math.max(this.#peakProcesses, this.tree.processes.size);
+      this.#findings.noteSpawn(process);
+      if (isVirtualMachine(name)) this.#gaps.set('wsl-vm', undefined);
+    }
+    this.#roles.note(process);
+    if (this.#sink.wants(type)) this.#sink.put(type, { ...identityOf(process), timeMs });
+  }
+
+  #commandEnded(): boolean {
+    return this.#start.command !== null && (this.#status.exitCode !== null || this.#status.exitSignal !== null);
   }
 
   #applyExit(record: Extract<CaptureRecord, { type: 'exit' }>): void {
@@ -142,6 +160,7 @@ export class Analysis {
     this.#roles.tick(timeMs, tree.activity);
     this.#peakRssBytes = Math.max(this.#peakRssBytes, tree.rssBytes);
     if (tree.pssBytes !== null) this.#peakPssBytes = Math.max(this.#peakPssBytes ?? 0, tree.pssBytes);
+    this.#findings.tick(this.#start, timeMs);
     this.#samples++;
     this.#tick = tick;
 
@@ -171,7 +190,6 @@ export class Analysis {
   summary(): Summary {
     const { startedAt, platform, sources, command, intervalMs } = this.#start;
     const { timeMs, cpuMs, userMs, kernelMs, unattributedMs, dropped, late, throttled, ownCpuMs } = this.#tick;
-    const commandEnded = this.#status.exitCode !== null || this.#status.exitSignal !== null;
     return {
       startedAt,
       ...structuredClone({ platform, sources, command, missing: this.tree.missing }),
@@ -186,10 +204,11 @@ export class Analysis {
       processes: {
         total: this.#totalProcesses,
         peak: this.#peakProcesses,
-        complete: sources.includes('processEvents') && ![...this.#gaps].some(hidesProcesses),
+        complete: sources.includes('processEvents') && ![...this.#gaps.keys()].some(hidesProcesses),
       },
-      gaps: Array.from(this.#gaps, explainGap),
-      leftRunning: command && commandEnded ? Array.from(this.tree.processes.values(), identityOf) : [],
+      gaps: Array.from(this.#gaps, ([reason, detail]) => explainGap(reason, detail)),
+      leftRunning: this.#commandEnded() ? Array.from(this.tree.processes.values(), identityOf) : [],
+      findings: this.#findings.list(),
       roles: this.#roles.roles(this.tree.processes.values(), timeMs),
       threads: this.#threads.list(this.tree.threads.values(), timeMs, (process) => this.#roles.finalName(process.role)),
       timeline: { stepMs: stepFor(timeMs), cpuMs: this.#timeline.values(timeMs).map(roundMs) },

@@ -21,6 +21,8 @@ const MESSAGES: Record<string, string> = {
     'System calls were not named: that takes the launcher program, and a 64-bit target on x64 or arm64.',
   'syscalls-windows': 'System calls cannot be named on Windows. Thread states and wait reasons are shown instead.',
   'launcher-killed': 'The launcher was killed, so the exit status, and daemons that started later, are unknown.',
+  'recording-cut': 'The recording ends before its capture did: procscope was killed, or could not go on writing.',
+  'recording-failed': 'The recording stopped early, and holds only the first part of this capture.',
   'no-job': 'The command could not be put in a job object, so processes that lived between two snapshots are missing.',
   'wsl-vm': 'vmmem is the whole WSL 2 virtual machine. To see its processes, run procscope inside WSL.',
   'no-launcher':
@@ -28,8 +30,9 @@ const MESSAGES: Record<string, string> = {
     'missing. Reinstall procscope where programs may be executed.',
 };
 
-export function explainGap(reason: string): Gap {
-  return { reason, message: MESSAGES[reason] ?? reason };
+export function explainGap(reason: string, detail?: string): Gap {
+  const message = Object.hasOwn(MESSAGES, reason) ? (MESSAGES[reason] ?? '') : reason;
+  return { reason, message: typeof detail === 'string' ? `${message} The cause: ${detail}.` : message };
 }
 
 /** All that Windows can see of WSL 2. */
@@ -38,5 +41,5 @@ export function isVirtualMachine(name: string): boolean {
 }
 
 export function hidesProcesses(reason: string): boolean {
-  return !reason.startsWith('syscalls-');
+  return !/^(syscalls|recording)-/.test(reason);
 }

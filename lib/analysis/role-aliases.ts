@@ -12,9 +12,11 @@ export class RoleAliases {
   readonly #nameByRole = new Map<string, string | typeof AMBIGUOUS>();
 
   note({ name, argv, role }: ProcessIdentity): void {
-    if (argv) remember(this.#roleByName, name, role);
+    // With the `args` option off, only the role shows that a command line was read.
+    const told = argv !== null || role !== name;
+    if (told) remember(this.#roleByName, name, role);
     // A role that a command line has given stands as it is.
-    remember(this.#nameByRole, role, argv ? AMBIGUOUS : name);
+    remember(this.#nameByRole, role, told ? AMBIGUOUS : name);
   }
 
   resolve(role: string): string {

@@ -1,4 +1,5 @@
 // Names what a process is for. Versions, ids, paths and flags stay out, so that two runs line up.
+import { MASK } from './secrets';
 
 const words = (text: string): ReadonlySet<string> => new Set(text.split(/\s+/));
 
@@ -60,7 +61,7 @@ function scriptOf(interpreter: Interpreter, args: readonly string[]): string | u
     const arg = args[i] ?? '';
     if (interpreter.inline.test(arg)) return undefined;
     if (interpreter.valued.test(arg)) i++;
-    else if (!/^[-+@]|^\d+$/.test(arg)) return withoutVersion(baseName(arg).slice(0, 255));
+    else if (!/^[-+@]|^\d+$/.test(arg) && !arg.includes(MASK)) return withoutVersion(baseName(arg).slice(0, 255));
   }
   return undefined;
 }

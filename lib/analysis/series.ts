@@ -52,3 +52,15 @@ export class Series {
     this.#values[step] = (this.#values[step] ?? 0) + amount;
   }
 }
+
+/** A Summary's timeline as cores in use, in `count` equal parts of the capture. */
+export function coresOverTime(cpuMs: readonly number[], stepMs: number, durationMs: number, count: number): number[] {
+  const partMs = durationMs / count;
+  return Array.from({ length: count }, (_, part) =>
+    cpuMs.reduce((cores, amount, step) => {
+      const [fromMs, toMs] = [step * stepMs, Math.min((step + 1) * stepMs, durationMs)];
+      const overlapMs = Math.min(toMs, (part + 1) * partMs) - Math.max(fromMs, part * partMs);
+      return overlapMs > 0 ? cores + (amount * overlapMs) / (toMs - fromMs) / partMs : cores;
+    }, 0),
+  );
+}

@@ -8,11 +8,12 @@ import { addTargetFlags, chooseTarget, requireMatch, type TargetFlags } from './
 async function attach(pids: number[], flags: CaptureFlags & TargetFlags): Promise<void> {
   const { target, title } = chooseTarget(pids, flags);
   const options = toWatchOptions(flags);
+  await requireMatch(flags);
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGBREAK', 'SIGHUP']) process.once(signal, () => void sampler.stop());
   const sampler = watch(target, options);
   showStatusLine(sampler, STDERR);
-  const [summary] = await Promise.all([untilDone(sampler, flags), requireMatch(sampler, flags)]);
-  deliver(summary, flags, flags.json === DASH ? STDERR : STDOUT, title);
+  const summary = await untilDone(sampler, flags);
+  process.exitCode = deliver(summary, flags, flags.json === DASH ? STDERR : STDOUT, title);
 }
 
 export function defineAttach(program: Command): void {

@@ -1,16 +1,22 @@
 // What `run` and `attach` have in common.
-import { type Command, Option } from 'commander';
-import type { Summary } from '../model/types';
+import path from 'node:path';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
+import type { Summary, Thresholds } from '../model/types';
 import { renderText } from '../report/text';
 import { LONGEST_INTERVAL_MS, type WatchOptions } from '../sampling/options';
 import type { Sampler } from '../sampling/sampler';
 import { durationBetween } from './duration';
-import { checkWritable, describeTerminal, type Output, write, writeFile } from './output';
+import { addGateFlag, type GateFlags, gateStatus } from './gate';
+import { checkWritable, DASH, describeTerminal, type Output, toJson, UsageError, write, writeFile } from './output';
 
-export interface CaptureFlags {
+export interface CaptureFlags extends GateFlags {
   interval: number;
   duration?: number;
   json?: string;
+  output?: string;
+  args: boolean;
+  threshold?: Partial<Thresholds>;
   pss?: boolean;
   syscalls?: boolean;
   processEvents: boolean;
@@ -19,8 +25,14 @@ export interface CaptureFlags {
 /** The longest delay of setTimeout. */
 const LONGEST_DURATION_MS = 2 ** 31 - 1;
 
+function addThreshold(text: string, thresholds: Partial<Thresholds> = {}): Partial<Thresholds> {
+  const [, name, value] = /^(\w+)=(\d+(?:\.\d+)?)$/.exec(text) ?? [];
+  if (!name) throw new InvalidArgumentError('Give a name and a number, such as stormProcesses=500.');
+  return { ...thresholds, [name]: Number(value) };
+}
+
 export function addCaptureFlags(command: Command): Command {
-  return command
+  return addGateFlag(command
     .addOption(
       new Option('--interval <time>', 'time between samples')
         .argParser(durationBetween(1, LONGEST_INTERVAL_MS))
@@ -31,16 +43,24 @@ export function addCaptureFlags(command: Command): Command {
       'end the capture after this long, such as 30s',
       durationBetween(1, LONGEST_DURATION_MS),
     )
+    .option('--output <file>', 'record the capture, for report and compare')
     .option('--json <file>', 'also write the summary as JSON; - is standard output')
     .option('--pss', 'also measure memory with shared pages counted once (slower)')
     .option('--syscalls', 'name the system calls of threads that stay hot in the kernel (traces them briefly)')
-    .option('--no-process-events', 'only poll, which misses brief processes and costs the target nothing');
+    .option('--no-process-events', 'only poll, which misses brief processes and costs the target nothing')
+    .option('--no-args', 'keep roles, and no command lines')
+    .option('--threshold <name=value>', `change when findings are raised: ${Object.keys(DEFAULT_THRESHOLDS).join(', ')}`, addThreshold));
 }
 
 /** Finds what is wrong with the flags before anything is started. */
 export function toWatchOptions(flags: CaptureFlags): WatchOptions {
-  if (flags.json !== undefined) checkWritable(flags.json);
-  return { intervalMs: flags.interval, pss: flags.pss, syscalls: flags.syscalls, processEvents: flags.processEvents };
+  const { interval, json, output, pss, syscalls, processEvents, args, threshold } = flags;
+  if (output === DASH) throw new UsageError('--output takes a file; for standard output, name it, as in /dev/stdout');
+  if (json !== undefined && output !== undefined && path.resolve(json) === path.resolve(output)) {
+    throw new UsageError('--json and --output name the same file; give each its own');
+  }
+  if (json !== undefined) checkWritable(json);
+  return { intervalMs: interval, output, pss, syscalls, processEvents, args, thresholds: threshold };
 }
 
 export async function untilDone(sampler: Sampler, { duration }: CaptureFlags): Promise<Summary> {
@@ -53,7 +73,11 @@ export async function untilDone(sampler: Sampler, { duration }: CaptureFlags): P
   }
 }
 
-export function deliver(summary: Summary, flags: CaptureFlags, output: Output, title?: string): void {
+/** Returns the exit status that the capture calls for. */
+export function deliver(summary: Summary, flags: CaptureFlags, output: Output, title?: string): number {
   write(output, renderText(summary, { ...describeTerminal(output), title }));
-  if (flags.json !== undefined) writeFile(flags.json, `${JSON.stringify(summary, null, 2)}\n`);
+  if (flags.json !== undefined) writeFile(flags.json, toJson(summary));
+  const failure = summary.gaps.find(({ reason }) => reason === 'recording-failed');
+  if (failure) throw new UsageError(`${flags.output}: ${failure.message}`);
+  return gateStatus(summary, flags);
 }

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Capabilities, ProcessInfo, Sample } from '../model/types';
-import { formatBytes, formatMs, plural } from '../report/format';
+import { formatBytes, formatMs, plural } from '../model/format';
 import { launch } from '../sampling/launch';
 import type { OwnAccount } from './doctor-workload';
 

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import type { Capabilities } from '../model/types';
-import { formatMs, plural, printable } from '../report/format';
+import { formatMs, plural, printable } from '../model/format';
 import { wrap } from '../report/layout';
 import { capabilities } from '../sampling/capabilities';
 import { adviceOn, platformNotes } from './doctor-advice';
 import { type SelfCheck, selfCheck } from './doctor-check';
-import { describeTerminal, STDOUT, write } from './output';
+import { describeTerminal, STDOUT, toJson, write } from './output';
 
 interface Diagnosis extends Capabilities, SelfCheck {
   version: string;
@@ -60,7 +60,7 @@ export function defineDoctor(program: Command): void {
       };
       write(
         STDOUT,
-        json ? `${JSON.stringify(diagnosis, null, 2)}\n` : render(diagnosis, describeTerminal(STDOUT).width),
+        json ? toJson(diagnosis) : render(diagnosis, describeTerminal(STDOUT).width),
       );
       if (!diagnosis.checks.every(({ passed }) => passed)) process.exitCode = 1;
     });

@@ -2,8 +2,10 @@
 import { Command, CommanderError } from 'commander';
 import { ProcscopeError } from '../model/errors';
 import { defineAttach } from './attach';
+import { defineCompare } from './compare';
 import { defineDoctor } from './doctor';
 import { complain, UsageError } from './output';
+import { defineReport } from './report';
 import { defineRun } from './run';
 
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- outside the compiler's root
@@ -35,15 +37,18 @@ const program = new Command('procscope')
     `
 Examples:
   procscope run -- terraform apply
-  procscope attach --name nomad --duration 30s
+  procscope attach --name nomad --duration 30s --output new.ndjson
+  procscope compare old.ndjson new.ndjson
   procscope doctor`,
   );
 defineRun(program);
 defineAttach(program);
+defineReport(program);
+defineCompare(program);
 defineDoctor(program);
 
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof ProcscopeError || error instanceof UsageError) complain(error.message);
   else if (!(error instanceof CommanderError)) throw error;
-  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : failureStatus(error);
+  process.exitCode ||= error instanceof CommanderError && error.exitCode === 0 ? 0 : failureStatus(error);
 });

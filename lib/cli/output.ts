@@ -1,8 +1,8 @@
 // Where the command's words go.
 import fs from 'node:fs';
 import { isatty, type WriteStream } from 'node:tty';
-import { getSystemErrorMap } from 'node:util';
-import { printable } from '../report/format';
+import { describeSystemError } from '../model/errors';
+import { printable } from '../model/format';
 
 /** A mistake that one line explains. */
 export class UsageError extends Error {}
@@ -49,8 +49,7 @@ export function describeTerminal(output: Output): { width: number; color: boolea
 }
 
 function cannotWrite(file: string, error: unknown): UsageError {
-  const { errno = 0, message } = error as NodeJS.ErrnoException;
-  return new UsageError(`cannot write ${file}: ${getSystemErrorMap().get(errno)?.[1] ?? message}; choose another path`);
+  return new UsageError(`cannot write ${file}: ${describeSystemError(error)}; choose another path`);
 }
 
 /** Fails now if `file` could not be written later, and leaves it as it is. */
@@ -75,4 +74,8 @@ export function writeFile(file: string, text: string): void {
   } catch (error) {
     throw cannotWrite(file, error);
   }
+}
+
+export function toJson(value: unknown): string {
+  return `${JSON.stringify(value, null, 2)}\n`;
 }

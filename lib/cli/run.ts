@@ -18,10 +18,12 @@ async function run([file, ...args]: string[], flags: CaptureFlags): Promise<void
   const summary = await untilDone(sampler, flags);
   try {
     write(STDERR, '\n');
-    deliver(summary, flags, STDERR);
+    process.exitCode = deliver(summary, flags, STDERR);
   } finally {
+    // The command's own failure comes first.
     const { exitCode, exitSignal } = await sampler.exited;
-    process.exitCode = exitSignal === null ? (exitCode ?? undefined) : 128 + signalNumber(exitSignal);
+    const status = exitSignal === null ? exitCode : 128 + signalNumber(exitSignal);
+    if (status) process.exitCode = status;
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Sample } from '../model/types';
-import { formatBytes, formatMs, formatPercent, kernelShare, plural } from '../report/format';
+import { formatBytes, formatMs, formatPercent, kernelShare, plural, printable } from '../model/format';
 import { truncate } from '../report/layout';
 import type { Sampler } from '../sampling/sampler';
 import { describeTerminal, type Output, terminalAt, write } from './output';
@@ -35,6 +35,7 @@ export function showStatusLine(sampler: Sampler, output: Output): void {
     write(output, CLEAR_LINE + truncate(describe(sample, drawn ?? sample), width));
     drawn = sample;
   });
+  sampler.on('finding', ({ kind, role }) => write(output, `${CLEAR_LINE}${printable(`found ${kind} in ${role}`)}\n`));
   const clear = (): void => write(output, CLEAR_LINE);
   sampler.on('end', clear).on('error', clear);
 }

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { explainGap, isVirtualMachine } from '../analysis/gaps';
-import type { Sampler } from '../sampling/sampler';
+import { snapshot } from '../sampling/snapshot';
 import { isPid } from '../sampling/target';
 import { UsageError } from './output';
 
@@ -33,11 +33,9 @@ export function chooseTarget(
   return { target: pids, title: `${pids.length > 1 ? 'pids' : 'pid'} ${pids.join(' ')}` };
 }
 
-/** Waits for the first sample. A name that matches nothing by then is most likely misspelt. */
-export async function requireMatch(sampler: Sampler, { name }: TargetFlags): Promise<void> {
-  await Promise.race([new Promise((resolve) => sampler.once('sample', resolve)), sampler.done]);
-  if (name === undefined || sampler.summary().processes.total > 0) return;
-  await sampler.stop();
+/** A name that matches nothing is most likely misspelt. */
+export async function requireMatch({ name }: TargetFlags): Promise<void> {
+  if (name === undefined || (await snapshot({ name })).processes.length > 0) return;
   if (isVirtualMachine(name)) throw new UsageError(explainGap('wsl-vm').message);
   throw new UsageError(`no process is named ${name}; start it first, or check the name`);
 }

@@ -1,3 +1,5 @@
+import { getSystemErrorMap } from 'node:util';
+
 /** Why something failed. Codes are stable; later releases may add more. */
 export type ErrorCode =
   | 'ERR_NO_SUCH_PROCESS'
@@ -5,6 +7,11 @@ export type ErrorCode =
   | 'ERR_ACCESS_DENIED'
   | 'ERR_COMMAND_NOT_FOUND'
   | 'ERR_LAUNCH_FAILED'
+  | 'ERR_OUTPUT_FAILED'
+  | 'ERR_INPUT_FAILED'
+  | 'ERR_NOT_A_RECORDING'
+  | 'ERR_RECORDING_VERSION'
+  | 'ERR_RECORDING_DAMAGED'
   | 'ERR_INVALID_ARGUMENT'
   | 'ERR_ADDON_NOT_LOADED'
   | 'ERR_UNSUPPORTED_PLATFORM'
@@ -22,4 +29,10 @@ export class ProcscopeError extends Error {
   ) {
     super(message, options);
   }
+}
+
+/** Such as "permission denied", without the call and the path that Node adds. */
+export function describeSystemError(error: unknown): string {
+  const { errno = 0, message } = error as NodeJS.ErrnoException;
+  return getSystemErrorMap().get(errno)?.[1] ?? message;
 }

@@ -9,6 +9,7 @@ import type {
   ProcessIdentity,
   State,
   ThreadCounters,
+  Thresholds,
 } from './types';
 
 /** By their number in native/core/readings.h. */
@@ -23,6 +24,8 @@ export interface StartRecord {
   intervalMs: number;
   hostPid: number;
   command: string[] | null;
+  syscalls: boolean;
+  thresholds: Thresholds;
 }
 
 export interface SpawnRecord extends ProcessIdentity {
@@ -94,6 +97,6 @@ export type CaptureRecord =
   | ThreadRecord
   | { type: 'threadExit'; id: number }
   | { type: 'syscalls'; id: number; calls: CallCount[] }
-  | { type: 'gap'; reason: string }
+  | { type: 'gap'; reason: string; detail?: string }
   | TickRecord
   | ({ type: 'end' } & ExitStatus);

@@ -1,4 +1,8 @@
 // The public data types. Unknown is null. Later releases may add fields.
+import type { Finding } from './findings';
+
+export type * from './comparison';
+export type * from './findings';
 
 /** CPU time since the capture started; in a snapshot, since birth. */
 export interface CpuTime {
@@ -28,6 +32,7 @@ export interface ProcessIdentity {
   ppid: number;
   /** The kernel's name for it, at most 15 bytes on Linux. */
   name: string;
+  /** With what looks like a secret masked. */
   argv: string[] | null;
   /** What it is for, such as `nomad executor`. */
   role: string;
@@ -206,6 +211,8 @@ export interface Summary extends CpuTime, ExitStatus {
   gaps: Gap[];
   /** What was still running when a launched command ended. */
   leftRunning: ProcessIdentity[];
+  /** Warnings first. Each has its latest evidence. */
+  findings: Finding[];
   /** The busiest first. */
   roles: Role[];
   /** The 20 busiest, ended ones included. */

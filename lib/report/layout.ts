@@ -9,6 +9,11 @@ export interface Column<Row> {
   optional?: number;
 }
 
+export interface Table {
+  columns: Omit<Column<never>, 'cell'>[];
+  rows: string[][];
+}
+
 /** The first column is cut down to this before another is left out. */
 const COMFORTABLE_NAME = 24;
 const GAP = '  ';
@@ -35,10 +40,14 @@ export function wrap(pieces: readonly string[], separator: string, width: number
   return lines;
 }
 
+export function toTable<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): Table {
+  return { columns: [...columns], rows: rows.map((row) => columns.map((column) => column.cell(row))) };
+}
+
 /** The first line is the heading. */
-export function table<Row>(columns: readonly Column<Row>[], rows: readonly Row[], width: number): string[] {
-  let shown = columns.map((column) => {
-    const cells = [column.title, ...rows.map((row) => column.cell(row))];
+export function fitTable({ columns, rows }: Table, width: number): string[] {
+  let shown = columns.map((column, index) => {
+    const cells = [column.title, ...rows.map((row) => row[index] ?? '')];
     return { ...column, cells, width: Math.max(...cells.map((cell) => stringWidth(cell))) };
   });
   const [name] = shown;

@@ -1,19 +1,10 @@
 // The one-screen report.
-import type { Role, Summary, Syscall, Thread } from '../model/types';
-import {
-  formatBytes,
-  formatCommand,
-  formatCount,
-  formatKernelShare,
-  formatMs,
-  formatPercent,
-  kernelShare,
-  plural,
-  printable,
-  UNKNOWN,
-} from './format';
-import { type Column, table, truncate, wrap } from './layout';
-import { coresOverTime, sparkline } from './sparkline';
+import { coresOverTime } from '../analysis/series';
+import { formatPercent, plural, printable } from '../model/format';
+import type { Finding, Summary } from '../model/types';
+import { facts, notes, quality, roleTable, subject, threadTable, totals, verdict } from './content';
+import { fitTable, type Table, truncate, wrap } from './layout';
+import { sparkline } from './sparkline';
 
 export interface TextOptions {
   width: number;
@@ -22,128 +13,35 @@ export interface TextOptions {
   title?: string;
 }
 
-const MOST_ROLES = 7;
-const MOST_THREADS = 5;
-const SPARK_WIDTH = 12;
+const MOST_FINDINGS = 4;
 const DOT = ' · ';
+const STYLES = { bold: 1, dim: 2, good: 32, warning: 31, note: 33 };
 
-/** A row of the role table, which may stand for several roles or for none. */
-type RoleRow = Pick<Role, 'name' | 'cpuMs' | 'userMs' | 'kernelMs' | 'timeline'> & Partial<Role>;
-
-function outcome({ exitCode, exitSignal, command }: Summary): string[] {
-  if (exitSignal !== null) return [`killed by ${printable(exitSignal)}`];
-  if (exitCode !== null) return [`exit ${exitCode}`];
-  return command ? ['still running'] : [];
-}
+type Paint = (style: keyof typeof STYLES, text: string) => string;
 
 function heading(summary: Summary, { title, width }: TextOptions): string[] {
-  const facts = [formatMs(summary.durationMs), ...outcome(summary), printable(summary.platform.name)];
-  const subject = printable((summary.command ? formatCommand(summary.command) : (title ?? 'capture')).slice(0, 1000));
-  return wrap([truncate(subject, Math.max(20, width - facts.join(DOT).length - DOT.length)), ...facts], DOT, width);
+  const rest = facts(summary);
+  const room = Math.max(20, width - rest.join(DOT).length - DOT.length);
+  return wrap([truncate(subject(summary, title), room), ...rest], DOT, width);
 }
 
-function totals(summary: Summary): string[] {
-  const { cpuMs, durationMs, processes, peakRssBytes, peakPssBytes } = summary;
-  const share = kernelShare(summary);
-  const cores = durationMs > 0 ? cpuMs / durationMs : 0;
-  const load = cores < 1 ? `${formatPercent(cores)} of a core` : `${cores.toFixed(1)} cores`;
+function describeFinding({ kind, severity, message }: Finding, width: number, paint: Paint): string[] {
+  const label = `${severity === 'warning' ? '!' : '·'} ${printable(kind)}`;
+  // In a narrow terminal, the message goes under its label.
+  const indent = width >= 70 ? label.length + 2 : 2;
+  const lines = wrap([printable(message)], '', width - indent).map((line) => ' '.repeat(indent) + line);
+  const rest = indent > label.length ? (lines.shift() ?? '').slice(label.length) : '';
+  return [paint(severity, label) + rest, ...lines];
+}
+
+function findingLines(summary: Summary, width: number, paint: Paint): string[] {
+  const { findings } = summary;
+  if (findings.length === 0) return wrap([verdict(summary)], '', width).map((line) => paint('good', line));
+  const more = findings.length - MOST_FINDINGS;
   return [
-    `${formatMs(cpuMs)} of CPU (${load})${share === null ? '' : `, ${formatKernelShare(summary)} in the kernel`}`,
-    plural(processes.total, 'process', 'processes') +
-      (processes.total > 1 ? `, ${formatCount(processes.peak)} at once` : ''),
-    ...(peakRssBytes > 0 ? [`peak RSS ${formatBytes(peakRssBytes)}`] : []),
-    ...(peakPssBytes === null ? [] : [`peak PSS ${formatBytes(peakPssBytes)}`]),
+    ...findings.slice(0, MOST_FINDINGS).flatMap((finding) => describeFinding(finding, width, paint)),
+    ...(more > 0 ? wrap([`The JSON summary has ${plural(more, 'more finding')}.`], '', width) : []),
   ];
-}
-
-function sum(name: string, roles: readonly Role[], steps: number): RoleRow {
-  const add = (value: (role: Role) => number): number => roles.reduce((total, role) => total + value(role), 0);
-  return {
-    name,
-    total: add((role) => role.total),
-    cpuMs: add((role) => role.cpuMs),
-    userMs: add((role) => role.userMs),
-    kernelMs: add((role) => role.kernelMs),
-    timeline: Array.from({ length: steps }, (_, step) => add((role) => role.timeline[step] ?? 0)),
-  };
-}
-
-function roleRows({ roles, unattributedMs, cpuMs, timeline }: Summary): RoleRow[] {
-  const steps = timeline.cpuMs.length;
-  const rest = roles.length > MOST_ROLES ? roles.slice(MOST_ROLES - 1) : [];
-  const rows: RoleRow[] = roles.slice(0, roles.length - rest.length);
-  if (rest.length > 0) rows.push(sum(`(${formatCount(rest.length)} more roles)`, rest, steps));
-  if (unattributedMs >= 0.01 * cpuMs && unattributedMs > 0) {
-    const owned = sum('', roles, steps).timeline;
-    const unowned = timeline.cpuMs.map((ms, step) => Math.max(0, ms - (owned[step] ?? 0) - 0.05));
-    rows.push({ name: '(unattributed)', cpuMs: unattributedMs, userMs: 0, kernelMs: 0, timeline: unowned });
-  }
-  return rows;
-}
-
-function roleTable(summary: Summary, width: number): string[] {
-  const { timeline, durationMs } = summary;
-  const rows = roleRows(summary).map((row) => ({
-    ...row,
-    cores: coresOverTime(row.timeline, timeline.stepMs, durationMs, SPARK_WIDTH),
-  }));
-  const top = Math.max(...rows.flatMap((row) => row.cores));
-  const blankOr = <T>(value: T | undefined, format: (value: T) => string): string =>
-    value === undefined ? '' : format(value);
-  const columns: Column<(typeof rows)[number]>[] = [
-    { title: 'ROLE', left: true, cell: (row) => printable(row.name) },
-    { title: 'PROCS', optional: 1, cell: (row) => blankOr(row.total, formatCount) },
-    { title: 'PEAK', optional: 5, cell: (row) => blankOr(row.peak, formatCount) },
-    { title: 'CPU', cell: (row) => formatMs(row.cpuMs) },
-    { title: 'KERNEL', cell: (row) => formatKernelShare(row) },
-    { title: 'RSS', optional: 3, cell: (row) => blankOr(row.peakRssBytes, formatBytes) },
-    { title: 'PSS', optional: 2, cell: (row) => blankOr(row.peakPssBytes, formatBytes) },
-    { title: 'OVER TIME', optional: 4, left: true, cell: (row) => sparkline(row.cores, top) },
-  ];
-  return table(
-    columns.filter((column) => column.title !== 'PSS' || summary.peakPssBytes !== null),
-    rows,
-    width,
-  );
-}
-
-function wakeupRate({ wakeups, durationMs }: Thread): string {
-  return wakeups === null || durationMs < 100 ? UNKNOWN : formatCount((1000 * wakeups) / durationMs);
-}
-
-function describeCall({ name, share, returnsAtOnce, error }: Syscall): string {
-  return printable([name, formatPercent(share), ...(error ? [error] : returnsAtOnce ? ['at once'] : [])].join(' '));
-}
-
-function leftBehind({ leftRunning }: Summary, width: number): string[] {
-  const named = leftRunning.slice(0, 3).map(({ role, pid }) => `${printable(role)} (pid ${pid})`);
-  const others = leftRunning.length > named.length ? ` and ${formatCount(leftRunning.length - named.length)} more` : '';
-  return named.length > 0 ? wrap([`Left running: ${named.join(', ')}${others}`], '', width) : [];
-}
-
-function threadTable(summary: Summary, width: number): string[] {
-  const threads = summary.threads.filter((thread) => thread.cpuMs > 0 || thread.waitingIn).slice(0, MOST_THREADS);
-  if (threads.length === 0) return [];
-  const label = ({ role, name }: Thread): string => (role.startsWith(name) ? role : `${name} in ${role}`);
-  const columns: Column<Thread>[] = [
-    { title: 'BUSIEST THREADS', left: true, cell: (thread) => printable(label(thread)) },
-    { title: 'PID', optional: 6, cell: (thread) => String(thread.pid) },
-    { title: 'TID', optional: 2, cell: (thread) => String(thread.tid) },
-    { title: 'CPU', cell: (thread) => formatMs(thread.cpuMs) },
-    { title: 'KERNEL', cell: (thread) => formatKernelShare(thread) },
-    { title: 'QUEUED', optional: 3, cell: (thread) => formatMs(thread.runQueueMs) },
-    { title: 'WAKES/S', optional: 4, cell: wakeupRate },
-    {
-      title: 'CALLS',
-      optional: 1,
-      left: true,
-      cell: ({ syscalls }) => (syscalls?.[0] ? describeCall(syscalls[0]) : UNKNOWN),
-    },
-    { title: 'WAITS IN', optional: 5, left: true, cell: ({ waitingIn }) => printable(waitingIn ?? UNKNOWN) },
-  ];
-  const known = (column: Column<Thread>): boolean =>
-    !column.optional || threads.some((each) => column.cell(each) !== UNKNOWN);
-  return table(columns.filter(known), threads, width);
 }
 
 function overTime({ timeline, durationMs, cpuMs }: Summary, width: number): string[] {
@@ -157,36 +55,21 @@ function overTime({ timeline, durationMs, cpuMs }: Summary, width: number): stri
   return count < 4 ? [] : [`${label}${sparkline(cores, top)}  peak ${formatPercent(top)}`];
 }
 
-function quality({ processes, cpuMs, unattributedMs, durationMs, sampling }: Summary): string[] {
-  const rate = (1000 * (sampling.samples + sampling.dropped - 1)) / durationMs;
-  const long = durationMs >= 20 * sampling.intervalMs;
-  return [
-    processes.complete ? 'Saw every process' : 'Polled, so brief processes may be missing',
-    ...(cpuMs > 0 ? [`${formatPercent(1 - unattributedMs / cpuMs)} of CPU attributed`] : []),
-    long ? `${rate.toFixed(rate < 10 ? 1 : 0)} samples/s` : plural(sampling.samples, 'sample'),
-    ...(sampling.throttled > 0 ? ['slowed down to stay within its CPU budget'] : []),
-    ...(sampling.dropped > 0 ? [`${plural(sampling.dropped, 'sample')} merged`] : []),
-    `procscope used ${long ? `${formatPercent(sampling.cpuMs / durationMs)} of a core` : formatMs(sampling.cpuMs)}`,
-  ];
-}
-
 export function renderText(summary: Summary, options: TextOptions): string {
   const { width, color } = options;
-  const style = (code: number, line: string): string => (color ? `\x1b[${code}m${line}\x1b[0m` : line);
-  const withHeading = (lines: string[]): string[] => lines.map((line, row) => (row === 0 ? style(1, line) : line));
-  const notes = [...summary.missing, ...summary.gaps].flatMap(({ message }) => wrap([printable(message)], '', width));
+  const paint: Paint = (style, text) => (color ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text);
+  const show = (table: Table): string[] =>
+    table.rows.length === 0 ? [] : fitTable(table, width).map((line, row) => (row === 0 ? paint('bold', line) : line));
+  // Findings take their room from the tables.
+  const [roles, threads] = summary.findings.length > 0 ? [5, 3] : [6, 4];
+  const footer = [...wrap(quality(summary), DOT, width), ...notes(summary).flatMap((note) => wrap([note], '', width))];
   const sections = [
-    [
-      ...heading(summary, options).map((line) => style(1, line)),
-      ...wrap(totals(summary), DOT, width),
-      ...leftBehind(summary, width),
-    ],
-    withHeading(roleTable(summary, width)),
-    withHeading(threadTable(summary, width)),
-    [...overTime(summary, width), ...[...wrap(quality(summary), DOT, width), ...notes].map((line) => style(2, line))],
+    [...heading(summary, options).map((line) => paint('bold', line)), ...wrap(totals(summary), DOT, width)],
+    findingLines(summary, width, paint),
+    show(roleTable(summary, roles)),
+    show(threadTable(summary, threads)),
+    [...overTime(summary, width), ...footer.map((line) => paint('dim', line))],
   ];
-  return `${sections
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join('\n'))
-    .join('\n\n')}\n`;
+  const blocks = sections.filter((lines) => lines.length > 0).map((lines) => lines.join('\n'));
+  return `${blocks.join('\n\n')}\n`;
 }

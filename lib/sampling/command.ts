@@ -3,11 +3,11 @@ import type { ChildProcess, SpawnOptions, StdioOptions } from 'node:child_proces
 import { accessSync, constants, statSync } from 'node:fs';
 import path from 'node:path';
 import { getSystemErrorMap } from 'node:util';
+import { invalid } from '../model/checks';
 import { ProcscopeError } from '../model/errors';
 import type { ExitStatus } from '../model/types';
 import { addon, type NativeTarget } from './addon';
 import { LauncherChannel, spawn } from './launcher-channel';
-import { invalid } from './options';
 import { WINDOWS } from './platform';
 import type { Subject } from './sampler';
 import { signalName } from './signals';

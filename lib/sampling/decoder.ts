@@ -1,7 +1,10 @@
 // Reads the batches that native/core/records.h describes.
 import { type ErrorCode, ProcscopeError } from '../model/errors';
 import { type CaptureRecord, type StartRecord, STATES } from '../model/records';
+import { toTimestamp } from '../model/timestamp';
 import type { MissingTarget, ProcessIdentity } from '../model/types';
+import { labeller, type Labeller } from './labels';
+import type { Checked, WatchOptions } from './options';
 import { currentPlatform, WINDOWS } from './platform';
 import { signalName } from './signals';
 import { describeMissing } from './target';
@@ -24,33 +27,32 @@ const enum Kind {
   End,
 }
 
-export type RoleNamer = (name: string, argv: string[] | null) => string;
-
-function withUtcOffset(epochMs: number): string {
-  const minutes = -new Date(epochMs).getTimezoneOffset();
-  const local = new Date(epochMs + minutes * 60_000).toISOString().slice(0, -1);
-  const offset = new Date(Math.abs(minutes) * 60_000).toISOString().slice(11, 16);
-  return `${local}${minutes < 0 ? '-' : '+'}${offset}`;
-}
+/** As native/core/readings.h cuts those that it reads. */
+const LONGEST_COMMAND = 32 * 1024;
 
 export class Decoder {
   /** What is known before the sampling thread has spoken. */
   readonly start: StartRecord;
-  readonly #nameRole: RoleNamer;
+  readonly #label: Labeller;
   #words: Float64Array = new Float64Array();
   #at = 0;
 
-  constructor(intervalMs: number, command: string[] | null, nameRole: RoleNamer) {
-    this.#nameRole = nameRole;
+  constructor(options: Checked<WatchOptions>, command?: readonly string[]) {
+    const { intervalMs, syscalls, thresholds } = options;
+    this.#label = labeller(options);
+    // The user's rules are for processes, and may throw.
+    const own = command && labeller({ ...options, roles: {} })('', command.join('\0').slice(0, LONGEST_COMMAND).split('\0'));
     this.start = {
       type: 'start',
-      startedAt: withUtcOffset(Date.now()),
+      startedAt: toTimestamp(Date.now()),
       platform: currentPlatform(),
       sources: [],
       clockStepMs: 0,
       intervalMs,
       hostPid: process.pid,
-      command,
+      command: own ? (own.argv ?? [own.role]) : null,
+      syscalls,
+      thresholds,
     };
   }
 
@@ -160,7 +162,7 @@ export class Decoder {
       case Kind.Start:
         return {
           ...this.start,
-          startedAt: withUtcOffset(this.#number()),
+          startedAt: toTimestamp(this.#number()),
           clockStepMs: this.#number(),
           sources: this.#text().split(','),
         };
@@ -173,7 +175,7 @@ export class Decoder {
     const name = this.#text();
     const text = this.#optionalText();
     const argv = text === null ? null : WINDOWS ? splitCommandLine(text) : text.split('\0');
-    return { name, argv, role: this.#nameRole(name, argv) };
+    return this.#label(name, argv);
   }
 
   #number(): number {

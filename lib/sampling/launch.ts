@@ -1,9 +1,11 @@
 import { constants } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
+import { invalid } from '../model/checks';
 import type { ExitStatus } from '../model/types';
+import type { RecordingWriter } from '../recording/writer';
 import { Command } from './command';
-import { checkOptions, type DEFAULTS, invalid, LAUNCH_RULES, type LaunchOptions } from './options';
-import { Sampler } from './sampler';
+import { type Checked, checkOptions, LAUNCH_RULES, type LaunchOptions } from './options';
+import { Sampler, withOutput } from './sampler';
 
 /** A Sampler that started its own command. The capture ends when the command does. */
 export class LaunchedSampler extends Sampler {
@@ -19,8 +21,8 @@ export class LaunchedSampler extends Sampler {
   readonly #command: Command;
 
   /** @internal */
-  constructor(command: Command, options: LaunchOptions & typeof DEFAULTS) {
-    super(command, options);
+  constructor(command: Command, options: Checked<LaunchOptions>, writer: RecordingWriter | undefined) {
+    super(command, options, writer);
     this.#command = command;
     this.started = command.started;
     this.exited = command.exited;
@@ -55,5 +57,5 @@ export function launch(command: string, second: unknown = [], third?: LaunchOpti
   if ([command, ...args].some((word) => word.includes('\0'))) throw invalid('a command line cannot hold a NUL');
   const options = checkOptions(hasArgs ? (third ?? {}) : (second as LaunchOptions), LAUNCH_RULES);
   const { cwd, env, stdio } = options;
-  return new LaunchedSampler(new Command([command, ...args], { cwd, env, stdio }), options);
+  return withOutput(options, (writer) => new LaunchedSampler(new Command([command, ...args], { cwd, env, stdio }), options, writer));
 }

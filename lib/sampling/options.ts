@@ -1,9 +1,8 @@
 import type { StdioOptions } from 'node:child_process';
-import { inspect, types } from 'node:util';
-import { roleOf, windowsRoleOf } from '../analysis/roles';
-import { ProcscopeError } from '../model/errors';
-import type { RoleNamer } from './decoder';
-import { WINDOWS } from './platform';
+import { types } from 'node:util';
+import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
+import { between, BOOLEAN, checkRules, isPath, isPlain, type Rules } from '../model/checks';
+import type { Thresholds } from '../model/types';
 
 /**
  * Your own roles, which come before the built-in ones. Either role names with a pattern for the command line, joined
@@ -30,6 +29,11 @@ export interface WatchOptions extends SnapshotOptions {
   processEvents?: boolean;
   /** Name the system calls of threads that stay hot in the kernel, by tracing them briefly. Default: false. */
   syscalls?: boolean;
+  /** A file to record the capture in, for `replay`. */
+  output?: string | URL;
+  /** Whether to keep command lines. Without them, only roles are left. Default: true. */
+  args?: boolean;
+  thresholds?: Partial<Thresholds>;
   /** Ends the capture, as `stop()` does. */
   signal?: AbortSignal;
 }
@@ -41,19 +45,8 @@ export interface LaunchOptions extends WatchOptions {
   stdio?: StdioOptions;
 }
 
-export const DEFAULTS = { intervalMs: 100, cpuBudgetPercent: 10, pss: false, processEvents: true, syscalls: false };
+export const DEFAULTS = { intervalMs: 100, cpuBudgetPercent: 10, pss: false, processEvents: true, syscalls: false, args: true };
 export const LONGEST_INTERVAL_MS = 3_600_000;
-
-type Rule = readonly [expected: string, accepts: (value: unknown) => boolean];
-type Rules<Options> = Record<keyof Options, Rule>;
-
-const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
-const isPlain = (value: unknown): value is object => isObject(value) && !Array.isArray(value) && !types.isRegExp(value);
-const BOOLEAN: Rule = ['true or false', (value) => typeof value === 'boolean'];
-
-function between(least: number, most: number): Rule {
-  return [`a number from ${least} to ${most}`, (value) => typeof value === 'number' && value >= least && value <= most];
-}
 
 export const SNAPSHOT_RULES: Rules<SnapshotOptions> = {
   pss: BOOLEAN,
@@ -69,12 +62,15 @@ export const WATCH_RULES: Rules<WatchOptions> = {
   cpuBudgetPercent: between(0.01, 100),
   processEvents: BOOLEAN,
   syscalls: BOOLEAN,
+  output: ['a path', isPath],
+  args: BOOLEAN,
+  thresholds: ['an object', isPlain],
   signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
 };
 
 export const LAUNCH_RULES: Rules<LaunchOptions> = {
   ...WATCH_RULES,
-  cwd: ['a path', (value) => typeof value === 'string' || value instanceof URL],
+  cwd: ['a path', isPath],
   env: ['an object', isPlain],
   stdio: [
     "'pipe', 'inherit', 'ignore', 'overlapped' or an array",
@@ -82,38 +78,14 @@ export const LAUNCH_RULES: Rules<LaunchOptions> = {
   ],
 };
 
-export function invalid(message: string, ...value: [unknown?]): ProcscopeError {
-  const given = value.length > 0 ? `, not ${inspect(value[0], { depth: 0, breakLength: Infinity })}` : '';
-  return new ProcscopeError('ERR_INVALID_ARGUMENT', message + given);
-}
+const THRESHOLD_RULES = Object.fromEntries(Object.keys(DEFAULT_THRESHOLDS).map((name) => [name, between(1, 1e9)])) as Rules<Thresholds>;
+
+export type Checked<Options> = Options & typeof DEFAULTS & { thresholds: Thresholds };
 
 /** Returns the options that are set, over the defaults. */
-export function checkOptions<Options extends object>(
-  options: Options,
-  rules: Rules<Options>,
-): Options & typeof DEFAULTS {
-  if (!isPlain(options)) throw invalid('the options must be an object', options);
-  for (const [name, value] of Object.entries(options)) {
-    if (!Object.hasOwn(rules, name)) {
-      throw invalid(`unknown option "${name}"; the options are ${Object.keys(rules).join(', ')}`);
-    }
-    const [expected, accepts] = rules[name as keyof Options];
-    if (value !== undefined && !accepts(value)) throw invalid(`${name} must be ${expected}`, value);
-  }
-  const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Options;
-  return { ...DEFAULTS, ...given };
+export function checkOptions<Options extends WatchOptions>(options: Options, rules: Rules<Options>): Checked<Options> {
+  const given = checkRules(options, rules);
+  const thresholds = { ...DEFAULT_THRESHOLDS, ...checkRules(given.thresholds ?? {}, THRESHOLD_RULES) };
+  return { ...DEFAULTS, ...given, thresholds };
 }
 
-export function roleNamer(rules: RoleRules = {}): RoleNamer {
-  const builtIn = WINDOWS ? windowsRoleOf : roleOf;
-  if (typeof rules === 'function') {
-    return (name, argv) => {
-      const role: unknown = rules({ name, argv });
-      return typeof role === 'string' && role !== '' ? role : builtIn(name, argv);
-    };
-  }
-  const patterns = Object.entries(rules);
-  // Unlike test(), search() ignores the state of a global pattern.
-  return (name, argv) =>
-    patterns.find(([, pattern]) => (argv?.join(' ') ?? name).search(pattern) >= 0)?.[0] ?? builtIn(name, argv);
-}

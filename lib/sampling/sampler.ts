@@ -2,11 +2,12 @@ import { EventEmitter } from 'node:events';
 import { Analysis, type AnalysisEvents } from '../analysis/analysis';
 import { ProcscopeError } from '../model/errors';
 import type { CaptureRecord } from '../model/records';
-import type { ExitEvent, ExitStatus, ProcessEvent, Sample, Snapshot, Summary } from '../model/types';
+import type { ExitEvent, ExitStatus, Finding, ProcessEvent, Sample, Snapshot, Summary } from '../model/types';
+import { RecordingWriter } from '../recording/writer';
 import { addon, type NativeCapture, type NativeTarget } from './addon';
 import { Decoder } from './decoder';
 import type { LauncherChannel } from './launcher-channel';
-import { type DEFAULTS, roleNamer, type WatchOptions } from './options';
+import type { Checked, WatchOptions } from './options';
 import { SampleQueue } from './sample-queue';
 import { SyscallLooks } from './syscall-looks';
 import { throwIfAllMissing } from './target';
@@ -18,6 +19,8 @@ export interface SamplerEvents {
   spawn: [event: ProcessEvent];
   exec: [event: ProcessEvent];
   exit: [event: ExitEvent];
+  /** Once for each kind and role. The Summary has the latest evidence. */
+  finding: [finding: Finding];
   /** The last event of a capture that did not fail. */
   end: [summary: Summary];
   /** The last event of one that did. It is sent only if someone listens. */
@@ -48,6 +51,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
   readonly #subject: Subject;
   readonly #decoder: Decoder;
   readonly #analysis: Analysis;
+  readonly #writer: RecordingWriter | undefined;
   readonly #queues = new Set<SampleQueue>();
   #events: [keyof AnalysisEvents, AnalysisEvents[keyof AnalysisEvents]][] = [];
   #capture: NativeCapture | undefined;
@@ -58,10 +62,11 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
   #over = false;
 
   /** @internal */
-  constructor(subject: Subject, options: WatchOptions & typeof DEFAULTS) {
+  constructor(subject: Subject, options: Checked<WatchOptions>, writer: RecordingWriter | undefined) {
     super();
     this.#subject = subject;
-    this.#decoder = new Decoder(options.intervalMs, subject.command ?? null, roleNamer(options.roles));
+    this.#decoder = new Decoder(options, subject.command);
+    this.#writer = writer;
     this.#analysis = new Analysis(this.#decoder.start, {
       wants: (name) => this.listenerCount(name) > 0 || (name === 'sample' && this.#queues.size > 0),
       put: (name, event) => this.#events.push([name, event]),
@@ -127,7 +132,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     this.#subject.keepAlive?.(keep);
   }
 
-  async #run(options: WatchOptions & typeof DEFAULTS): Promise<Summary> {
+  async #run(options: Checked<WatchOptions>): Promise<Summary> {
     const stop = (): void => void this.stop();
     this.#stopped = options.signal?.aborted ?? false;
     options.signal?.addEventListener('abort', stop);
@@ -136,6 +141,8 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
       const status = await this.#subject.finish(this.#stopped);
       for (const reason of this.#subject.gaps ?? []) this.#apply({ type: 'gap', reason });
       this.#apply({ type: 'end', ...status });
+      this.#flush();
+      this.#deliver();
       const summary = this.summary();
       this.#emitSafely('end', summary);
       return summary;
@@ -147,6 +154,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
       throw error;
     } finally {
       options.signal?.removeEventListener('abort', stop);
+      this.#writer?.close();
       this.#over = true;
       this.#applyReference();
       for (const queue of this.#queues) queue.end(this.done);
@@ -154,7 +162,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     }
   }
 
-  async #sample({ intervalMs, cpuBudgetPercent, pss, processEvents, syscalls }: typeof DEFAULTS): Promise<void> {
+  async #sample({ intervalMs, cpuBudgetPercent, pss, processEvents, syscalls }: Checked<WatchOptions>): Promise<void> {
     const subject = this.#subject;
     // A watched target starts being sampled before watch() returns.
     const target = subject.target instanceof Promise ? await subject.target : subject.target;
@@ -182,6 +190,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
         try {
           const ended = this.#decoder.decode(words, this.#apply);
           if (this.#subject.mustExist) throwIfAllMissing(target, this.#analysis.tree.missing);
+          this.#flush();
           if (ended) resolve();
         } catch (error) {
           this.#events = [];
@@ -202,7 +211,14 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     if (record.type === 'missing' && !this.#subject.mustExist) return;
     if (record.type === 'tick') this.#looks?.noteActivity();
     this.#analysis.apply(record);
+    this.#writer?.add(record);
   };
+
+  /** A full disk ends the recording, and not the capture. */
+  #flush(): void {
+    const detail = this.#writer?.flush();
+    if (detail !== undefined) this.#apply({ type: 'gap', reason: 'recording-failed', detail });
+  }
 
   #deliver(): void {
     const events = this.#events;
@@ -222,5 +238,16 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
         throw error;
       });
     }
+  }
+}
+
+/** @internal Opens the recording first, so that a bad path fails before anything has started. */
+export function withOutput<T>({ output }: WatchOptions, start: (writer: RecordingWriter | undefined) => T): T {
+  const writer = output === undefined ? undefined : new RecordingWriter(output);
+  try {
+    return start(writer);
+  } catch (error) {
+    writer?.close();
+    throw error;
   }
 }

@@ -2,7 +2,7 @@ import { Tree } from '../model/tree';
 import type { Snapshot } from '../model/types';
 import { addon } from './addon';
 import { Decoder } from './decoder';
-import { checkOptions, roleNamer, SNAPSHOT_RULES, type SnapshotOptions } from './options';
+import { checkOptions, SNAPSHOT_RULES, type SnapshotOptions } from './options';
 import { type Target, throwIfAllMissing, toNativeTarget } from './target';
 
 /**
@@ -11,13 +11,14 @@ import { type Target, throwIfAllMissing, toNativeTarget } from './target';
  */
 export function snapshot(target?: Target, options: SnapshotOptions = {}): Promise<Snapshot> {
   const native = target === undefined ? { pids: [], everything: true } : toNativeTarget(target);
-  const { roles, ...settings } = checkOptions(options, SNAPSHOT_RULES);
-  const decoder = new Decoder(settings.intervalMs, null, roleNamer(roles));
+  const checked = checkOptions(options, SNAPSHOT_RULES);
+  const { intervalMs, cpuBudgetPercent, pss } = checked;
+  const decoder = new Decoder(checked);
   const tree = new Tree();
 
   return new Promise((resolve, reject: (error: Error) => void) => {
     // A snapshot comes as one batch.
-    const capture = addon().capture({ ...native, ...settings, snapshot: true }, () => {
+    const capture = addon().capture({ ...native, intervalMs, cpuBudgetPercent, pss, processEvents: false, snapshot: true }, () => {
       try {
         capture.drain((words) => decoder.decode(words, (record) => tree.apply(record)));
         throwIfAllMissing(native, tree.missing);

@@ -1,8 +1,8 @@
 import type { ChildProcess } from 'node:child_process';
+import { invalid } from '../model/checks';
 import { ProcscopeError } from '../model/errors';
 import type { MissingTarget, Snapshot } from '../model/types';
 import type { NativeTarget } from './addon';
-import { invalid } from './options';
 import { WINDOWS } from './platform';
 
 /** The root of a tree: a pid, several, a child process, or every process with a name. */

@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import type { ExitStatus } from '../model/types';
 import { checkOptions, WATCH_RULES, type WatchOptions } from './options';
-import { Sampler } from './sampler';
+import { Sampler, withOutput } from './sampler';
 import { hasEnded, isChildProcess, type Target, toNativeTarget } from './target';
 
 async function statusOf(child: ChildProcess | undefined, stopped: boolean): Promise<ExitStatus> {
@@ -25,5 +25,6 @@ export function watch(target: Target, options: WatchOptions = {}): Sampler {
     mustExist: !child,
     finish: (stopped: boolean) => statusOf(child, stopped),
   };
-  return new Sampler(subject, checkOptions(options, WATCH_RULES));
+  const checked = checkOptions(options, WATCH_RULES);
+  return withOutput(checked, (writer) => new Sampler(subject, checked, writer));
 }

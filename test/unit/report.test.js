@@ -1,6 +1,6 @@
 const assert = require('node:assert/strict');
 const stringWidth = require('string-width');
-const { formatBytes, formatMs, formatPercent } = require('../../dist/report/format');
+const { formatBytes, formatMs, formatPercent } = require('../../dist/model/format');
 const { renderText } = require('../../dist/report/text');
 const { Story } = require('../support/story');
 

@@ -1,5 +1,5 @@
 // Figures and untrusted text, as people read them.
-import type { CpuTime } from '../model/types';
+import type { CpuTime } from './types';
 
 export const UNKNOWN = '-';
 

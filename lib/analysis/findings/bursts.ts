@@ -1,0 +1,57 @@
+import type { Activity, ProcessNode } from '../../model/tree';
+
+const GAPS_KEPT = 256;
+const FEWEST_GAPS = 8;
+/** Runtimes wake now and then for little. A burst is a run of samples with at least this much of the largest one. */
+const BURST_SHARE = 0.4;
+const MOST_ROLES = 1000;
+
+interface Rhythm {
+  runStartMs: number;
+  runCpuMs: number;
+  lastMs: number;
+  largestMs: number;
+  burstAtMs: number | null;
+}
+
+/** Finds how often the processes of a role wake up to do something. */
+export class Bursts {
+  readonly #rhythms = new WeakMap<ProcessNode, Rhythm>();
+  readonly #gapsByRole = new Map<string, number[]>();
+
+  /** `previousMs` is the time of the sample before. */
+  note(process: ProcessNode, { cpuMs }: Activity, previousMs: number, timeMs: number): void {
+    let rhythm = this.#rhythms.get(process);
+    if (!rhythm) {
+      this.#rhythms.set(process, (rhythm = { runStartMs: timeMs, runCpuMs: 0, lastMs: timeMs, largestMs: 0, burstAtMs: null }));
+    } else if (rhythm.lastMs < previousMs) {
+      this.#endRun(process.role, rhythm);
+      rhythm.runStartMs = timeMs;
+      rhythm.runCpuMs = 0;
+    }
+    rhythm.runCpuMs += cpuMs;
+    rhythm.lastMs = timeMs;
+  }
+
+  /** Null unless most gaps between bursts are alike. */
+  periodMs(role: string): number | null {
+    const gaps = (this.#gapsByRole.get(role) ?? []).toSorted((a, b) => a - b);
+    const median = gaps[gaps.length >> 1] ?? 0;
+    const alike = gaps.filter((gap) => Math.abs(gap - median) <= 0.2 * median);
+    if (alike.length < FEWEST_GAPS || alike.length < 0.6 * gaps.length) return null;
+    return Number((alike.reduce((sum, gap) => sum + gap, 0) / alike.length).toPrecision(2));
+  }
+
+  #endRun(role: string, rhythm: Rhythm): void {
+    // The largest fades, so that the cost of starting up does not hide all that follows.
+    const isBurst = rhythm.runCpuMs >= BURST_SHARE * rhythm.largestMs;
+    rhythm.largestMs = Math.max(rhythm.runCpuMs, 0.9 * rhythm.largestMs);
+    if (!isBurst) return;
+    if (rhythm.burstAtMs !== null && (this.#gapsByRole.has(role) || this.#gapsByRole.size < MOST_ROLES)) {
+      const gaps = this.#gapsByRole.get(role) ?? [];
+      if (gaps.push(rhythm.runStartMs - rhythm.burstAtMs) > 2 * GAPS_KEPT) gaps.splice(0, GAPS_KEPT);
+      this.#gapsByRole.set(role, gaps);
+    }
+    rhythm.burstAtMs = rhythm.runStartMs;
+  }
+}

@@ -1,0 +1,48 @@
+import type { StartRecord } from '../../model/records';
+import type { ProcessNode, Tree } from '../../model/tree';
+import type { Finding, Thresholds } from '../../model/types';
+
+export const DEFAULT_THRESHOLDS: Thresholds = {
+  spinMs: 3000,
+  spinCpuPercent: 50,
+  spinKernelPercent: 50,
+  stormProcesses: 100,
+  helperProcesses: 10,
+  helperCpuPercent: 5,
+  helperWarningPercent: 50,
+};
+
+/** About half a second of the capture, which has just ended. */
+export interface Window {
+  readonly start: StartRecord;
+  readonly tree: Tree;
+  readonly fromMs: number;
+  readonly toMs: number;
+  /** The CPU time of each process that ran. */
+  readonly usedMs: ReadonlyMap<ProcessNode, number>;
+  /** Those that started a child. */
+  readonly parents: ReadonlySet<number>;
+  /** Whether the tree alone used most of the machine, so that a process may want more than it gets. */
+  readonly saturated: boolean;
+}
+
+/** Gives what holds now, at most one finding for each role. */
+export type Detector = (window: Window) => Finding[];
+
+export function byRole(processes: Iterable<ProcessNode>): Map<string, ProcessNode[]> {
+  const groups = new Map<string, ProcessNode[]>();
+  for (const process of processes) {
+    if (!groups.get(process.role)?.push(process)) groups.set(process.role, [process]);
+  }
+  return groups;
+}
+
+export function sumOf<T>(items: Iterable<T>, value: (item: T) => number | null): number {
+  let sum = 0;
+  for (const item of items) sum += value(item) ?? 0;
+  return sum;
+}
+
+export function round(value: number, digits = 1): number {
+  return Number(value.toFixed(digits));
+}

@@ -1,0 +1,76 @@
+import type { StartRecord } from '../../model/records';
+import type { ProcessNode, Tree } from '../../model/tree';
+import type { Finding } from '../../model/types';
+import { Bursts } from './bursts';
+import { sumOf } from './detector';
+import { helperOverheads } from './helper-overhead';
+import { kernelSpins } from './kernel-spin';
+import { findOrphans } from './orphans';
+import { processStorms } from './process-storm';
+
+const WINDOW_MS = 500;
+const SATURATED_SHARE = 0.6;
+const MOST_FINDINGS = 100;
+
+/** Runs the detectors. A finding is raised once for its kind and role, and its evidence is then kept up to date. */
+export class Findings {
+  readonly #tree: Tree;
+  readonly #raise: (finding: Finding) => void;
+  readonly #found = new Map<string, Finding>();
+  readonly #bursts = new Bursts();
+  readonly #detectors = [kernelSpins(), processStorms(), helperOverheads(this.#bursts)];
+  #usedMs = new Map<ProcessNode, number>();
+  #parents = new Set<number>();
+  #fromMs = 0;
+
+  constructor(tree: Tree, raise: (finding: Finding) => void) {
+    this.#tree = tree;
+    this.#raise = raise;
+  }
+
+  noteSpawn({ born, parentId }: ProcessNode): void {
+    if (born && parentId !== null) this.#parents.add(parentId);
+  }
+
+  /** Call before the Tree applies the tick. */
+  tick(start: StartRecord, toMs: number): void {
+    const [tree, fromMs, usedMs] = [this.#tree, this.#fromMs, this.#usedMs];
+    for (const [process, activity] of tree.activity) {
+      usedMs.set(process, (usedMs.get(process) ?? 0) + activity.cpuMs);
+      this.#bursts.note(process, activity, tree.timeMs, toMs);
+    }
+    if (toMs - fromMs < WINDOW_MS) return;
+
+    const saturated = sumOf(usedMs.values(), (ms) => ms) >= SATURATED_SHARE * start.platform.cpus * (toMs - fromMs);
+    const window = { start, tree, fromMs, toMs, usedMs, parents: this.#parents, saturated };
+    for (const detect of this.#detectors) this.#keep(detect(window));
+    this.#fromMs = toMs;
+    this.#usedMs = new Map();
+    this.#parents = new Set();
+  }
+
+  noteCommandEnd(): void {
+    this.#keep(findOrphans(this.#tree));
+  }
+
+  /** Warnings first, then in order of time. */
+  list(): Finding[] {
+    const rank = ({ severity }: Finding): number => (severity === 'warning' ? 0 : 1);
+    return structuredClone([...this.#found.values()]).sort((a, b) => rank(a) - rank(b));
+  }
+
+  #keep(findings: readonly Finding[]): void {
+    for (const finding of findings) {
+      const key = `${finding.kind} ${finding.role}`;
+      const known = this.#found.get(key);
+      if (!known && this.#found.size >= MOST_FINDINGS) continue;
+      if (!known) this.#raise(structuredClone(finding));
+      if (!known || !isLesser(finding, known)) this.#found.set(key, { ...finding, timeMs: (known ?? finding).timeMs });
+    }
+  }
+}
+
+/** A second, shorter episode does not replace the first. */
+function isLesser(finding: Finding, known: Finding): boolean {
+  return 'durationMs' in finding.evidence && 'durationMs' in known.evidence && finding.evidence.durationMs < known.evidence.durationMs;
+}

@@ -1,0 +1,77 @@
+// Many processes of one role, each cool, that add up to a lot.
+import { formatCount, formatMs, formatPercent } from '../../model/format';
+import type { ProcessNode } from '../../model/tree';
+import type { HelperOverheadFinding } from '../../model/types';
+import type { Bursts } from './bursts';
+import { byRole, type Detector, round, sumOf, type Window } from './detector';
+
+/** What a process uses to start up is not its running cost. */
+const SETTLED_MS = 1000;
+const SHORTEST_SPAN_MS = 4000;
+/** Of a core. */
+const COOL_SHARE = 0.05;
+
+/** Summed over the windows since a role has had enough settled processes. */
+interface Tally {
+  spanMs: number;
+  processMs: number;
+  cpuMs: number;
+  /** Of those that used much more than is cool. */
+  hotMs: number;
+  /** Process time in which one wanted a core. The compilers of a large build get little each, and are no helpers. */
+  awakeMs: number;
+}
+
+function add(tally: Tally, group: readonly ProcessNode[], { usedMs, fromMs, toMs, saturated }: Window): void {
+  const spanMs = toMs - fromMs;
+  const used = group.map((process) => usedMs.get(process) ?? 0);
+  tally.spanMs += spanMs;
+  tally.processMs += group.length * spanMs;
+  tally.cpuMs += sumOf(used, (ms) => ms);
+  tally.hotMs += sumOf(used, (ms) => (ms > 5 * COOL_SHARE * spanMs ? ms : 0));
+  tally.awakeMs += sumOf(group, ({ counters: { state } }) => (state === 'running' || (state === null && saturated) ? spanMs : 0));
+}
+
+function describe(role: string, tally: Tally, periodMs: number | null, { start, toMs }: Window): HelperOverheadFinding {
+  const [processes, share, each] = [tally.processMs / tally.spanMs, tally.cpuMs / tally.spanMs, tally.cpuMs / tally.processMs];
+  const sentences = [
+    `${formatCount(processes)} processes of ${role} use ${formatPercent(share)} of a core together, and ${(100 * each).toPrecision(2)}% each.`,
+    ...(periodMs === null ? [] : [`Each has a burst about every ${formatMs(periodMs)}.`]),
+    'The cost grows with their number: see whether they can poll less often, and compare two versions with `procscope compare`.',
+  ];
+  const evidence = {
+    processes: Math.round(processes),
+    durationMs: round(tally.spanMs),
+    cpuPercent: round(100 * share),
+    cpuPercentEach: round(100 * each, 3),
+    periodMs,
+  };
+  const severity = 100 * share >= start.thresholds.helperWarningPercent ? 'warning' : 'note';
+  return { kind: 'helper-overhead', severity, role, timeMs: toMs, message: sentences.join(' '), evidence, syscall: null };
+}
+
+export function helperOverheads(bursts: Bursts): Detector {
+  let tallies = new Map<string, Tally>();
+  return (window) => {
+    const { helperProcesses, helperCpuPercent } = window.start.thresholds;
+    // An idle tree is not walked.
+    if (tallies.size === 0 && window.usedMs.size < 2) return [];
+    const earlier = tallies;
+    tallies = new Map();
+    const findings: HelperOverheadFinding[] = [];
+    for (const [role, all] of byRole(window.tree.processes.values())) {
+      const group = all.filter(({ born, startMs }) => !born || window.fromMs - startMs >= SETTLED_MS);
+      if (group.length < helperProcesses) continue;
+      const tally = earlier.get(role) ?? { spanMs: 0, processMs: 0, cpuMs: 0, hotMs: 0, awakeMs: 0 };
+      add(tally, group, window);
+      if (tally.cpuMs > 0) tallies.set(role, tally);
+
+      const { spanMs, processMs, cpuMs, hotMs, awakeMs } = tally;
+      const cool = cpuMs < COOL_SHARE * processMs && hotMs < cpuMs / 2 && awakeMs < processMs / 2;
+      if (cool && spanMs >= SHORTEST_SPAN_MS && 100 * cpuMs >= helperCpuPercent * spanMs) {
+        findings.push(describe(role, tally, bursts.periodMs(role), window));
+      }
+    }
+    return findings;
+  };
+}

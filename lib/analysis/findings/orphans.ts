@@ -1,0 +1,23 @@
+// What a command left running when it ended.
+import { formatBytes, formatCount, plural } from '../../model/format';
+import type { Tree } from '../../model/tree';
+import type { OrphansFinding } from '../../model/types';
+import { byRole, sumOf } from './detector';
+
+const MOST_NAMED = 3;
+const MOST_PIDS = 100;
+
+export function findOrphans({ processes, timeMs }: Tree): OrphansFinding[] {
+  const left = [...byRole(processes.values()).values()].sort((a, b) => b.length - a.length).flat();
+  const [first] = left;
+  if (!first) return [];
+  const named = left.slice(0, MOST_NAMED).map(({ role, pid }) => `${role} (pid ${pid})`);
+  const others = left.length > MOST_NAMED ? ` and ${formatCount(left.length - MOST_NAMED)} more` : '';
+  const rssBytes = sumOf(left, ({ counters }) => counters.rssBytes) || null;
+  const memory = rssBytes === null ? '' : `, with ${formatBytes(rssBytes)} of RSS`;
+  const message =
+    `The command left ${plural(left.length, 'process', 'processes')} running${memory}: ${named.join(', ')}${others}. ` +
+    'End any that should not outlive it.';
+  const evidence = { processes: left.length, pids: left.slice(0, MOST_PIDS).map(({ pid }) => pid), rssBytes };
+  return [{ kind: 'orphans', severity: 'note', role: first.role, timeMs, message, evidence, syscall: null }];
+}

@@ -1,0 +1,27 @@
+// --fail-on
+import { type Command, InvalidArgumentError } from 'commander';
+import type { Finding, Summary } from '../model/types';
+import { complain } from './output';
+
+export interface GateFlags {
+  failOn?: string[];
+}
+
+const GATE_STATUS = 123;
+const CHOICES: readonly (Finding['kind'] | 'warning')[] = ['kernel-spin', 'process-storm', 'helper-overhead', 'orphans', 'warning'];
+
+function addChoices(text: string, chosen: string[] = []): string[] {
+  const words = text.split(',');
+  if (words.every((word) => CHOICES.some((choice) => choice === word))) return [...chosen, ...words];
+  throw new InvalidArgumentError(`Choose from ${CHOICES.join(', ')}.`);
+}
+
+export function addGateFlag(command: Command): Command {
+  return command.option('--fail-on <kind>', `exit with ${GATE_STATUS} on such a finding: ${CHOICES.join(', ')}`, addChoices);
+}
+
+export function gateStatus({ findings }: Summary, { failOn = [] }: GateFlags): number {
+  const found = findings.find(({ kind, severity }) => failOn.includes(kind) || failOn.includes(severity));
+  if (found) complain(`failing on ${found.kind} in ${found.role}`);
+  return found ? GATE_STATUS : 0;
+}

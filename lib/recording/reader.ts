@@ -1,0 +1,116 @@
+import { createReadStream } from 'node:fs';
+import { describeSystemError, ProcscopeError } from '../model/errors';
+import type { CaptureRecord } from '../model/records';
+import { FORMAT, LineDecoder, VERSION } from './format';
+import { toRecord } from './shapes';
+
+const LONGEST_LINE = 1 << 20;
+const MOST_RECORDS_IN_A_SAMPLE = 2_000_000;
+
+function otherKind(line: string): string {
+  if (line.startsWith('\x1f\ufffd')) return 'it is compressed; gunzip it first';
+  if (line.startsWith('PK\x03\x04')) return 'it is a zip archive; unpack it first';
+  if (/^\ufffd\ufffd.?\0/.test(line)) return 'it has been saved as UTF-16; save it as UTF-8';
+  if (/^\{\s*$|^\{"startedAt"/.test(line)) return 'it looks like a JSON summary; make a recording with --output';
+  return 'its first line is no recording header';
+}
+
+/** Turns lines into records, and passes them on a whole sample at a time. */
+class Reader {
+  readonly #decoder = new LineDecoder();
+  #sample: CaptureRecord[] = [];
+  #lineNumber = 0;
+  #started = false;
+  #ended = false;
+  /** It is a torn last line unless another follows. */
+  #damage: ProcscopeError | undefined;
+
+  constructor(
+    private readonly file: string,
+    private readonly onRecord: (record: CaptureRecord) => void,
+  ) {}
+
+  refuse(what: string): ProcscopeError {
+    const [code, verdict] = this.#started
+      ? (['ERR_RECORDING_DAMAGED', 'is damaged'] as const)
+      : (['ERR_NOT_A_RECORDING', 'is not a procscope recording'] as const);
+    return new ProcscopeError(code, `${this.file} ${verdict}: line ${Math.max(1, this.#lineNumber)}: ${what}`);
+  }
+
+  read(line: string): void {
+    this.#lineNumber++;
+    if (line.length > LONGEST_LINE) throw this.refuse(this.#started ? 'it is longer than 1 MiB' : otherKind(line));
+    let value: unknown;
+    try {
+      value = JSON.parse(line);
+    } catch {
+      if (line.trim() === '') return;
+      if (!this.#started) throw this.refuse(otherKind(line));
+      if (this.#damage) throw this.#damage;
+      this.#damage = this.refuse('it is not JSON');
+      return;
+    }
+    if (this.#damage) throw this.#damage;
+    if (!this.#started) this.#checkHeader(value, line);
+    const record = this.#decode(value);
+    this.#started = true;
+    this.#ended = record.type === 'end';
+    if (this.#sample.push(record) > MOST_RECORDS_IN_A_SAMPLE) throw this.refuse('its sample does not end');
+    if (record.type !== 'tick' && record.type !== 'start' && !this.#ended) return;
+    for (const each of this.#sample) this.onRecord(each);
+    this.#sample = [];
+  }
+
+  finish(): void {
+    if (!this.#started) throw this.refuse('it is empty');
+    if (!this.#ended) this.onRecord({ type: 'gap', reason: 'recording-cut' });
+  }
+
+  #checkHeader(value: unknown, line: string): void {
+    const { format, version } = (value ?? {}) as { format?: unknown; version?: unknown };
+    if (format !== FORMAT || typeof version !== 'number') throw this.refuse(otherKind(line));
+    if (version === VERSION) return;
+    const message = `${this.file}: line ${this.#lineNumber}: it is a recording of version ${version}, and this procscope reads version ${VERSION}; upgrade procscope`;
+    throw new ProcscopeError('ERR_RECORDING_VERSION', message);
+  }
+
+  #decode(value: unknown): CaptureRecord {
+    try {
+      if (this.#ended) throw new RangeError('it follows the end of the capture');
+      if (Array.isArray(value)) return this.#decoder.decode(value);
+      const record = toRecord(value);
+      if ((record.type === 'start') === this.#started) throw new RangeError('a recording has one header, at its start');
+      this.#decoder.follow(record);
+      return record;
+    } catch (error) {
+      throw this.refuse((error as Error).message);
+    }
+  }
+}
+
+/** Streams a recording. Reading stops early once `isDone` says so. */
+export async function readRecording(
+  file: string | URL,
+  onRecord: (record: CaptureRecord) => void,
+  isDone: () => boolean,
+): Promise<void> {
+  const reader = new Reader(String(file), onRecord);
+  const text = new TextDecoder();
+  const stream = createReadStream(file);
+  let partial = '';
+  try {
+    for await (const chunk of stream) {
+      const lines = (partial + text.decode(chunk as Buffer, { stream: true })).split('\n');
+      partial = lines.pop() ?? '';
+      for (const line of partial.length > LONGEST_LINE ? [...lines, partial] : lines) {
+        reader.read(line);
+        if (isDone()) return;
+      }
+    }
+  } catch (cause) {
+    if (cause !== stream.errored || !(cause instanceof Error && 'syscall' in cause)) throw cause;
+    throw new ProcscopeError('ERR_INPUT_FAILED', `cannot read ${String(file)}: ${describeSystemError(cause)}`, { cause });
+  }
+  reader.read(partial);
+  reader.finish();
+}

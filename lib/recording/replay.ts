@@ -1,0 +1,62 @@
+import { Analysis } from '../analysis/analysis';
+import { compareSummaries } from '../analysis/compare';
+import { between, checkRules, invalid, isPath, type Rules } from '../model/checks';
+import { formatMs } from '../model/format';
+import type { CaptureRecord } from '../model/records';
+import type { Comparison, Sample, Summary } from '../model/types';
+import { readRecording } from './reader';
+import { RecordWindow } from './window';
+
+/** A part of a recording, in milliseconds from its start. The part's own times and counters start at 0. */
+export interface WindowOptions {
+  from?: number;
+  to?: number;
+}
+
+/** Options of `replay`. */
+export interface ReplayOptions extends WindowOptions {
+  onSample?: (sample: Sample) => void;
+}
+
+const WINDOW_RULES: Rules<WindowOptions> = { from: between(0, Infinity), to: between(0, Infinity) };
+const REPLAY_RULES: Rules<ReplayOptions> = { ...WINDOW_RULES, onSample: ['a function', (value) => typeof value === 'function'] };
+
+function checkWindow<Options extends WindowOptions>(options: Options, rules: Rules<Options>): Options {
+  const checked = checkRules(options, rules);
+  if ((checked.from ?? 0) >= (checked.to ?? Infinity)) throw invalid('the window is empty: "from" must be before "to"');
+  return checked;
+}
+
+async function summarize(file: string | URL, { from = 0, to = Infinity, onSample }: ReplayOptions): Promise<Summary> {
+  let analysis: Analysis | undefined;
+  const window = new RecordWindow(from, to, (record: CaptureRecord) => {
+    if (record.type === 'start') {
+      analysis = new Analysis(record, {
+        wants: (name) => name === 'sample' && onSample !== undefined,
+        put: (_, sample) => onSample?.(sample as Sample),
+      });
+    }
+    analysis?.apply(record);
+  });
+  await readRecording(file, (record) => window.apply(record), () => window.closed);
+  if (analysis) return analysis.summary();
+  throw invalid(`${String(file)} is ${formatMs(window.skippedMs)} long, so it has nothing from ${formatMs(from)} on`);
+}
+
+/** Reads a recording back to the Summary of its capture. It needs no addon, and works on any platform. */
+export function replay(file: string | URL, options: ReplayOptions = {}): Promise<Summary> {
+  if (!isPath(file)) throw invalid('the recording must be a path', file);
+  return summarize(file, checkWindow(options, REPLAY_RULES));
+}
+
+/** Compares the first capture with the last, role by role. Each is a recording, or a Summary, which has no window. */
+export function compare(captures: readonly (string | URL | Summary)[], options: WindowOptions = {}): Promise<Comparison> {
+  const isSummary = (value: unknown): value is Summary =>
+    typeof value === 'object' && value !== null && 'timeline' in value && 'roles' in value && Array.isArray(value.roles);
+  if (!Array.isArray(captures) || captures.length < 2 || !captures.every((each) => isPath(each) || isSummary(each))) {
+    throw invalid('compare takes an array of two or more recordings or Summaries', captures);
+  }
+  const window = checkWindow(options, WINDOW_RULES);
+  const loading = captures.map(async (capture) => (isSummary(capture) ? capture : summarize(capture, window)));
+  return Promise.all(loading).then((summaries) => compareSummaries(summaries as [Summary, Summary]));
+}

@@ -1,0 +1,98 @@
+// Makes part of a capture look like a whole one, which started at the part's first sample.
+import { roundMs } from '../analysis/rounding';
+import type { CaptureRecord, StartRecord, TickRecord } from '../model/records';
+import { shiftTimestamp } from '../model/timestamp';
+import { identityOf, Tree } from '../model/tree';
+
+/** The fields that count up, as opposed to those that say how things stand. */
+const CUMULATIVE = /Ms$|Faults$|Calls$|^(read|write|other)Bytes$|^(contextSwitches|wakeups|dropped|late|throttled)$/;
+
+function beyond<Counters extends object>(counters: Counters, base: Counters | undefined): Counters {
+  if (!base) return counters;
+  const result = { ...counters } as Record<string, unknown>;
+  for (const [name, start] of Object.entries(base)) {
+    const value = result[name];
+    if (typeof value === 'number' && typeof start === 'number' && CUMULATIVE.test(name)) result[name] = roundMs(value - start);
+  }
+  return result as Counters;
+}
+
+export class RecordWindow {
+  readonly #fromMs: number;
+  readonly #toMs: number;
+  readonly #pass: (record: CaptureRecord) => void;
+  /** As it was at the first sample of the window. */
+  readonly #base = new Tree();
+  #sample: CaptureRecord[] = [];
+  #start: StartRecord | undefined;
+  #origin: TickRecord | undefined;
+  #open: boolean;
+  closed = false;
+
+  constructor(fromMs: number, toMs: number, pass: (record: CaptureRecord) => void) {
+    this.#fromMs = fromMs;
+    this.#toMs = toMs;
+    this.#pass = pass;
+    this.#open = fromMs === 0;
+  }
+
+  /** Null once the window has opened; before, how far the capture has come. */
+  get skippedMs(): number | null {
+    return this.#open ? null : this.#base.timeMs;
+  }
+
+  apply(record: CaptureRecord): void {
+    if (this.closed) return;
+    if (!this.#open) return this.#skip(record);
+    if (this.#toMs === Infinity) return this.#pass(this.#rebase(record));
+    // Only its tick says whether a sample is still inside.
+    this.#sample.push(record);
+    if (record.type !== 'tick' && record.type !== 'end' && record.type !== 'start' && record.type !== 'gap') return;
+    this.closed = record.type === 'tick' && record.timeMs > this.#toMs;
+    if (!this.closed) for (const each of this.#sample) this.#pass(this.#rebase(each));
+    this.#sample = [];
+  }
+
+  #skip(record: CaptureRecord): void {
+    this.#base.apply(record);
+    if (record.type === 'start') this.#start = record;
+    if (record.type === 'gap' || record.type === 'missing') this.#sample.push(record);
+    if (record.type !== 'tick' || record.timeMs < this.#fromMs || !this.#start) return;
+
+    this.#open = true;
+    this.#origin = record;
+    const opening: CaptureRecord[] = [{ ...this.#start, startedAt: shiftTimestamp(this.#start.startedAt, record.timeMs) }];
+    for (const process of this.#base.processes.values()) {
+      const { id, ppid, parentId, counters } = process;
+      opening.push({ type: 'spawn', ...identityOf(process), timeMs: 0, parentId, born: false });
+      if (process.orphaned) opening.push({ type: 'orphan', id, ppid, parentId });
+      opening.push({ type: 'process', id, sinceMs: null, counters });
+    }
+    for (const { id, process, tid, name, waitingIn, counters } of this.#base.threads.values()) {
+      opening.push({ type: 'threadInfo', id, processId: process.id, tid, name, waitingIn });
+      opening.push({ type: 'thread', id, sinceMs: null, counters });
+    }
+    for (const each of [...opening, ...this.#sample.splice(0), record]) this.#pass(this.#rebase(each));
+  }
+
+  #rebase(record: CaptureRecord): CaptureRecord {
+    const origin = this.#origin;
+    if (!origin) return record;
+    const shift = (timeMs: number): number => roundMs(Math.max(0, timeMs - origin.timeMs));
+    const since = (timeMs: number | null): number | null => (timeMs === null ? null : shift(timeMs));
+    switch (record.type) {
+      case 'tick':
+        return { ...beyond(record, origin), unattributedSinceMs: since(record.unattributedSinceMs) };
+      case 'process':
+        return { ...record, sinceMs: since(record.sinceMs), counters: beyond(record.counters, this.#base.processes.get(record.id)?.counters) };
+      case 'thread':
+        return { ...record, sinceMs: since(record.sinceMs), counters: beyond(record.counters, this.#base.threads.get(record.id)?.counters) };
+      case 'spawn':
+      case 'exec':
+      case 'exit':
+        return { ...record, timeMs: shift(record.timeMs) };
+      default:
+        return record;
+    }
+  }
+}

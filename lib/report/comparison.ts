@@ -1,0 +1,80 @@
+// Two or more captures side by side, as text or markdown.
+import { formatBytes, formatCount, formatMs, formatPercent, printable, UNKNOWN } from '../model/format';
+import type { Comparison, RoleComparison, RoleCost } from '../model/types';
+import { fitTable, type Table, toTable, wrap } from './layout';
+import { escapeMarkdown, markdownTable } from './markdown';
+
+const MOST_ROLES = 10;
+
+const percent = (value: number | null): string => formatPercent(value === null ? null : value / 100);
+const fine = (value: number | null): string => (value === null ? UNKNOWN : `${Number(value.toPrecision(2))}%`);
+const signed = (value: number): string => (value < 0 ? '-' : '+') + percent(Math.abs(value));
+const times = ({ ratio, changePercent }: RoleComparison): string =>
+  ratio === null ? (changePercent > 0 ? 'new' : UNKNOWN) : `×${Number(ratio.toPrecision(2))}`;
+
+function across({ captures }: RoleComparison, figure: (cost: RoleCost) => string): string {
+  const figures = captures.map(figure);
+  return new Set(figures).size === 1 ? (figures[0] ?? '') : figures.join(' → ');
+}
+
+function conclusions({ roles, total, captures }: Comparison): string[] {
+  const cpu = (role: RoleComparison): string => across(role, (cost) => percent(cost.cpuPercent));
+  const lead = roles.find(({ withinVariation }) => !withinVariation);
+  const growing = roles.filter(({ growthExponent, withinVariation }) => growthExponent !== null && !withinVariation);
+  const pace = (exponent: number): string =>
+    exponent > 1.25 ? 'faster than' : exponent < 0.75 ? 'more slowly than' : 'in step with';
+  const machines = new Set(captures.map(({ platform }) => `${platform.name} ${platform.cpus}`));
+  const headline = lead
+    ? `${lead.name} ${lead === roles[0] ? 'changed most' : 'has the largest real change'}: ${cpu(lead)} of a core (${times(lead)}). The whole tree: ${cpu(total)}.`
+    : total.withinVariation
+      ? 'No real change: every difference is within the variation seen inside the captures, or usual between runs.'
+      : `The whole tree changed, ${cpu(total)} of a core, though no one role did by more than its variation.`;
+  return [
+    headline,
+    ...growing.slice(0, 3).map(({ name, growthExponent }) => `The cost of ${name} grows ${pace(growthExponent ?? 1)} its count, roughly as count^${growthExponent?.toFixed(1)}.`),
+    ...(machines.size > 1 ? ['The captures come from different systems, which may explain a difference.'] : []),
+  ];
+}
+
+function roleTable({ roles, total }: Comparison): Table {
+  const used = roles.filter(({ captures }) => captures.some(({ cpuPercent }) => cpuPercent > 0));
+  return toTable<RoleComparison>(
+    [
+      { title: 'ROLE', left: true, cell: ({ name }) => printable(name) },
+      { title: 'CPU', cell: (role) => across(role, (cost) => percent(cost.cpuPercent)) },
+      { title: 'CHANGE', cell: (role) => (role.withinVariation ? `(${signed(role.changePercent)})` : signed(role.changePercent)) },
+      { title: 'RATIO', optional: 3, cell: times },
+      { title: 'PROCS', optional: 1, cell: (role) => across(role, (cost) => formatCount(cost.processes)) },
+      { title: 'CPU EACH', optional: 2, cell: (role) => (role === total ? '' : across(role, (cost) => fine(cost.cpuPercentEach))) },
+      { title: 'KERNEL', optional: 4, cell: (role) => across(role, (cost) => percent(cost.kernelPercent)) },
+      { title: 'RSS', optional: 5, cell: (role) => across(role, (cost) => formatBytes(cost.peakRssBytes)) },
+    ],
+    [...used.slice(0, MOST_ROLES), total],
+  );
+}
+
+function heading({ captures }: Comparison, names: readonly string[]): string[] {
+  return captures.map(({ durationMs }, i) => `${names[i]} (${formatMs(durationMs)})`);
+}
+
+const LEGEND = 'CPU is in percent of one core. A change in brackets is within the variation.';
+
+export function renderComparisonText(comparison: Comparison, names: readonly string[], width: number): string {
+  const sections = [
+    wrap(heading(comparison, names).map(printable), ' → ', width),
+    conclusions(comparison).flatMap((sentence) => wrap([printable(sentence)], '', width)),
+    fitTable(roleTable(comparison), width),
+    wrap([LEGEND], '', width),
+  ];
+  return `${sections.map((lines) => lines.join('\n')).join('\n\n')}\n`;
+}
+
+export function renderComparisonMarkdown(comparison: Comparison, names: readonly string[]): string {
+  const blocks = [
+    `### procscope: ${escapeMarkdown(heading(comparison, names).join(' → '))}`,
+    ...conclusions(comparison).map(escapeMarkdown),
+    markdownTable(roleTable(comparison)),
+    LEGEND,
+  ];
+  return `${blocks.join('\n\n')}\n`;
+}

@@ -1,0 +1,148 @@
+// What a report says, whatever its form.
+import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
+import { coresOverTime } from '../analysis/series';
+import { formatBytes, formatCommand, formatCount, formatKernelShare, formatMs, formatPercent, kernelShare, plural, printable, UNKNOWN } from '../model/format';
+import type { Role, Summary, Syscall, Thread } from '../model/types';
+import { type Column, type Table, toTable } from './layout';
+import { sparkline } from './sparkline';
+
+const SPARK_WIDTH = 12;
+
+/** A row of the role table, which may stand for several roles or for none. */
+type RoleRow = Pick<Role, 'name' | 'cpuMs' | 'userMs' | 'kernelMs' | 'timeline'> & Partial<Role>;
+
+function outcome({ exitCode, exitSignal, command }: Summary): string[] {
+  if (exitSignal !== null) return [`killed by ${printable(exitSignal)}`];
+  if (exitCode !== null) return [`exit ${exitCode}`];
+  return command ? ['still running'] : [];
+}
+
+/** `title` says what was watched, if it was not a command. */
+export function subject({ command }: Summary, title = 'capture'): string {
+  return printable((command ? formatCommand(command) : title).slice(0, 1000));
+}
+
+export function facts(summary: Summary): string[] {
+  return [formatMs(summary.durationMs), ...outcome(summary), printable(summary.platform.name)];
+}
+
+/** For a capture with no finding. */
+export function verdict({ durationMs }: Summary): string {
+  return durationMs < DEFAULT_THRESHOLDS.spinMs
+    ? 'Nothing wrong was found, though a spin or busy helpers take a few seconds to show.'
+    : 'Nothing wrong was found: no kernel spin, process storm or costly helpers.';
+}
+
+export function notes({ missing, gaps }: Summary): string[] {
+  return [...missing, ...gaps].map(({ message }) => printable(message));
+}
+
+export function totals(summary: Summary): string[] {
+  const { cpuMs, durationMs, processes, peakRssBytes, peakPssBytes } = summary;
+  const share = kernelShare(summary);
+  const cores = durationMs > 0 ? cpuMs / durationMs : 0;
+  const load = cores < 1 ? `${formatPercent(cores)} of a core` : `${cores.toFixed(1)} cores`;
+  return [
+    `${formatMs(cpuMs)} of CPU (${load})${share === null ? '' : `, ${formatKernelShare(summary)} in the kernel`}`,
+    plural(processes.total, 'process', 'processes') +
+      (processes.total > 1 ? `, ${formatCount(processes.peak)} at once` : ''),
+    ...(peakRssBytes > 0 ? [`peak RSS ${formatBytes(peakRssBytes)}`] : []),
+    ...(peakPssBytes === null ? [] : [`peak PSS ${formatBytes(peakPssBytes)}`]),
+  ];
+}
+
+function sum(name: string, roles: readonly Role[], steps: number): RoleRow {
+  const add = (value: (role: Role) => number): number => roles.reduce((total, role) => total + value(role), 0);
+  return {
+    name,
+    total: add((role) => role.total),
+    cpuMs: add((role) => role.cpuMs),
+    userMs: add((role) => role.userMs),
+    kernelMs: add((role) => role.kernelMs),
+    timeline: Array.from({ length: steps }, (_, step) => add((role) => role.timeline[step] ?? 0)),
+  };
+}
+
+function roleRows({ roles, unattributedMs, cpuMs, timeline }: Summary, most: number): RoleRow[] {
+  const steps = timeline.cpuMs.length;
+  const rest = roles.length > most ? roles.slice(most - 1) : [];
+  const rows: RoleRow[] = roles.slice(0, roles.length - rest.length);
+  if (rest.length > 0) rows.push(sum(`(${formatCount(rest.length)} more roles)`, rest, steps));
+  if (unattributedMs >= 0.01 * cpuMs && unattributedMs > 0) {
+    const owned = sum('', roles, steps).timeline;
+    const unowned = timeline.cpuMs.map((ms, step) => Math.max(0, ms - (owned[step] ?? 0) - 0.05));
+    rows.push({ name: '(unattributed)', cpuMs: unattributedMs, userMs: 0, kernelMs: 0, timeline: unowned });
+  }
+  return rows;
+}
+
+export function roleTable(summary: Summary, most: number): Table {
+  const { timeline, durationMs } = summary;
+  const rows = roleRows(summary, most).map((row) => ({
+    ...row,
+    cores: coresOverTime(row.timeline, timeline.stepMs, durationMs, SPARK_WIDTH),
+  }));
+  const top = Math.max(...rows.flatMap((row) => row.cores));
+  const blankOr = <T>(value: T | undefined, format: (value: T) => string): string =>
+    value === undefined ? '' : format(value);
+  const columns: Column<(typeof rows)[number]>[] = [
+    { title: 'ROLE', left: true, cell: (row) => printable(row.name) },
+    { title: 'PROCS', optional: 1, cell: (row) => blankOr(row.total, formatCount) },
+    { title: 'PEAK', optional: 5, cell: (row) => blankOr(row.peak, formatCount) },
+    { title: 'CPU', cell: (row) => formatMs(row.cpuMs) },
+    { title: 'KERNEL', cell: (row) => formatKernelShare(row) },
+    { title: 'RSS', optional: 3, cell: (row) => blankOr(row.peakRssBytes, formatBytes) },
+    { title: 'PSS', optional: 2, cell: (row) => blankOr(row.peakPssBytes, formatBytes) },
+    { title: 'OVER TIME', optional: 4, left: true, cell: (row) => sparkline(row.cores, top) },
+  ];
+  return toTable(
+    columns.filter((column) => column.title !== 'PSS' || summary.peakPssBytes !== null),
+    rows,
+  );
+}
+
+function wakeupRate({ wakeups, durationMs }: Thread): string {
+  return wakeups === null || durationMs < 100 ? UNKNOWN : formatCount((1000 * wakeups) / durationMs);
+}
+
+function describeCall({ name, share, returnsAtOnce, error }: Syscall): string {
+  return printable([name, formatPercent(share), ...(error ? [error] : returnsAtOnce ? ['at once'] : [])].join(' '));
+}
+
+export function threadTable(summary: Summary, most: number): Table {
+  const threads = summary.threads.filter((thread) => thread.cpuMs > 0 || thread.waitingIn).slice(0, most);
+  const label = ({ role, name }: Thread): string => (role.startsWith(name) ? role : `${name} in ${role}`);
+  const columns: Column<Thread>[] = [
+    { title: 'BUSIEST THREADS', left: true, cell: (thread) => printable(label(thread)) },
+    { title: 'PID', optional: 6, cell: (thread) => String(thread.pid) },
+    { title: 'TID', optional: 2, cell: (thread) => String(thread.tid) },
+    { title: 'CPU', cell: (thread) => formatMs(thread.cpuMs) },
+    { title: 'KERNEL', cell: (thread) => formatKernelShare(thread) },
+    { title: 'QUEUED', optional: 3, cell: (thread) => formatMs(thread.runQueueMs) },
+    { title: 'WAKES/S', optional: 4, cell: wakeupRate },
+    {
+      title: 'CALLS',
+      optional: 1,
+      left: true,
+      cell: ({ syscalls }) => (syscalls?.[0] ? describeCall(syscalls[0]) : UNKNOWN),
+    },
+    { title: 'WAITS IN', optional: 5, left: true, cell: ({ waitingIn }) => printable(waitingIn ?? UNKNOWN) },
+  ];
+  const known = (column: Column<Thread>): boolean =>
+    !column.optional || threads.some((each) => column.cell(each) !== UNKNOWN);
+  return toTable(columns.filter(known), threads);
+}
+
+export function quality({ processes, cpuMs, unattributedMs, durationMs, sampling }: Summary): string[] {
+  const rate = (1000 * (sampling.samples + sampling.dropped - 1)) / durationMs;
+  const long = durationMs >= 20 * sampling.intervalMs;
+  return [
+    processes.complete ? 'Saw every process' : 'Polled, so brief processes may be missing',
+    ...(cpuMs > 0 ? [`${formatPercent(1 - unattributedMs / cpuMs)} of CPU attributed`] : []),
+    long ? `${rate.toFixed(rate < 10 ? 1 : 0)} samples/s` : plural(sampling.samples, 'sample'),
+    ...(sampling.throttled > 0 ? ['slowed down to stay within its CPU budget'] : []),
+    ...(sampling.dropped > 0 ? [`${plural(sampling.dropped, 'sample')} merged`] : []),
+    `procscope used ${long ? `${formatPercent(sampling.cpuMs / durationMs)} of a core` : formatMs(sampling.cpuMs)}`,
+  ];
+}
+

@@ -1,0 +1,38 @@
+// Reports to paste into an issue.
+import { printable } from '../model/format';
+import type { Summary } from '../model/types';
+import { facts, notes, quality, roleTable, subject, threadTable, totals, verdict } from './content';
+import type { Table } from './layout';
+
+/** Keeps untrusted text from being markup, a link, a mention or an emoji. */
+export function escapeMarkdown(text: string): string {
+  return printable(text)
+    .replace(/[\\`*_[\]<>|~&$!#]/g, '\\$&')
+    .replace(/@|:(?=\S)|(?<=www)\.|(?<=\\#)(?=\d)/gi, '$&<!---->');
+}
+
+export function markdownTable({ columns, rows }: Table): string {
+  const line = (cells: string[]): string => `| ${cells.join(' | ')} |`;
+  return [
+    line(columns.map(({ title }) => escapeMarkdown(title))),
+    line(columns.map(({ left }) => (left ? '---' : '--:'))),
+    ...rows.map((cells) => line(cells.map(escapeMarkdown))),
+  ].join('\n');
+}
+
+export function renderMarkdown(summary: Summary, title: string): string {
+  const findings = summary.findings.map(
+    ({ kind, severity, message }) => `- **${escapeMarkdown(kind)}** (${severity}): ${escapeMarkdown(message)}`,
+  );
+  const threads = threadTable(summary, 10);
+  const blocks = [
+    `### procscope: ${escapeMarkdown(subject(summary, title))}`,
+    escapeMarkdown([summary.startedAt, ...facts(summary)].join(' · ')),
+    findings.length > 0 ? findings.join('\n') : verdict(summary),
+    escapeMarkdown(totals(summary).join(' · ')),
+    markdownTable(roleTable(summary, 20)),
+    ...(threads.rows.length > 0 ? [markdownTable(threads)] : []),
+    ...[quality(summary).join(' · '), ...notes(summary)].map(escapeMarkdown),
+  ];
+  return `${blocks.join('\n\n')}\n`;
+}
