@@ -44,9 +44,11 @@ async function assemblePackage() {
   await buildWindows(path.join(PACKAGE, 'build', 'Release'));
 
   const programs = path.join(PACKAGE, '.cache', 'win32');
-  const subject = compile('subject.exe', ['test/programs/subject.cc'], ['-O1', '-static', '-s'], `${MINGW}-g++-posix`);
   fs.rmSync(programs, { recursive: true, force: true });
-  fs.cpSync(subject, path.join(programs, 'subject.exe'));
+  for (const source of ['test/programs/subject.cc', 'examples/incidents/plugin.cc']) {
+    const name = `${path.basename(source, '.cc')}.exe`;
+    fs.cpSync(compile(name, [source], ['-O1', '-static', '-s'], `${MINGW}-g++-posix`), path.join(programs, name));
+  }
 }
 
 async function main() {

@@ -4,7 +4,14 @@ const fs = require('node:fs');
 const path = require('node:path');
 
 const SOURCE = path.join(__dirname, 'plugin.cc');
-const PROGRAM = path.join(__dirname, '..', '..', '.cache', process.platform, `plugin${process.platform === 'win32' ? '.exe' : ''}`);
+const PROGRAM = path.join(
+  __dirname,
+  '..',
+  '..',
+  '.cache',
+  process.platform,
+  `plugin${process.platform === 'win32' ? '.exe' : ''}`,
+);
 const running = [];
 
 function build() {

@@ -45,7 +45,10 @@ function isWithinVariation(first: RoleCost, last: RoleCost): boolean {
 /** The slope of cost over count, both as logarithms. */
 function growthExponent(costs: readonly RoleCost[]): number | null {
   const points = costs.filter(({ processes, cpuPercent }) => processes > 0 && cpuPercent > 0);
-  const [xs, ys] = [points.map(({ processes }) => Math.log(processes)), points.map(({ cpuPercent }) => Math.log(cpuPercent))];
+  const [xs, ys] = [
+    points.map(({ processes }) => Math.log(processes)),
+    points.map(({ cpuPercent }) => Math.log(cpuPercent)),
+  ];
   if (!(Math.max(...xs) - Math.min(...xs) >= Math.log(LEAST_COUNT_RATIO))) return null;
   const covariance = sumOf(xs.entries(), ([i, x]) => (x - mean(xs)) * ((ys[i] ?? 0) - mean(ys)));
   return round(covariance / sumOf(xs, (x) => (x - mean(xs)) ** 2), 2);
@@ -65,10 +68,21 @@ export function compareSummaries(summaries: readonly [Summary, Summary, ...Summa
     };
   };
   const names = new Set(summaries.flatMap(({ roles }) => roles.map(({ name }) => name)));
-  const roles = [...names].map((name) => row(name, (summary) => summary.roles.find((role) => role.name === name) ?? ABSENT));
+  const roles = [...names].map((name) =>
+    row(name, (summary) => summary.roles.find((role) => role.name === name) ?? ABSENT),
+  );
   return {
-    captures: summaries.map(({ startedAt, durationMs, platform, command }) => ({ startedAt, durationMs, platform, command })),
-    total: row('(total)', (summary) => ({ ...summary, peak: summary.processes.peak, timeline: summary.timeline.cpuMs })),
+    captures: summaries.map(({ startedAt, durationMs, platform, command }) => ({
+      startedAt,
+      durationMs,
+      platform,
+      command,
+    })),
+    total: row('(total)', (summary) => ({
+      ...summary,
+      peak: summary.processes.peak,
+      timeline: summary.timeline.cpuMs,
+    })),
     roles: roles.sort((a, b) => Math.abs(b.changePercent) - Math.abs(a.changePercent)),
   };
 }

@@ -11,7 +11,7 @@ const MESSAGES: Record<string, string> = {
   'events-no-room': 'Process events for this many threads do not fit our share of descriptors. `run` needs far fewer.',
   'events-by-name': 'A name is followed without process events. To see brief processes, give pids or use `run`.',
   'set-id':
-    'A set-id program such as sudo hid itself from process events, so its brief children are missing. Run procscope as root.',
+    'A set-id program such as sudo hid itself from process events, so its brief children are missing. Start procscope as the user that it changes to, and leave it out.',
   'syscalls-yama':
     'System calls were not named: kernel.yama.ptrace_scope forbids it. At 1, use `run` or root; at 2, root.',
   'syscalls-denied':
@@ -23,6 +23,12 @@ const MESSAGES: Record<string, string> = {
   'launcher-killed': 'The launcher was killed, so the exit status, and daemons that started later, are unknown.',
   'recording-cut': 'The recording ends before its capture did: procscope was killed, or could not go on writing.',
   'recording-failed': 'The recording stopped early, and holds only the first part of this capture.',
+  'events-missed':
+    'Part of the tree sent no process events, so its brief processes are missing. A set-id program does that, as does a fork at the moment of attaching.',
+  'left-job':
+    'A process broke away from the job object, as those of Git Bash do, so its brief descendants and their CPU time are missing.',
+  'details-denied':
+    'Some processes could not be opened, so their command lines, and with them their roles, are unknown. Run as an administrator.',
   'no-job': 'The command could not be put in a job object, so processes that lived between two snapshots are missing.',
   'wsl-vm': 'vmmem is the whole WSL 2 virtual machine. To see its processes, run procscope inside WSL.',
   'no-launcher':
@@ -41,5 +47,5 @@ export function isVirtualMachine(name: string): boolean {
 }
 
 export function hidesProcesses(reason: string): boolean {
-  return !/^(syscalls|recording)-/.test(reason);
+  return !/^(syscalls|recording|details)-/.test(reason);
 }

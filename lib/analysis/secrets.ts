@@ -39,7 +39,9 @@ function namesSecret(name: string): boolean {
     .filter(Boolean);
   const last = words.at(-1) ?? '';
   if (ABOUT_A_SECRET.test(last) || words[0] === 'no') return false;
-  return words.some((word) => SECRET_ENDING.test(word)) || SECRET_WORD.test(last) || (last === 'key' && words.length > 1);
+  return (
+    words.some((word) => SECRET_ENDING.test(word)) || SECRET_WORD.test(last) || (last === 'key' && words.length > 1)
+  );
 }
 
 /** In a script, a value ends at a space. In an argument that starts with the secret's name, it is all the rest. */
@@ -53,7 +55,14 @@ function maskAssignments(text: string, isScript: boolean): string {
     const pattern = /["']/.test(separator) ? JSON_VALUE : VALUE;
     pattern.lastIndex = start;
     const takesRest = !isScript && !bySpace && /^(-[\w-]+=)?$/.test(text.slice(0, Math.min(index, 100)));
-    const length = takesRest ? text.length - start : (pattern.exec(text)?.[0].length ?? 0);
+    // In 'name=a b', it ends with the quotes.
+    const quote = pattern === VALUE ? /["']/.exec(text[index - 1] ?? '')?.[0] : undefined;
+    const closesAt = quote ? text.indexOf(quote, start) : -1;
+    const length = takesRest
+      ? text.length - start
+      : closesAt > start
+        ? closesAt - start
+        : (pattern.exec(text)?.[0].length ?? 0);
     if (length === 0) continue;
     masked += text.slice(copied, start) + MASK;
     copied = start + length;

@@ -32,24 +32,30 @@ function addThreshold(text: string, thresholds: Partial<Thresholds> = {}): Parti
 }
 
 export function addCaptureFlags(command: Command): Command {
-  return addGateFlag(command
-    .addOption(
-      new Option('--interval <time>', 'time between samples')
-        .argParser(durationBetween(1, LONGEST_INTERVAL_MS))
-        .default(10, '10ms'),
-    )
-    .option(
-      '--duration <time>',
-      'end the capture after this long, such as 30s',
-      durationBetween(1, LONGEST_DURATION_MS),
-    )
-    .option('--output <file>', 'record the capture, for report and compare')
-    .option('--json <file>', 'also write the summary as JSON; - is standard output')
-    .option('--pss', 'also measure memory with shared pages counted once (slower)')
-    .option('--syscalls', 'name the system calls of threads that stay hot in the kernel (traces them briefly)')
-    .option('--no-process-events', 'only poll, which misses brief processes and costs the target nothing')
-    .option('--no-args', 'keep roles, and no command lines')
-    .option('--threshold <name=value>', `change when findings are raised: ${Object.keys(DEFAULT_THRESHOLDS).join(', ')}`, addThreshold));
+  return addGateFlag(
+    command
+      .addOption(
+        new Option('--interval <time>', 'time between samples')
+          .argParser(durationBetween(1, LONGEST_INTERVAL_MS))
+          .default(10, '10ms'),
+      )
+      .option(
+        '--duration <time>',
+        'end the capture after this long, such as 30s',
+        durationBetween(1, LONGEST_DURATION_MS),
+      )
+      .option('--output <file>', 'record the capture, for report and compare')
+      .option('--json <file>', 'also write the summary as JSON; - is standard output')
+      .option('--pss', 'also measure memory with shared pages counted once (slower)')
+      .option('--syscalls', 'name the system calls of threads that stay hot in the kernel (traces them briefly)')
+      .option('--no-process-events', 'only poll, which misses brief processes and costs the target nothing')
+      .option('--no-args', 'keep roles, and no command lines')
+      .option(
+        '--threshold <name=value>',
+        `change when findings are raised: ${Object.keys(DEFAULT_THRESHOLDS).join(', ')}`,
+        addThreshold,
+      ),
+  );
 }
 
 /** Finds what is wrong with the flags before anything is started. */

@@ -58,10 +58,7 @@ export function defineDoctor(program: Command): void {
         notes: platformNotes(found.platform),
         ...(await selfCheck(found)),
       };
-      write(
-        STDOUT,
-        json ? toJson(diagnosis) : render(diagnosis, describeTerminal(STDOUT).width),
-      );
+      write(STDOUT, json ? toJson(diagnosis) : render(diagnosis, describeTerminal(STDOUT).width));
       if (!diagnosis.checks.every(({ passed }) => passed)) process.exitCode = 1;
     });
 }

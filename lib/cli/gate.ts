@@ -8,7 +8,13 @@ export interface GateFlags {
 }
 
 const GATE_STATUS = 123;
-const CHOICES: readonly (Finding['kind'] | 'warning')[] = ['kernel-spin', 'process-storm', 'helper-overhead', 'orphans', 'warning'];
+const CHOICES: readonly (Finding['kind'] | 'warning')[] = [
+  'kernel-spin',
+  'process-storm',
+  'helper-overhead',
+  'orphans',
+  'warning',
+];
 
 function addChoices(text: string, chosen: string[] = []): string[] {
   const words = text.split(',');
@@ -17,7 +23,11 @@ function addChoices(text: string, chosen: string[] = []): string[] {
 }
 
 export function addGateFlag(command: Command): Command {
-  return command.option('--fail-on <kind>', `exit with ${GATE_STATUS} on such a finding: ${CHOICES.join(', ')}`, addChoices);
+  return command.option(
+    '--fail-on <kind>',
+    `exit with ${GATE_STATUS} on such a finding: ${CHOICES.join(', ')}`,
+    addChoices,
+  );
 }
 
 export function gateStatus({ findings }: Summary, { failOn = [] }: GateFlags): number {

@@ -6,7 +6,17 @@ export const FORMAT = 'procscope';
 export const VERSION = 1;
 
 // What changes most often comes first, as zeros at the end of a line are left out.
-const TICK = ['timeMs', 'cpuMs', 'ownCpuMs', 'userMs', 'kernelMs', 'unattributedMs', 'late', 'throttled', 'dropped'] as const;
+const TICK = [
+  'timeMs',
+  'cpuMs',
+  'ownCpuMs',
+  'userMs',
+  'kernelMs',
+  'unattributedMs',
+  'late',
+  'throttled',
+  'dropped',
+] as const;
 const THREAD = ['cpuMs', 'runQueueMs', 'contextSwitches', 'userMs', 'kernelMs', 'wakeups', 'state'] as const;
 const PROCESS = [
   'cpuMs',
@@ -59,7 +69,8 @@ function applyDifferences(values: Values, line: readonly unknown[], start: numbe
     let value: unknown = null;
     if (Array.isArray(difference)) value = difference[0];
     else if (difference !== null) value = typeof difference === 'number' && old !== null ? old + difference : NaN;
-    if (value !== null && !(Number.isInteger(value) && (value as number) >= 0)) throw new RangeError('a counter is not a count');
+    if (value !== null && !(Number.isInteger(value) && (value as number) >= 0))
+      throw new RangeError('a counter is not a count');
     values[i - start] = value as number | null;
   }
 }
@@ -164,7 +175,8 @@ export class LineDecoder {
   #tick(line: readonly unknown[]): TickRecord {
     const unattributedSinceMs = this.#since(line[1]);
     const values = this.#memory.tick;
-    if (line.length > 2 && !((line[2] as number) >= 0 && (line[2] as number) < 2 ** 53)) throw new RangeError('time runs backwards');
+    if (line.length > 2 && !((line[2] as number) >= 0 && (line[2] as number) < 2 ** 53))
+      throw new RangeError('time runs backwards');
     applyDifferences(values, line, 2);
     return {
       type: 'tick',

@@ -109,7 +109,9 @@ export async function readRecording(
     }
   } catch (cause) {
     if (cause !== stream.errored || !(cause instanceof Error && 'syscall' in cause)) throw cause;
-    throw new ProcscopeError('ERR_INPUT_FAILED', `cannot read ${String(file)}: ${describeSystemError(cause)}`, { cause });
+    throw new ProcscopeError('ERR_INPUT_FAILED', `cannot read ${String(file)}: ${describeSystemError(cause)}`, {
+      cause,
+    });
   }
   reader.read(partial);
   reader.finish();

@@ -19,7 +19,10 @@ export interface ReplayOptions extends WindowOptions {
 }
 
 const WINDOW_RULES: Rules<WindowOptions> = { from: between(0, Infinity), to: between(0, Infinity) };
-const REPLAY_RULES: Rules<ReplayOptions> = { ...WINDOW_RULES, onSample: ['a function', (value) => typeof value === 'function'] };
+const REPLAY_RULES: Rules<ReplayOptions> = {
+  ...WINDOW_RULES,
+  onSample: ['a function', (value) => typeof value === 'function'],
+};
 
 function checkWindow<Options extends WindowOptions>(options: Options, rules: Rules<Options>): Options {
   const checked = checkRules(options, rules);
@@ -38,7 +41,11 @@ async function summarize(file: string | URL, { from = 0, to = Infinity, onSample
     }
     analysis?.apply(record);
   });
-  await readRecording(file, (record) => window.apply(record), () => window.closed);
+  await readRecording(
+    file,
+    (record) => window.apply(record),
+    () => window.closed,
+  );
   if (analysis) return analysis.summary();
   throw invalid(`${String(file)} is ${formatMs(window.skippedMs)} long, so it has nothing from ${formatMs(from)} on`);
 }
@@ -50,9 +57,16 @@ export function replay(file: string | URL, options: ReplayOptions = {}): Promise
 }
 
 /** Compares the first capture with the last, role by role. Each is a recording, or a Summary, which has no window. */
-export function compare(captures: readonly (string | URL | Summary)[], options: WindowOptions = {}): Promise<Comparison> {
+export function compare(
+  captures: readonly (string | URL | Summary)[],
+  options: WindowOptions = {},
+): Promise<Comparison> {
   const isSummary = (value: unknown): value is Summary =>
-    typeof value === 'object' && value !== null && 'timeline' in value && 'roles' in value && Array.isArray(value.roles);
+    typeof value === 'object' &&
+    value !== null &&
+    'timeline' in value &&
+    'roles' in value &&
+    Array.isArray(value.roles);
   if (!Array.isArray(captures) || captures.length < 2 || !captures.every((each) => isPath(each) || isSummary(each))) {
     throw invalid('compare takes an array of two or more recordings or Summaries', captures);
   }

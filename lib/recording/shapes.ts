@@ -8,9 +8,18 @@ type Shape = Record<string, Check>;
 const number: Check = (value) => Number.isFinite(value) && (value as number) >= 0;
 const string: Check = (value) => typeof value === 'string';
 const boolean: Check = (value) => typeof value === 'boolean';
-const orNull = (check: Check): Check => (value) => value === null || check(value);
-const listOf = (check: Check): Check => (value) => Array.isArray(value) && value.every(check);
-const object = (shape: Shape): Check => (value) => typeof value === 'object' && value !== null && !wrongField(shape, value);
+const orNull =
+  (check: Check): Check =>
+  (value) =>
+    value === null || check(value);
+const listOf =
+  (check: Check): Check =>
+  (value) =>
+    Array.isArray(value) && value.every(check);
+const object =
+  (shape: Shape): Check =>
+  (value) =>
+    typeof value === 'object' && value !== null && !wrongField(shape, value);
 
 function wrongField(shape: Shape, value: object): string | undefined {
   return Object.keys(shape).find((name) => !shape[name]?.((value as Record<string, unknown>)[name]));
@@ -21,8 +30,16 @@ const status = { exitCode: orNull(number), exitSignal: orNull(string) };
 
 const SHAPES: Record<Exclude<CaptureRecord['type'], 'tick' | 'process' | 'thread'>, Shape> = {
   start: {
-    startedAt: (value) => typeof value === 'string' && /^[\d-]+T[\d:.]+[+-]\d\d:\d\d$/.test(value) && !Number.isNaN(Date.parse(value)),
-    platform: object({ kind: string, name: string, release: string, windowsBuild: orNull(number), arch: string, cpus: number }),
+    startedAt: (value) =>
+      typeof value === 'string' && /^[\d-]+T[\d:.]+[+-]\d\d:\d\d$/.test(value) && !Number.isNaN(Date.parse(value)),
+    platform: object({
+      kind: string,
+      name: string,
+      release: string,
+      windowsBuild: orNull(number),
+      arch: string,
+      cpus: number,
+    }),
     sources: listOf(string),
     clockStepMs: number,
     intervalMs: number,
@@ -38,7 +55,10 @@ const SHAPES: Record<Exclude<CaptureRecord['type'], 'tick' | 'process' | 'thread
   exit: { id: number, timeMs: number, ...status },
   threadInfo: { id: number, processId: number, tid: number, name: string, waitingIn: orNull(string) },
   threadExit: { id: number },
-  syscalls: { id: number, calls: listOf(object({ name: string, atOnce: orNull(boolean), error: orNull(string), count: number })) },
+  syscalls: {
+    id: number,
+    calls: listOf(object({ name: string, atOnce: orNull(boolean), error: orNull(string), count: number })),
+  },
   gap: { reason: string },
   end: status,
 };

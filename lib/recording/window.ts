@@ -12,7 +12,8 @@ function beyond<Counters extends object>(counters: Counters, base: Counters | un
   const result = { ...counters } as Record<string, unknown>;
   for (const [name, start] of Object.entries(base)) {
     const value = result[name];
-    if (typeof value === 'number' && typeof start === 'number' && CUMULATIVE.test(name)) result[name] = roundMs(value - start);
+    if (typeof value === 'number' && typeof start === 'number' && CUMULATIVE.test(name))
+      result[name] = roundMs(value - start);
   }
   return result as Counters;
 }
@@ -61,7 +62,9 @@ export class RecordWindow {
 
     this.#open = true;
     this.#origin = record;
-    const opening: CaptureRecord[] = [{ ...this.#start, startedAt: shiftTimestamp(this.#start.startedAt, record.timeMs) }];
+    const opening: CaptureRecord[] = [
+      { ...this.#start, startedAt: shiftTimestamp(this.#start.startedAt, record.timeMs) },
+    ];
     for (const process of this.#base.processes.values()) {
       const { id, ppid, parentId, counters } = process;
       opening.push({ type: 'spawn', ...identityOf(process), timeMs: 0, parentId, born: false });
@@ -84,9 +87,17 @@ export class RecordWindow {
       case 'tick':
         return { ...beyond(record, origin), unattributedSinceMs: since(record.unattributedSinceMs) };
       case 'process':
-        return { ...record, sinceMs: since(record.sinceMs), counters: beyond(record.counters, this.#base.processes.get(record.id)?.counters) };
+        return {
+          ...record,
+          sinceMs: since(record.sinceMs),
+          counters: beyond(record.counters, this.#base.processes.get(record.id)?.counters),
+        };
       case 'thread':
-        return { ...record, sinceMs: since(record.sinceMs), counters: beyond(record.counters, this.#base.threads.get(record.id)?.counters) };
+        return {
+          ...record,
+          sinceMs: since(record.sinceMs),
+          counters: beyond(record.counters, this.#base.threads.get(record.id)?.counters),
+        };
       case 'spawn':
       case 'exec':
       case 'exit':

@@ -31,7 +31,12 @@ function conclusions({ roles, total, captures }: Comparison): string[] {
       : `The whole tree changed, ${cpu(total)} of a core, though no one role did by more than its variation.`;
   return [
     headline,
-    ...growing.slice(0, 3).map(({ name, growthExponent }) => `The cost of ${name} grows ${pace(growthExponent ?? 1)} its count, roughly as count^${growthExponent?.toFixed(1)}.`),
+    ...growing
+      .slice(0, 3)
+      .map(
+        ({ name, growthExponent }) =>
+          `The cost of ${name} grows ${pace(growthExponent ?? 1)} its count, roughly as count^${growthExponent?.toFixed(1)}.`,
+      ),
     ...(machines.size > 1 ? ['The captures come from different systems, which may explain a difference.'] : []),
   ];
 }
@@ -42,10 +47,17 @@ function roleTable({ roles, total }: Comparison): Table {
     [
       { title: 'ROLE', left: true, cell: ({ name }) => printable(name) },
       { title: 'CPU', cell: (role) => across(role, (cost) => percent(cost.cpuPercent)) },
-      { title: 'CHANGE', cell: (role) => (role.withinVariation ? `(${signed(role.changePercent)})` : signed(role.changePercent)) },
+      {
+        title: 'CHANGE',
+        cell: (role) => (role.withinVariation ? `(${signed(role.changePercent)})` : signed(role.changePercent)),
+      },
       { title: 'RATIO', optional: 3, cell: times },
       { title: 'PROCS', optional: 1, cell: (role) => across(role, (cost) => formatCount(cost.processes)) },
-      { title: 'CPU EACH', optional: 2, cell: (role) => (role === total ? '' : across(role, (cost) => fine(cost.cpuPercentEach))) },
+      {
+        title: 'CPU EACH',
+        optional: 2,
+        cell: (role) => (role === total ? '' : across(role, (cost) => fine(cost.cpuPercentEach))),
+      },
       { title: 'KERNEL', optional: 4, cell: (role) => across(role, (cost) => percent(cost.kernelPercent)) },
       { title: 'RSS', optional: 5, cell: (role) => across(role, (cost) => formatBytes(cost.peakRssBytes)) },
     ],

@@ -1,7 +1,18 @@
 // What a report says, whatever its form.
 import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
 import { coresOverTime } from '../analysis/series';
-import { formatBytes, formatCommand, formatCount, formatKernelShare, formatMs, formatPercent, kernelShare, plural, printable, UNKNOWN } from '../model/format';
+import {
+  formatBytes,
+  formatCommand,
+  formatCount,
+  formatKernelShare,
+  formatMs,
+  formatPercent,
+  kernelShare,
+  plural,
+  printable,
+  UNKNOWN,
+} from '../model/format';
 import type { Role, Summary, Syscall, Thread } from '../model/types';
 import { type Column, type Table, toTable } from './layout';
 import { sparkline } from './sparkline';
@@ -29,7 +40,7 @@ export function facts(summary: Summary): string[] {
 /** For a capture with no finding. */
 export function verdict({ durationMs }: Summary): string {
   return durationMs < DEFAULT_THRESHOLDS.spinMs
-    ? 'Nothing wrong was found, though a spin or busy helpers take a few seconds to show.'
+    ? 'Nothing wrong was found, though most faults take a few seconds to show.'
     : 'Nothing wrong was found: no kernel spin, process storm or costly helpers.';
 }
 
@@ -145,4 +156,3 @@ export function quality({ processes, cpuMs, unattributedMs, durationMs, sampling
     `procscope used ${long ? `${formatPercent(sampling.cpuMs / durationMs)} of a core` : formatMs(sampling.cpuMs)}`,
   ];
 }
-

@@ -8,7 +8,7 @@ import type { Table } from './layout';
 export function escapeMarkdown(text: string): string {
   return printable(text)
     .replace(/[\\`*_[\]<>|~&$!#]/g, '\\$&')
-    .replace(/@|:(?=\S)|(?<=www)\.|(?<=\\#)(?=\d)/gi, '$&<!---->');
+    .replace(/@|:(?=[a-z/+])|(?<=www)\.|(?<=\\#)(?=\d)/gi, '$&<!---->');
 }
 
 export function markdownTable({ columns, rows }: Table): string {

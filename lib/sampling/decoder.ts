@@ -41,7 +41,8 @@ export class Decoder {
     const { intervalMs, syscalls, thresholds } = options;
     this.#label = labeller(options);
     // The user's rules are for processes, and may throw.
-    const own = command && labeller({ ...options, roles: {} })('', command.join('\0').slice(0, LONGEST_COMMAND).split('\0'));
+    const own =
+      command && labeller({ ...options, roles: {} })('', command.join('\0').slice(0, LONGEST_COMMAND).split('\0'));
     this.start = {
       type: 'start',
       startedAt: toTimestamp(Date.now()),

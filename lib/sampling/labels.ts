@@ -14,10 +14,16 @@ export function labeller({ roles = {}, args }: Checked<SnapshotOptions>): Labell
   const patterns = Object.entries(roles);
   // Unlike test(), search() ignores the state of a global pattern.
   const ownRole = (name: string, argv: string[] | null): unknown =>
-    typeof roles === 'function' ? roles({ name, argv }) : patterns.find(([, pattern]) => (argv?.join(' ') ?? name).search(pattern as RegExp) >= 0)?.[0];
+    typeof roles === 'function'
+      ? roles({ name, argv })
+      : patterns.find(([, pattern]) => (argv?.join(' ') ?? name).search(pattern as RegExp) >= 0)?.[0];
   return (name, raw) => {
     const own = ownRole(name, raw);
     const argv = raw && maskArguments(raw);
-    return { name, argv: args ? argv : null, role: typeof own === 'string' && own !== '' ? own.slice(0, LONGEST_OWN_ROLE) : builtIn(name, argv) };
+    return {
+      name,
+      argv: args ? argv : null,
+      role: typeof own === 'string' && own !== '' ? own.slice(0, LONGEST_OWN_ROLE) : builtIn(name, argv),
+    };
   };
 }

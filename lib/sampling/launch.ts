@@ -57,5 +57,8 @@ export function launch(command: string, second: unknown = [], third?: LaunchOpti
   if ([command, ...args].some((word) => word.includes('\0'))) throw invalid('a command line cannot hold a NUL');
   const options = checkOptions(hasArgs ? (third ?? {}) : (second as LaunchOptions), LAUNCH_RULES);
   const { cwd, env, stdio } = options;
-  return withOutput(options, (writer) => new LaunchedSampler(new Command([command, ...args], { cwd, env, stdio }), options, writer));
+  return withOutput(
+    options,
+    (writer) => new LaunchedSampler(new Command([command, ...args], { cwd, env, stdio }), options, writer),
+  );
 }

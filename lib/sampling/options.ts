@@ -45,7 +45,14 @@ export interface LaunchOptions extends WatchOptions {
   stdio?: StdioOptions;
 }
 
-export const DEFAULTS = { intervalMs: 100, cpuBudgetPercent: 10, pss: false, processEvents: true, syscalls: false, args: true };
+export const DEFAULTS = {
+  intervalMs: 100,
+  cpuBudgetPercent: 10,
+  pss: false,
+  processEvents: true,
+  syscalls: false,
+  args: true,
+};
 export const LONGEST_INTERVAL_MS = 3_600_000;
 
 export const SNAPSHOT_RULES: Rules<SnapshotOptions> = {
@@ -78,7 +85,9 @@ export const LAUNCH_RULES: Rules<LaunchOptions> = {
   ],
 };
 
-const THRESHOLD_RULES = Object.fromEntries(Object.keys(DEFAULT_THRESHOLDS).map((name) => [name, between(1, 1e9)])) as Rules<Thresholds>;
+const THRESHOLD_RULES = Object.fromEntries(
+  Object.keys(DEFAULT_THRESHOLDS).map((name) => [name, between(1, 1e9)]),
+) as Rules<Thresholds>;
 
 export type Checked<Options> = Options & typeof DEFAULTS & { thresholds: Thresholds };
 
@@ -88,4 +97,3 @@ export function checkOptions<Options extends WatchOptions>(options: Options, rul
   const thresholds = { ...DEFAULT_THRESHOLDS, ...checkRules(given.thresholds ?? {}, THRESHOLD_RULES) };
   return { ...DEFAULTS, ...given, thresholds };
 }
-

@@ -18,16 +18,19 @@ export function snapshot(target?: Target, options: SnapshotOptions = {}): Promis
 
   return new Promise((resolve, reject: (error: Error) => void) => {
     // A snapshot comes as one batch.
-    const capture = addon().capture({ ...native, intervalMs, cpuBudgetPercent, pss, processEvents: false, snapshot: true }, () => {
-      try {
-        capture.drain((words) => decoder.decode(words, (record) => tree.apply(record)));
-        throwIfAllMissing(native, tree.missing);
-        resolve(tree.snapshot());
-      } catch (error) {
-        reject(error as Error);
-      } finally {
-        capture.close();
-      }
-    });
+    const capture = addon().capture(
+      { ...native, intervalMs, cpuBudgetPercent, pss, processEvents: false, snapshot: true },
+      () => {
+        try {
+          capture.drain((words) => decoder.decode(words, (record) => tree.apply(record)));
+          throwIfAllMissing(native, tree.missing);
+          resolve(tree.snapshot());
+        } catch (error) {
+          reject(error as Error);
+        } finally {
+          capture.close();
+        }
+      },
+    );
   });
 }

@@ -93,14 +93,16 @@ class Tracer {
       if (first && !seized_) ptrace(PTRACE_SETOPTIONS, tid_, nullptr, PTRACE_O_TRACESYSGOOD);
 
       long signal = 0;
-      siginfo_t unused;
+      siginfo_t sender{};
       if (*status == kSyscallStop) {
         finished_ |= !noteCall();
-      } else if (*status >> 8 != 0 || ptrace(PTRACE_GETSIGINFO, tid_, nullptr, &unused) != 0) {
+      } else if (*status >> 8 != 0 || ptrace(PTRACE_GETSIGINFO, tid_, nullptr, &sender) != 0) {
         // Our own interrupt; or job control has stopped it, and it stays stopped when we let go.
         finished_ |= (*status & 0xff) != SIGTRAP;
       } else if (*status == SIGSTOP && owesStop_) {
         owesStop_ = false;
+      } else if (!seized_ && *status == SIGTRAP && sender.si_code == SI_USER && sender.si_pid == pid_) {
+        finished_ = true;  // what the kernel sends an attached thread after an exec, and would kill it
       } else {
         signal = *status;
       }
@@ -120,7 +122,12 @@ class Tracer {
       constexpr int kPeek = WEXITED | WSTOPPED | WNOHANG | WNOWAIT;
       // Before Linux 4.7, waitid refuses __WALL.
       const auto id = static_cast<id_t>(tid_);
-      if (waitid(P_PID, id, &info, kPeek | __WALL) != 0 && (errno != EINVAL || !takeStop(info))) return std::nullopt;
+      if (waitid(P_PID, id, &info, kPeek | __WALL) != 0 && (errno != EINVAL || !takeStop(info))) {
+        // A thread that execs takes its leader's id, and our SIGSTOP with it.
+        if (!owesStop_ || std::exchange(tid_, pid_) == pid_) return std::nullopt;
+        finished_ = true;
+        continue;
+      }
       if (info.si_pid != 0) {
         return info.si_code == CLD_TRAPPED || info.si_code == CLD_STOPPED ? std::optional(info.si_status)
                                                                           : std::nullopt;
@@ -168,7 +175,8 @@ class Tracer {
     return !open_ || (open_->number != SYS_execve && open_->number != SYS_execveat);
   }
 
-  const pid_t pid_, tid_;
+  const pid_t pid_;
+  pid_t tid_;
   Look look_;
   Clock::time_point deadline_, enteredAt_;
   std::optional<Call> open_;

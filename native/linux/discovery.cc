@@ -8,6 +8,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "core/erase_if.h"
+
 namespace procscope {
 
 namespace {
@@ -15,6 +17,7 @@ namespace {
 // Past this many new ids in one tick, and when they wrap round, the tree is searched instead.
 constexpr Pid kMostIdsToProbe = 4096;
 constexpr double kBackstopMs = 5000;
+constexpr double kAnnouncementMs = 50;
 constexpr double kNameScanMs = 200;
 
 }  // namespace
@@ -70,12 +73,14 @@ void Discovery::reportMissing(Pid pid) {
 }
 
 void Discovery::tick(bool last) {
-  if (context_.lives && context_.lives->complete()) {
-    family_.takeVacatedPids();
-    newestPid_.reset();
-  } else {
-    poll(last);
-  }
+  poll(last);
+  if (!context_.lives) polled_.clear();
+  // A process can be seen a moment before its fork is reported, but not for long.
+  eraseIf(polled_, [&](const MemberRef& member) {
+    if (!last && context_.nowMs - member->schedule.foundAtMs < kAnnouncementMs) return false;
+    if (member->reader.tracked() && !member->reader.followsEvents()) context_.lives->noteGap("events-missed");
+    return true;
+  });
   previousMs_ = context_.nowMs;
 }
 
@@ -140,7 +145,9 @@ bool Discovery::probeNewIds() {
       unseenIds_.push_back(id);
       continue;
     }
-    if (Member* const holder = family_.find(id)) family_.check(*holder);  // it may have lost its pid to this one
+    // It may have lost its pid to this one.
+    Member* const holder = family_.find(id);
+    if (holder != nullptr && holder->statAtMs != context_.nowMs) family_.check(*holder);
     pids.push_back(id);
   }
   admit(read(pids), false);
@@ -217,6 +224,7 @@ void Discovery::admit(std::vector<Candidate> candidates, bool asRoots) {
     const double ticksIn = static_cast<double>(stat.startTicks - context_.startTicks.value_or(stat.startTicks));
     const double sinceMs = isNew ? std::min(previousMs_, ticksIn * context_.features.tickMs) : previousMs_;
     admitted_.push_back(family_.adopt(pid, std::move(stat), fromBirth, sinceMs));
+    if (context_.lives) polled_.push_back(admitted_.back());
   }
 }
 

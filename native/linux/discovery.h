@@ -1,5 +1,5 @@
 // Finds the processes that join the tree, in the cheapest way that works here:
-//  0. Process events announce each one. While none is lost, nothing else is needed.
+//  0. Process events announce each one. The rest still runs, to notice where they are blind.
 //  1. The kernel's newest pid says which ids were given out since the last tick, and only those are looked at.
 //  2. The `children` files of the members that ran. With 1, they are only a backstop.
 //  3. A scan of the whole machine, which is also how a name is found.
@@ -48,6 +48,7 @@ class Discovery {
   Family& family_;
   Scheduler& scheduler_;
   std::vector<MemberRef> admitted_;  // not yet with the Scheduler
+  std::vector<MemberRef> polled_;    // found lately by polling, though events are on
   KeptFile loadavg_;
   std::optional<Pid> newestPid_;
   std::vector<Pid> unseenIds_;

@@ -40,8 +40,7 @@ LifeRef Lives::takeBirth() {
 }
 
 void Lives::noteGap(const char* reason) {
-  complete_ = false;
-  tracker_.gap(reason);
+  if (std::exchange(complete_, false)) tracker_.gap(reason);
 }
 
 void Lives::update() {

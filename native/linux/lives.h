@@ -53,9 +53,8 @@ class Lives {
   // Those with a new exec or exit.
   std::vector<LifeRef> takeChanged() { return std::exchange(changed_, {}); }
 
-  // From here on, polling must look for processes too.
+  // Only the first is reported, as the others follow from it.
   void noteGap(const char* reason);
-  bool complete() const { return complete_; }
 
  private:
   void apply(TaskRecord& record);

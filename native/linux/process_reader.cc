@@ -249,6 +249,8 @@ void ProcessReader::readPss() {
 
 void ProcessReader::reportExit() {
   double timeMs = context_.nowMs;
+  // A fork that was under way when we attached is reported, though its child has no events.
+  if (tracked_ && context_.lives && !(life_ && life_->exitMs)) context_.lives->noteGap("events-missed");
   if (tracked_ && life_) {
     reportExecs(std::numeric_limits<double>::infinity(), nullptr);
     timeMs = life_->exitMs.value_or(timeMs);

@@ -26,6 +26,7 @@ class ProcessReader {
   void announceBirth(ProcessReader* parent);
   // Takes events from here on, unless they are another process's.
   bool follow(const LifeRef& life);
+  bool followsEvents() const { return life_ != nullptr; }
   void unfollow() { life_.reset(); }
   // Reports new execs, and notices when events have stopped. Call after readStat has found it alive.
   void catchUpWithEvents();

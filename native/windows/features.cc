@@ -32,7 +32,8 @@ bool handlesGiveTheirOwnTimes(System& system, const Snapshot& snapshot, const Pr
     const double answerMs = answer->cpu.totalMs;
     return answerMs >= theirsMs && answerMs - theirsMs < std::abs(answerMs - ours->cpu.totalMs);
   }
-  return false;
+  // An account of its own may have no other process to ask about. Wine always has.
+  return true;
 }
 
 }  // namespace

@@ -92,11 +92,13 @@ void WindowsSource::applySnapshot(const Snapshot& snapshot, double takenAtMs) {
   strangers_.clear();
   for (const ProcessEntry& entry : snapshot.processes()) {
     WindowsProcess* const member = find(entry.pid());
-    // A handle keeps its pid from being reused.
-    if (member != nullptr && (member->hasHandle() || member->createTime == entry.createTime())) {
+    // A handle keeps its pid from being reused. One that the job announced and we could not open has no create time.
+    if (member != nullptr && (member->hasHandle() || member->createTime == entry.createTime() ||
+                              (member->createTime == 0 && member->alive()))) {
       if (member->alive() || entry.threadCount() > 0) member->listedAtMs = takenAtMs;
       if (member->alive() && member->nameless()) member->name(snapshot.name(entry));
       if (member->alive()) member->read(entry, takenAtMs);
+      if (member->alive() && !member->hasHandle()) context_.tracker.gap("details-denied");
     } else if (member == nullptr || member->foundAtMs < takenAtMs) {
       if (member != nullptr) forget(entry.pid());
       // The time of pid 0 is the machine's idle time.
@@ -187,7 +189,11 @@ void WindowsSource::admitFromSnapshot(const Snapshot& snapshot, double takenAtMs
         admit(entry.pid(), entry.ppid(), entry.createTime(), std::move(program), std::move(handle));
     process.listedAtMs = takenAtMs;
     process.read(entry, takenAtMs);
-    if (job_ && job_->contains(entry.pid())) joinJob(process);
+    if (job_ && job_->contains(entry.pid())) {
+      joinJob(process);
+    } else if (job_) {
+      context_.tracker.gap("left-job");
+    }
     const auto children = byParent.equal_range(entry.pid());
     for (auto child = children.first; child != children.second; ++child) {
       if (child->second->createTime() >= entry.createTime()) pending.push_back(child->second);
@@ -207,7 +213,7 @@ void WindowsSource::admitNewcomers() {
     WindowsProcess& process =
         admit(newcomer.pid, newcomer.ppid, createTime, std::move(program), std::move(newcomer.handle));
     joinJob(process);
-    if (createTime == 0 || process.hasExited()) process.finish();
+    if (process.hasExited()) process.finish();
   }
 }
 

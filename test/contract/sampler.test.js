@@ -114,7 +114,7 @@ describe('Sampler', () => {
 
   it('slows down past its CPU budget, and says so', async () => {
     const sampler = await t.watching(t.start('hold'), { intervalMs: 1, cpuBudgetPercent: 0.7 });
-    await t.until(() => sampler.summary().sampling.throttled > 3);
+    await t.until(() => sampler.summary().sampling.throttled > 3 && sampler.summary().durationMs > 1500);
     const { sampling, durationMs } = await sampler.stop();
     assert.ok(sampling.samples < 0.9 * durationMs, `${sampling.samples} samples in ${durationMs} ms`);
   });

@@ -36,6 +36,22 @@ describe('the host', () => {
     assertBusyChild(result);
   });
 
+  it('reports a full disk, and lets the command and the capture finish', async () => {
+    const { status, stdout, stderr } = await t.cli([
+      'run',
+      '--output',
+      '/dev/full',
+      t.SUBJECT,
+      ...t.steps('burn 200 say finished'),
+    ]);
+    assert.match(stdout, /^finished/);
+    assert.match(
+      stderr,
+      /· exit 0 ·[^]+^procscope: \/dev\/full: The recording stopped early.*no space left on device/m,
+    );
+    assert.equal(status, 125);
+  });
+
   it('takes one late sample after it was stopped, and no burst (case 20)', async () => {
     const host = t.startNode(
       async ({ watch }, pid) => {

@@ -15,6 +15,17 @@ async function launchAndCollect({ launch }, [options, file, ...args]) {
 const usageIn = (output) => Number(/^usage (\S+)/m.exec(output)[1]);
 const reasons = ({ gaps }) => gaps.map(({ reason }) => reason);
 
+function withSetIdSubject(test) {
+  t.requires(test, process.getuid() === 0, 'root, to make a set-id program');
+  const user = t.asOrdinaryUser();
+  // Set-id to another user who owns nothing.
+  const setId = `${user.subject}-set-id`;
+  fs.copyFileSync(user.subject, setId);
+  fs.chownSync(setId, 65533, 65534);
+  fs.chmodSync(setId, 0o4550);
+  return [user, setId];
+}
+
 describe('process events', () => {
   beforeEach(function () {
     const paranoid = Number(fs.readFileSync('/proc/sys/kernel/perf_event_paranoid', 'utf8'));
@@ -116,13 +127,7 @@ describe('process events', () => {
   });
 
   it('poll a set-id child, and say that its brief children are missing', async function () {
-    t.requires(this, process.getuid() === 0, 'root, to make a set-id program');
-    const user = t.asOrdinaryUser();
-    // Set-id to another user who owns nothing.
-    const setId = `${user.subject}-set-id`;
-    fs.copyFileSync(user.subject, setId);
-    fs.chownSync(setId, 65533, 65534);
-    fs.chmodSync(setId, 0o4550);
+    const [user, setId] = withSetIdSubject(this);
     const script = `fork [ become ${setId} as-hidden burn 200 fork [ burn 200 ] reap ] reap usage`;
     const { summary, output } = await t.inNode(launchAndCollect, {
       ...user,
@@ -134,6 +139,20 @@ describe('process events', () => {
     assert.ok(
       t.roleNamed(summary, 'subject-set-id as-hidden').cpuMs > 350,
       JSON.stringify(summary.roles.map(({ name, cpuMs }) => [name, cpuMs])),
+    );
+  });
+
+  it('leave it to polling to find the daemon of a set-id program that ends at once', async function () {
+    const [user, setId] = withSetIdSubject(this);
+    const script = `sleep 20 fork [ become ${setId} as-daemon fork [ sleep 600 ] ] reap sleep 400`;
+    const { summary } = await t.inNode(launchAndCollect, {
+      ...user,
+      input: [{ intervalMs: 100 }, user.subject, ...t.steps(script)],
+    });
+    assert.deepEqual(summary.processes.complete, false);
+    assert.deepEqual(
+      summary.leftRunning.map(({ role }) => role),
+      ['subject-set-id as-daemon'],
     );
   });
 });

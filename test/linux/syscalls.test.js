@@ -131,6 +131,21 @@ describe('a look never harms its target', () => {
     });
 
     for (const maySeize of [1, 0]) {
+      it(`lets any thread exec, ${maySeize ? 'seized' : 'attached'}`, async () => {
+        const target = t.start('exec-again 600');
+        const launcher = t.spawnOwned(LAUNCHER, ['3'], { stdio: ['ignore', 'ignore', 'inherit', 'pipe'] });
+        const lookAtNewest = () => {
+          const tid =
+            target.exitCode === null &&
+            fs.existsSync(`/proc/${target.pid}`) &&
+            fs.readdirSync(`/proc/${target.pid}/task`).at(-1);
+          if (tid) launcher.stdio[3].write(`look ${target.pid} ${tid} ${maySeize}\n`);
+        };
+        launcher.stdio[3].on('error', () => {}).on('data', (text) => text.includes('looked') && lookAtNewest());
+        lookAtNewest();
+        assert.deepEqual(await once(target, 'exit'), [0, null]);
+      });
+
       it(`delivers each signal once, and leaves its exit to its parent, ${maySeize ? 'seized' : 'attached'}`, async () => {
         const target = t.start('count-interrupts say ready spin 1e9');
         await target.heard('ready');

@@ -10,6 +10,7 @@
 //   one-core
 //   refuse perf|ptrace   makes that call fail from now on, as a container's seccomp filter does
 //   become PROGRAM ...   execs that, with all the remaining words
+//   exec-again COUNT     execs itself that many times, by turns from its main thread and from another
 //   eagain MS            spins on a read that fails with EAGAIN
 //   raise SIGNAL
 #pragma once
@@ -152,6 +153,11 @@ inline bool perform(const std::string& step, Script& script) {
     refuse(script.word() == "perf" ? SYS_perf_event_open : SYS_ptrace);
   } else if (step == "become") {
     execute({script.steps.begin() + static_cast<long>(script.at), script.steps.end()});
+  } else if (step == "exec-again") {
+    const auto left = static_cast<int>(script.number());
+    const Steps next{"exec-again", std::to_string(left - 1)};
+    if (left % 2 == 1) std::thread(execSelf, next).join();
+    if (left > 0) execSelf(next);
   } else if (step == "eagain") {
     int ends[2];
     if (pipe2(ends, O_NONBLOCK) != 0) std::abort();

@@ -78,7 +78,7 @@ function start(script) {
 
 /** Keeps a sampler's events in `seen`. */
 function observe(sampler) {
-  const seen = { sample: [], spawn: [], exec: [], exit: [] };
+  const seen = { sample: [], spawn: [], exec: [], exit: [], finding: [] };
   for (const [name, events] of Object.entries(seen)) sampler.on(name, (event) => events.push(event));
   afterTest(() => sampler.stop().catch(() => {}));
   return Object.assign(sampler, {

@@ -1,6 +1,8 @@
 // Made-up captures, as streams of records.
 const { Analysis } = require('../../dist/analysis/analysis');
 
+const { DEFAULT_THRESHOLDS } = require('../../dist/analysis/findings/detector');
+
 const START = {
   type: 'start',
   startedAt: '2026-01-05T10:00:00.000+01:00',
@@ -10,6 +12,8 @@ const START = {
   intervalMs: 10,
   hostPid: 1,
   command: null,
+  syscalls: false,
+  thresholds: DEFAULT_THRESHOLDS,
 };
 const ZERO = { state: 'running', cpuMs: 0, userMs: 0, kernelMs: 0 };
 const NO_PROCESS_COUNTERS = Object.fromEntries(
@@ -20,7 +24,7 @@ const NO_PROCESS_COUNTERS = Object.fromEntries(
 
 class Story {
   records = [];
-  events = { sample: [], spawn: [], exec: [], exit: [] };
+  events = { sample: [], spawn: [], exec: [], exit: [], finding: [] };
   timeMs = 0;
   #total = { cpuMs: 0, userMs: 0, kernelMs: 0 };
   #counters = new Map();
@@ -68,7 +72,7 @@ class Story {
   }
 
   /** Adds to its user and kernel time, and sets its other counters. */
-  use(id, { userMs = 0, kernelMs = 0, sinceMs = this.timeMs, ...others }) {
+  use(id, { userMs = 0, kernelMs = 0, sinceMs = this.timeMs, thread: more, ...others }) {
     const counters = { ...this.#counters.get(id), ...others };
     for (const each of [counters, this.#total]) {
       each.cpuMs += userMs + kernelMs;
@@ -87,13 +91,22 @@ class Story {
       type: 'thread',
       id,
       sinceMs,
-      counters: { ...thread, runQueueMs: null, contextSwitches: null, wakeups: null },
+      counters: { ...thread, runQueueMs: null, contextSwitches: null, wakeups: null, ...more },
     });
   }
 
   tick(afterMs = 10) {
     const rest = { unattributedMs: 0, unattributedSinceMs: null, dropped: 0, late: 0, throttled: 0, ownCpuMs: 0 };
     return this.add({ type: 'tick', timeMs: (this.timeMs += afterMs), ...this.#total, ...rest });
+  }
+
+  /** Lets time pass in samples of 100 ms, before each of which `step` is called with its number. */
+  during(ms, step) {
+    for (let sample = 0; sample < ms / 100; sample++) {
+      step(sample);
+      this.tick(100);
+    }
+    return this;
   }
 
   summary() {

@@ -1,4 +1,4 @@
-// Runs the command on the real programs of workloads/.
+// Runs the command on the real programs of workloads/, and on the examples.
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
@@ -32,7 +32,25 @@ function underTerraform(test, args, { flags = '', before = '', ordinaryUser = fa
   }));
 }
 
+/** The Summary of one of examples/incidents under `run`. Words that start with -- are procscope's. */
+async function diagnose(script, ...words) {
+  const json = path.join(t.scratchFolder(), 'summary.json');
+  const flags = words.filter((word) => String(word).startsWith('--'));
+  const args = words.filter((word) => !flags.includes(word));
+  await t.cli([
+    'run',
+    '--json',
+    json,
+    ...flags,
+    process.execPath,
+    path.join(t.ROOT, 'examples', 'incidents', script),
+    ...args,
+  ]);
+  return JSON.parse(fs.readFileSync(json, 'utf8'));
+}
+
 module.exports = {
+  diagnose,
   underTerraform,
   underNomad: (test, args, flags) =>
     runWorkload(test, 'nomad.sh', args, (json) => ({ STEADY: `${procscope} attach --json ${json} ${flags}` })),

@@ -14,7 +14,7 @@ describe('the text report', () => {
   it('fits one screen, and sums the roles that it leaves out', () => {
     const report = renderText(crowd(Array.from({ length: 40 }, (_, i) => `role-${i}`)), { width: 80, color: false });
     assert.ok(report.split('\n').length <= 24, report);
-    assert.match(report, /^\(34 more roles\) +34 +13\.6 s +25%/m);
+    assert.match(report, /^\(35 more roles\) +35 +14\.0 s +25%/m);
   });
 
   it('fits every width, with wide characters too', () => {

@@ -5,6 +5,7 @@ const path = require('node:path');
 const { text } = require('node:stream/consumers');
 const { capabilities, launch, snapshot, watch } = require('../..');
 const t = require('../support');
+const { diagnose } = require('../support/workloads');
 
 describe('Windows', () => {
   it('uses no source that Wine only pretends to have', () => {
@@ -72,6 +73,20 @@ describe('Windows', () => {
     const child = t.start('say ready hold');
     const [pid, tid] = await child.heard('ready');
     await assert.rejects(watch(tid).done, { code: 'ERR_NOT_A_PROCESS', message: new RegExp(`process ${pid};`) });
+  });
+
+  it('finds the spin, and says what evidence is missing', async () => {
+    const [finding, ...others] = (await diagnose('spin.js')).findings;
+    assert.deepEqual([finding.kind, finding.syscall, others], ['kernel-spin', null, []]);
+    assert.match(finding.role, /^plugin/);
+    assert.match(finding.message, /Calls cannot be named on Windows/);
+    assert.equal(finding.message.includes('cannot be seen here'), !capabilities().sources.io);
+  });
+
+  it('finds a storm of 120 plugins', async function () {
+    this.timeout(120_000);
+    const storm = (await diagnose('storm.js', 120)).findings.find(({ kind }) => kind === 'process-storm');
+    assert.deepEqual([storm.evidence.peak, storm.evidence.parentRole], [120, 'node storm.js']);
   });
 
   it('follows a tree of 200 processes within its budget', async function () {

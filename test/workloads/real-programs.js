@@ -2,15 +2,18 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
+const { compare, launch } = require('../..');
 const t = require('../support');
 const { underNomad, underTerraform } = require('../support/workloads');
+
+const warnings = ({ findings }) => findings.filter(({ severity }) => severity === 'warning');
 
 describe('real programs', function () {
   this.timeout(300_000);
 
   it('Terraform 0.12.31 with 100 resources', async function () {
     const { summary } = await underTerraform(this, ['0.12.31', 100]);
-    assert.equal(summary.exitCode, 0);
+    assert.deepEqual([summary.exitCode, summary.findings], [0, []]);
     assert.equal(summary.roles[0].name, 'terraform');
     for (const name of ['terraform-provider-null', 'terraform internal-plugin provisioner local-exec']) {
       assert.ok(t.roleNamed(summary, name).cpuMs > 0.03 * summary.cpuMs, name);
@@ -32,7 +35,7 @@ describe('real programs', function () {
   it('Terraform 0.12.31 at its prompt', async function () {
     const { summary, output } = await underTerraform(this, ['0.12.31', 3, 'prompt', 6]);
     assert.match(output, /Apply cancelled/);
-    assert.equal(summary.exitCode, 1);
+    assert.deepEqual([summary.exitCode, summary.findings], [1, []]);
     assert.ok(summary.cpuMs < 0.25 * summary.durationMs);
   });
 
@@ -45,6 +48,37 @@ describe('real programs', function () {
       sleep: 50,
     });
     assert.ok(t.roleNamed(summary, 'nomad logmon').cpuMs > 0);
+    assert.deepEqual(warnings(summary), []);
     assert.ok(summary.peakPssBytes < summary.peakRssBytes / 2);
+  });
+
+  it('Nomad 1.6.3 costs more than 1.7.7 in its executors, and 1.7.7 the same as itself', async function () {
+    const folder = t.scratchFolder();
+    const files = ['1.7.7', '1.6.3', '1.7.7'].map((version, run) => [version, path.join(folder, `${run}.ndjson`)]);
+    for (const [version, file] of files) {
+      assert.deepEqual(
+        warnings((await underNomad(this, [version, 50], `--duration 16s --output ${file}`)).summary),
+        [],
+      );
+    }
+    const [newer, older, again] = files.map(([, file]) => file);
+    const [first] = (await compare([newer, older])).roles;
+    assert.deepEqual([first.name, first.withinVariation], ['nomad executor', false]);
+    const { roles, total } = await compare([newer, again]);
+    assert.deepEqual(
+      [...roles, total].filter(({ withinVariation }) => !withinVariation),
+      [],
+    );
+  });
+
+  it('a parallel C++ build', async () => {
+    const sources = fs.readdirSync(path.join(t.ROOT, 'native', 'linux')).filter((file) => file.endsWith('.cc'));
+    const script = `echo ${sources.join(' ')} | xargs -n 1 -P 16 g++ -std=c++17 -O1 -I.. -S -o /dev/null`;
+    const summary = await launch('sh', ['-c', script], {
+      cwd: path.join(t.ROOT, 'native', 'linux'),
+      stdio: 'inherit',
+      intervalMs: 10,
+    }).done;
+    assert.deepEqual([summary.exitCode, summary.roles[0].name, summary.findings], [0, 'cc1plus', []]);
   });
 });

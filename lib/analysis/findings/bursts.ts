@@ -23,7 +23,10 @@ export class Bursts {
   note(process: ProcessNode, { cpuMs }: Activity, previousMs: number, timeMs: number): void {
     let rhythm = this.#rhythms.get(process);
     if (!rhythm) {
-      this.#rhythms.set(process, (rhythm = { runStartMs: timeMs, runCpuMs: 0, lastMs: timeMs, largestMs: 0, burstAtMs: null }));
+      this.#rhythms.set(
+        process,
+        (rhythm = { runStartMs: timeMs, runCpuMs: 0, lastMs: timeMs, largestMs: 0, burstAtMs: null }),
+      );
     } else if (rhythm.lastMs < previousMs) {
       this.#endRun(process.role, rhythm);
       rhythm.runStartMs = timeMs;

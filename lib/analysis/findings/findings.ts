@@ -72,5 +72,9 @@ export class Findings {
 
 /** A second, shorter episode does not replace the first. */
 function isLesser(finding: Finding, known: Finding): boolean {
-  return 'durationMs' in finding.evidence && 'durationMs' in known.evidence && finding.evidence.durationMs < known.evidence.durationMs;
+  return (
+    'durationMs' in finding.evidence &&
+    'durationMs' in known.evidence &&
+    finding.evidence.durationMs < known.evidence.durationMs
+  );
 }

@@ -29,11 +29,17 @@ function add(tally: Tally, group: readonly ProcessNode[], { usedMs, fromMs, toMs
   tally.processMs += group.length * spanMs;
   tally.cpuMs += sumOf(used, (ms) => ms);
   tally.hotMs += sumOf(used, (ms) => (ms > 5 * COOL_SHARE * spanMs ? ms : 0));
-  tally.awakeMs += sumOf(group, ({ counters: { state } }) => (state === 'running' || (state === null && saturated) ? spanMs : 0));
+  tally.awakeMs += sumOf(group, ({ counters: { state } }) =>
+    state === 'running' || (state === null && saturated) ? spanMs : 0,
+  );
 }
 
 function describe(role: string, tally: Tally, periodMs: number | null, { start, toMs }: Window): HelperOverheadFinding {
-  const [processes, share, each] = [tally.processMs / tally.spanMs, tally.cpuMs / tally.spanMs, tally.cpuMs / tally.processMs];
+  const [processes, share, each] = [
+    tally.processMs / tally.spanMs,
+    tally.cpuMs / tally.spanMs,
+    tally.cpuMs / tally.processMs,
+  ];
   const sentences = [
     `${formatCount(processes)} processes of ${role} use ${formatPercent(share)} of a core together, and ${(100 * each).toPrecision(2)}% each.`,
     ...(periodMs === null ? [] : [`Each has a burst about every ${formatMs(periodMs)}.`]),
@@ -47,7 +53,15 @@ function describe(role: string, tally: Tally, periodMs: number | null, { start, 
     periodMs,
   };
   const severity = 100 * share >= start.thresholds.helperWarningPercent ? 'warning' : 'note';
-  return { kind: 'helper-overhead', severity, role, timeMs: toMs, message: sentences.join(' '), evidence, syscall: null };
+  return {
+    kind: 'helper-overhead',
+    severity,
+    role,
+    timeMs: toMs,
+    message: sentences.join(' '),
+    evidence,
+    syscall: null,
+  };
 }
 
 export function helperOverheads(bursts: Bursts): Detector {

@@ -14,7 +14,8 @@ const MOST_WAKEUPS = 5000;
 const LEAST_SHARE = 0.01;
 
 /** Calls whose work shows in no counter. */
-const WORK = /^(getdents|send|recv|splice|tee|vmsplice|unlink|mkdir|rmdir|rename|link|symlink|f?ch(mod|own)|getrandom|f(data)?sync|fallocate|accept|connect|io_)/;
+const WORK =
+  /^(getdents|send|recv|splice|tee|vmsplice|unlink|mkdir|rmdir|rename|link|symlink|f?ch(mod|own)|getrandom|f(data)?sync|fallocate|accept|connect|io_)/;
 const MOST_WORK_SHARE = 0.05;
 const WSL_EPOLL_FIXED = 17763;
 
@@ -96,7 +97,9 @@ function advise(call: Syscall | undefined, { platform, syscalls }: StartRecord):
   }
   const oldWsl = platform.kind === 'wsl1' && (platform.windowsBuild ?? 0) < WSL_EPOLL_FIXED;
   const known = oldWsl && (!call || call.name.startsWith('epoll'));
-  const wsl = known ? [`WSL 1 before build ${WSL_EPOLL_FIXED} has a known epoll fault (microsoft/WSL#3276); update Windows.`] : [];
+  const wsl = known
+    ? [`WSL 1 before build ${WSL_EPOLL_FIXED} has a known epoll fault (microsoft/WSL#3276); update Windows.`]
+    : [];
   if (!call) return [syscalls ? 'Its calls could not be named.' : 'Add --syscalls to name the call.', ...wsl];
   const how = call.error ? `, failing with ${call.error}` : call.returnsAtOnce ? ', returning at once' : '';
   return [
@@ -130,7 +133,17 @@ function describe(process: ProcessNode, watch: Watch, others: number, { start, t
     wakeups: used.wakeups,
   };
   const { role } = process;
-  return [{ kind: 'kernel-spin', severity: 'warning', role, timeMs: toMs, message: sentences.join(' '), evidence, syscall: call?.name ?? null }];
+  return [
+    {
+      kind: 'kernel-spin',
+      severity: 'warning',
+      role,
+      timeMs: toMs,
+      message: sentences.join(' '),
+      evidence,
+      syscall: call?.name ?? null,
+    },
+  ];
 }
 
 /** Extends or ends its run. Returns whether that is a spin. */

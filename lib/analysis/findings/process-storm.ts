@@ -40,11 +40,19 @@ function describe(role: string, group: readonly ProcessNode[], tree: Tree, timeM
   const sentences = [
     `${formatCount(group.length)} processes of ${role} piled up under ${starter}, with ${formatBytes(rssBytes)} of RSS` +
       (pssBytes === null ? '.' : ` and ${formatBytes(pssBytes)} of PSS.`),
-    ...(example === null ? [] : [`One is: ${example}`, '—']),
-    'Check why the parent starts them and does not stop them.',
+    'Check why the parent does not stop them.',
+    ...(example === null ? [] : [`One of them: ${example}`]),
   ];
   const evidence = { peak: group.length, parentPid: parent.pid, parentRole: parent.role, example, rssBytes, pssBytes };
-  return { kind: 'process-storm', severity: 'warning', role, timeMs, message: sentences.join(' '), evidence, syscall: null };
+  return {
+    kind: 'process-storm',
+    severity: 'warning',
+    role,
+    timeMs,
+    message: sentences.join(' '),
+    evidence,
+    syscall: null,
+  };
 }
 
 export function processStorms(): Detector {

@@ -1,0 +1,157 @@
+const assert = require('node:assert/strict');
+const { Story } = require('../support/story');
+
+const range = (count, first = 1) => Array.from({ length: count }, (_, i) => first + i);
+const kinds = (story) => story.summary().findings.map(({ kind, severity, role }) => `${severity} ${kind} ${role}`);
+const NO_IO = { readBytes: 0, writeBytes: 0, pageFaults: 0 };
+
+describe('kernel-spin', () => {
+  const spin = (counters = () => NO_IO, start = {}, ms = 6000) => {
+    const story = new Story(start).spawn(1, 'provider');
+    return story.during(ms, (sample) => story.use(1, { userMs: 20, kernelMs: 80, ...counters(sample, story) }));
+  };
+
+  it('is raised once within 5 s, and its evidence goes on growing', () => {
+    const story = spin();
+    const [raised, ...again] = story.events.finding;
+    assert.deepEqual([raised.timeMs, again], [3000, []]);
+    const [{ evidence, message, timeMs }] = story.summary().findings;
+    assert.deepEqual([timeMs, evidence.durationMs, evidence.cpuPercent, evidence.kernelPercent], [3000, 6000, 100, 80]);
+    assert.match(
+      message,
+      /^provider \(pid 1\) has been busy for 6.00 s, 80% of it in the kernel, with no reads or writes. Add --syscalls/,
+    );
+  });
+
+  it('is not raised for computing, real kernel work, or a short burst', () => {
+    const others = [
+      () => ({ ...NO_IO, userMs: 70, kernelMs: 30 }),
+      (sample) => ({ ...NO_IO, readBytes: sample * 1e6 }),
+      (sample) => ({ ...NO_IO, pageFaults: sample * 1e4 }),
+      (sample) => ({ ...NO_IO, thread: { wakeups: sample * 2000 } }),
+      (sample, story) => story.spawn(sample + 2, 'child', { parentId: 1 }).exit(sample + 2) && NO_IO,
+      (sample) => (sample % 30 < 20 ? NO_IO : { ...NO_IO, userMs: 0, kernelMs: 0.1 }),
+      () => ({ ...NO_IO, userMs: 2, kernelMs: 8, state: 'sleeping' }),
+    ];
+    for (const counters of others) assert.deepEqual(kinds(spin(counters)), [], String(counters));
+  });
+
+  it('counts time spent waiting for a core', () => {
+    const starved = (sample) => ({ ...NO_IO, userMs: 1, kernelMs: 4, thread: { runQueueMs: 95 * sample } });
+    assert.deepEqual(kinds(spin(starved)), ['warning kernel-spin provider']);
+  });
+
+  it('says what evidence is missing on WSL 1, and names its known fault', () => {
+    const platform = { kind: 'wsl1', name: 'WSL 1', release: '', windowsBuild: 16299, arch: 'x64', cpus: 4 };
+    const messageOn = (windowsBuild) =>
+      spin(() => ({}), { platform: { ...platform, windowsBuild } }).summary().findings[0].message;
+    assert.match(messageOn(16299), /I\/O and page faults cannot be seen here.*WSL#3276/);
+    assert.doesNotMatch(messageOn(19041), /WSL#3276/);
+  });
+
+  it('names the call, unless the call is work', () => {
+    const calling = (name, error) =>
+      spin(
+        (sample, story) =>
+          story.add({ type: 'syscalls', id: 1, calls: [{ name, error, atOnce: true, count: 1 }] }) && NO_IO,
+      );
+    assert.match(
+      calling('recvfrom', 'EAGAIN').summary().findings[0].message,
+      /100% of its sampled calls are recvfrom, failing with EAGAIN/,
+    );
+    assert.deepEqual(kinds(calling('recvfrom', null)), []);
+  });
+
+  it("leaves out procscope's own thread", () => {
+    const story = new Story({ hostPid: 1 }).spawn(1, 'procscope');
+    assert.deepEqual(kinds(story.during(6000, () => story.use(1, { kernelMs: 90, ...NO_IO }))), []);
+  });
+});
+
+describe('process-storm', () => {
+  function crowd(count, { born = true, add = () => {} } = {}) {
+    const story = new Story().spawn(1, 'agent');
+    for (const id of range(count, 2)) {
+      story.spawn(id, 'plugin', { parentId: 1, born }).use(id, { rssBytes: 7e6 });
+      add(story, id);
+    }
+    return story.during(2000, () => {});
+  }
+
+  it('gives the peak, the parent, an example and the memory, after they have gone too', () => {
+    const story = crowd(150);
+    for (const id of range(150, 2)) story.exit(id);
+    const [{ evidence, timeMs }] = story.tick(1000).summary().findings;
+    assert.deepEqual(evidence, {
+      peak: 150,
+      parentPid: 1,
+      parentRole: 'agent',
+      example: 'plugin',
+      rssBytes: 1.05e9,
+      pssBytes: null,
+    });
+    assert.deepEqual([timeMs, story.events.finding.length], [1000, 1]);
+  });
+
+  it('takes a far larger crowd if it was not seen to grow', () => {
+    assert.deepEqual([crowd(200, { born: false }), crowd(500, { born: false })].map(kinds), [
+      [],
+      ['warning process-storm plugin'],
+    ]);
+  });
+
+  it('is not raised for a helper for each task, or for quick churn', () => {
+    assert.deepEqual(kinds(crowd(600, { add: (story, id) => story.spawn(id + 1000, 'task', { parentId: id }) })), []);
+    const churn = new Story();
+    churn.during(5000, (sample) => {
+      for (const id of range(50, 50 * sample + 1)) churn.spawn(id, 'sh');
+      if (sample >= 5) for (const id of range(50, 50 * (sample - 5) + 1)) churn.exit(id);
+    });
+    assert.deepEqual(kinds(churn), []);
+  });
+});
+
+describe('helper-overhead', () => {
+  function helpers(count, burstMs, { everySamples = 10, state = 'sleeping' } = {}) {
+    const story = new Story();
+    for (const id of range(count)) story.spawn(id, 'executor', { born: false }).use(id, { state });
+    return story.during(10_000, (sample) => {
+      for (const id of range(count)) if ((sample + id) % everySamples === 0) story.use(id, { kernelMs: burstMs });
+    });
+  }
+
+  it('gives the count, the cost of each and the period', () => {
+    const [{ severity, evidence }] = helpers(50, 3).summary().findings;
+    assert.deepEqual(
+      [severity, evidence],
+      ['note', { processes: 50, durationMs: 10_000, cpuPercent: 15, cpuPercentEach: 0.3, periodMs: 1000 }],
+    );
+  });
+
+  it('is a warning when it is large, and has no period when they never rest', () => {
+    const [{ severity, evidence }] = helpers(200, 0.3, { everySamples: 1 }).summary().findings;
+    assert.deepEqual([severity, evidence.periodMs], ['warning', null]);
+  });
+
+  it('is not raised for little cost, few processes, hot ones or starved ones', () => {
+    const stories = [
+      helpers(50, 0.5),
+      helpers(5, 30),
+      helpers(12, 90),
+      helpers(50, 3, { everySamples: 1, state: 'running' }),
+    ];
+    assert.deepEqual(
+      stories.flatMap(kinds).filter((kind) => kind.includes('helper')),
+      [],
+    );
+  });
+});
+
+describe('orphans', () => {
+  it('are what a command left running, and not what a stopped capture did', () => {
+    const endingWith = (exitCode) =>
+      new Story({ command: ['make'] }).spawn(7, 'daemon').tick().add({ type: 'end', exitCode, exitSignal: null });
+    assert.deepEqual([endingWith(0), endingWith(null)].map(kinds), [['note orphans daemon'], []]);
+    assert.deepEqual(endingWith(0).events.finding[0].evidence.pids, [7]);
+  });
+});
