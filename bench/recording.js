@@ -18,20 +18,26 @@ module.exports = async () => {
   const folder = scratchFolder();
   const [opening, tenSeconds] = await recordSteadyState(folder);
   const rows = {};
-  for (const hours of [1, 10]) {
+  for (const hours of [1, 10, 20]) {
     const file = path.join(folder, 'long.ndjson');
     fs.writeFileSync(file, opening);
     for (let part = 0; part < 360 * hours; part++) fs.appendFileSync(file, tenSeconds);
     const { stdout, stderr } = await finished(
-      spawnOwned(process.execPath, [path.join(__dirname, 'contenders', 'replay.js'), file]),
+      spawnOwned(process.execPath, [
+        '--expose-gc',
+        path.join(__dirname, 'contenders', 'replay.js'),
+        file,
+        String(hours * 3.6e6),
+      ]),
     );
     if (stderr) throw new Error(stderr);
-    const { durationMs, seconds, peakMb } = JSON.parse(stdout);
+    const { durationMs, seconds, peakMb, liveMb } = JSON.parse(stdout);
     const figures = {
       hours: durationMs / 3.6e6,
       'file MB': fs.statSync(file).size / 1e6,
       'replay s': seconds,
       'peak RSS MB': peakMb,
+      'live heap MB': liveMb,
     };
     rows[hours] = Object.fromEntries(Object.entries(figures).map(([name, value]) => [name, Number(value.toFixed(1))]));
   }
@@ -41,6 +47,8 @@ module.exports = async () => {
     ['an hour is under 60 MB', one['file MB'] < 60],
     ['it replays in under 5 s and 200 MB', one['replay s'] < 5 && one['peak RSS MB'] < 200],
     ['ten hours take at most 12 times as long', ten['replay s'] < 12 * one['replay s']],
-    ['and at most a tenth more memory', ten['peak RSS MB'] < 1.1 * one['peak RSS MB']],
+    ['and hold no more, within a tenth', ten['live heap MB'] < 1.1 * one['live heap MB']],
+    // V8 grows its young generation during the first seconds of any busy program.
+    ['peak RSS has stopped growing by then', rows[20]['peak RSS MB'] < 1.1 * ten['peak RSS MB']],
   ];
 };

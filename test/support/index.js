@@ -200,7 +200,7 @@ function assertNeverFalls(samples) {
 /** Skips a test that this machine cannot run. CI's machine must run them all. */
 function requires(test, available, what) {
   if (available) return;
-  assert.ok(!process.env.PROCSCOPE_NO_SKIPS, `this test needs ${what}`);
+  assert.ok(test && !process.env.PROCSCOPE_NO_SKIPS, `this test needs ${what}`);
   (test.currentTest ?? test.test).title += ` (skipped: needs ${what})`;
   test.skip();
 }

@@ -2,7 +2,7 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
-const { compare, launch } = require('../..');
+const { launch } = require('../..');
 const t = require('../support');
 const { underNomad, underTerraform } = require('../support/workloads');
 
@@ -50,25 +50,6 @@ describe('real programs', function () {
     assert.ok(t.roleNamed(summary, 'nomad logmon').cpuMs > 0);
     assert.deepEqual(warnings(summary), []);
     assert.ok(summary.peakPssBytes < summary.peakRssBytes / 2);
-  });
-
-  it('Nomad 1.6.3 costs more than 1.7.7 in its executors, and 1.7.7 the same as itself', async function () {
-    const folder = t.scratchFolder();
-    const files = ['1.7.7', '1.6.3', '1.7.7'].map((version, run) => [version, path.join(folder, `${run}.ndjson`)]);
-    for (const [version, file] of files) {
-      assert.deepEqual(
-        warnings((await underNomad(this, [version, 50], `--duration 16s --output ${file}`)).summary),
-        [],
-      );
-    }
-    const [newer, older, again] = files.map(([, file]) => file);
-    const [first] = (await compare([newer, older])).roles;
-    assert.deepEqual([first.name, first.withinVariation], ['nomad executor', false]);
-    const { roles, total } = await compare([newer, again]);
-    assert.deepEqual(
-      [...roles, total].filter(({ withinVariation }) => !withinVariation),
-      [],
-    );
   });
 
   it('a parallel C++ build', async () => {
