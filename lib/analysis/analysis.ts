@@ -187,6 +187,11 @@ export class Analysis {
     this.#timeline.add(cpuMs, sinceMs, timeMs);
   }
 
+  /** The name under which a role appears in the Summary. */
+  finalName(role: string): string {
+    return this.#roles.finalName(role);
+  }
+
   summary(): Summary {
     const { startedAt, platform, sources, command, intervalMs } = this.#start;
     const { timeMs, cpuMs, userMs, kernelMs, unattributedMs, dropped, late, throttled, ownCpuMs } = this.#tick;

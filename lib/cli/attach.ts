@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { watch } from '../sampling/watch';
-import { addCaptureFlags, type CaptureFlags, deliver, toWatchOptions, untilDone } from './capture';
+import { addCaptureFlags, type CaptureFlags, deliver, stopOnSignals, toWatchOptions, untilDone } from './capture';
 import { DASH, STDERR, STDOUT } from './output';
 import { showStatusLine } from './status-line';
 import { addTargetFlags, chooseTarget, requireMatch, type TargetFlags } from './target';
@@ -9,11 +9,11 @@ async function attach(pids: number[], flags: CaptureFlags & TargetFlags): Promis
   const { target, title } = chooseTarget(pids, flags);
   const options = toWatchOptions(flags);
   await requireMatch(flags);
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGBREAK', 'SIGHUP']) process.once(signal, () => void sampler.stop());
   const sampler = watch(target, options);
+  stopOnSignals(sampler);
   showStatusLine(sampler, STDERR);
   const summary = await untilDone(sampler, flags);
-  process.exitCode = deliver(summary, flags, flags.json === DASH ? STDERR : STDOUT, title);
+  process.exitCode = await deliver(summary, flags, flags.json === DASH || flags.html === DASH ? STDERR : STDOUT, title);
 }
 
 export function defineAttach(program: Command): void {

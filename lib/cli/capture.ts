@@ -1,19 +1,25 @@
 // What `run` and `attach` have in common.
+import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
 import type { Summary, Thresholds } from '../model/types';
+import { readTimeline } from '../recording/timeline';
+import { renderCapturePage } from '../report/html';
 import { renderText } from '../report/text';
 import { LONGEST_INTERVAL_MS, type WatchOptions } from '../sampling/options';
 import type { Sampler } from '../sampling/sampler';
 import { durationBetween } from './duration';
 import { addGateFlag, type GateFlags, gateStatus } from './gate';
 import { checkWritable, DASH, describeTerminal, type Output, toJson, UsageError, write, writeFile } from './output';
+import { readPageAssets } from './page-files';
 
 export interface CaptureFlags extends GateFlags {
   interval: number;
   duration?: number;
   json?: string;
+  html?: string;
   output?: string;
   args: boolean;
   threshold?: Partial<Thresholds>;
@@ -31,21 +37,30 @@ function addThreshold(text: string, thresholds: Partial<Thresholds> = {}): Parti
   return { ...thresholds, [name]: Number(value) };
 }
 
+export function addDurationFlag(command: Command): Command {
+  return command.option(
+    '--duration <time>',
+    'end the capture after this long, such as 30s',
+    durationBetween(1, LONGEST_DURATION_MS),
+  );
+}
+
+export function stopOnSignals(sampler: Sampler): void {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGQUIT', 'SIGBREAK', 'SIGHUP'])
+    process.once(signal, () => void sampler.stop());
+}
+
 export function addCaptureFlags(command: Command): Command {
   return addGateFlag(
-    command
+    addDurationFlag(command)
       .addOption(
         new Option('--interval <time>', 'time between samples')
           .argParser(durationBetween(1, LONGEST_INTERVAL_MS))
           .default(10, '10ms'),
       )
-      .option(
-        '--duration <time>',
-        'end the capture after this long, such as 30s',
-        durationBetween(1, LONGEST_DURATION_MS),
-      )
       .option('--output <file>', 'record the capture, for report and compare')
       .option('--json <file>', 'also write the summary as JSON; - is standard output')
+      .option('--html <file>', 'also write a page with a timeline')
       .option('--pss', 'also measure memory with shared pages counted once (slower)')
       .option('--syscalls', 'name the system calls of threads that stay hot in the kernel (traces them briefly)')
       .option('--no-process-events', 'only poll, which misses brief processes and costs the target nothing')
@@ -58,18 +73,25 @@ export function addCaptureFlags(command: Command): Command {
   );
 }
 
-/** Finds what is wrong with the flags before anything is started. */
-export function toWatchOptions(flags: CaptureFlags): WatchOptions {
-  const { interval, json, output, pss, syscalls, processEvents, args, threshold } = flags;
-  if (output === DASH) throw new UsageError('--output takes a file; for standard output, name it, as in /dev/stdout');
-  if (json !== undefined && output !== undefined && path.resolve(json) === path.resolve(output)) {
-    throw new UsageError('--json and --output name the same file; give each its own');
-  }
-  if (json !== undefined) checkWritable(json);
-  return { intervalMs: interval, output, pss, syscalls, processEvents, args, thresholds: threshold };
+/** A page is drawn from a recording, so without --output there is one that lasts as long as we do. */
+function scratchRecording(): string {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'procscope-'));
+  process.once('exit', () => fs.rmSync(folder, { recursive: true, force: true }));
+  return path.join(folder, 'capture.ndjson');
 }
 
-export async function untilDone(sampler: Sampler, { duration }: CaptureFlags): Promise<Summary> {
+/** Finds what is wrong with the flags before anything is started. */
+export function toWatchOptions(flags: CaptureFlags): WatchOptions {
+  const { interval, json, html, pss, syscalls, processEvents, args, threshold } = flags;
+  if (flags.output === DASH) throw new UsageError('--output takes a file, and not standard output');
+  const files = [json, html, flags.output].flatMap((file) => (file === undefined ? [] : path.resolve(file)));
+  if (new Set(files).size < files.length) throw new UsageError('two outputs name the same file; give each its own');
+  for (const file of [json, html]) if (file !== undefined) checkWritable(file);
+  if (html !== undefined) flags.output ??= scratchRecording();
+  return { intervalMs: interval, output: flags.output, pss, syscalls, processEvents, args, thresholds: threshold };
+}
+
+export async function untilDone(sampler: Sampler, { duration }: { duration?: number }): Promise<Summary> {
   let timer: NodeJS.Timeout | undefined;
   if (duration !== undefined) sampler.once('sample', () => (timer = setTimeout(() => void sampler.stop(), duration)));
   try {
@@ -80,10 +102,13 @@ export async function untilDone(sampler: Sampler, { duration }: CaptureFlags): P
 }
 
 /** Returns the exit status that the capture calls for. */
-export function deliver(summary: Summary, flags: CaptureFlags, output: Output, title?: string): number {
+export async function deliver(summary: Summary, flags: CaptureFlags, output: Output, title?: string): Promise<number> {
   write(output, renderText(summary, { ...describeTerminal(output), title }));
   if (flags.json !== undefined) writeFile(flags.json, toJson(summary));
   const failure = summary.gaps.find(({ reason }) => reason === 'recording-failed');
   if (failure) throw new UsageError(`${flags.output}: ${failure.message}`);
+  if (flags.html !== undefined && flags.output !== undefined) {
+    writeFile(flags.html, renderCapturePage(await readTimeline(flags.output, {}), title, undefined, readPageAssets()));
+  }
   return gateStatus(summary, flags);
 }

@@ -1,22 +1,33 @@
 import type { Command } from 'commander';
 import { compare } from '../recording/replay';
+import { readTimeline } from '../recording/timeline';
 import { renderComparisonMarkdown, renderComparisonText } from '../report/comparison';
+import { renderComparisonPage } from '../report/html';
 import { describeTerminal, STDOUT, toJson, write } from './output';
+import { readPageAssets } from './page-files';
 import { addReplayFlags, type ReplayFlags } from './replay-flags';
 
-async function compareFiles(first: string, others: string[], { from, to, format }: ReplayFlags): Promise<void> {
+const FORMATS = ['text', 'json', 'markdown', 'html'] as const;
+
+async function compareFiles(
+  first: string,
+  others: string[],
+  { from, to, format }: ReplayFlags<(typeof FORMATS)[number]>,
+): Promise<void> {
   const files = [first, ...others];
-  const comparison = await compare(files, { from, to });
+  const timelines = format === 'html' ? await Promise.all(files.map((file) => readTimeline(file, { from, to }))) : [];
+  const comparison = await compare(format === 'html' ? timelines.map(({ summary }) => summary) : files, { from, to });
   const render = {
     text: () => renderComparisonText(comparison, files, describeTerminal(STDOUT).width),
     json: () => toJson(comparison),
     markdown: () => renderComparisonMarkdown(comparison, files),
+    html: () => renderComparisonPage(comparison, timelines, files, readPageAssets()),
   };
   write(STDOUT, render[format]());
 }
 
 export function defineCompare(program: Command): void {
-  addReplayFlags(program.command('compare'))
+  addReplayFlags(program.command('compare'), FORMATS)
     .summary('compare recordings, role by role')
     .description('Compares the first recording with the last, as rates. Runs at several sizes show how costs grow.')
     .argument('<before>')

@@ -7,6 +7,7 @@ import { defineDoctor } from './doctor';
 import { complain, UsageError } from './output';
 import { defineReport } from './report';
 import { defineRun } from './run';
+import { defineTop } from './top';
 
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- outside the compiler's root
 const { version } = require('../../package.json') as { version: string };
@@ -43,6 +44,7 @@ Examples:
   );
 defineRun(program);
 defineAttach(program);
+defineTop(program);
 defineReport(program);
 defineCompare(program);
 defineDoctor(program);

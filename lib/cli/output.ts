@@ -22,20 +22,25 @@ export function terminalAt(output: Output): WriteStream | undefined {
   return stream.listenerCount('error') === 0 ? stream.on('error', () => {}) : stream;
 }
 
-export function write(output: Output, text: string): void {
+/** Returns false if nobody reads it any more. */
+export function write(output: Output, text: string): boolean {
   const terminal = terminalAt(output);
-  if (terminal) return void terminal.write(text);
+  if (terminal) {
+    terminal.write(text);
+    return true;
+  }
   for (let rest = Buffer.from(text); rest.length > 0;) {
     try {
       rest = rest.subarray(fs.writeSync(output, rest));
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException;
       // Nor must a reader that has gone, as `head` does.
-      if (code === 'EPIPE' || code === 'EOF' || (code !== 'EAGAIN' && output === STDERR)) return;
+      if (code === 'EPIPE' || code === 'EOF' || (code !== 'EAGAIN' && output === STDERR)) return false;
       if (code !== 'EAGAIN') throw cannotWrite('standard output', error);
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
     }
   }
+  return true;
 }
 
 export function complain(message: string): void {
@@ -67,7 +72,7 @@ export function checkWritable(file: string): void {
 }
 
 export function writeFile(file: string, text: string): void {
-  if (file === DASH) return write(STDOUT, text);
+  if (file === DASH) return void write(STDOUT, text);
   try {
     // Command lines are in there. A file that exists keeps its permissions.
     fs.writeFileSync(file, text, { mode: 0o600 });

@@ -3,14 +3,14 @@ import { type Command, Option } from 'commander';
 import type { WindowOptions } from '../recording/replay';
 import { durationBetween } from './duration';
 
-export interface ReplayFlags extends WindowOptions {
-  format: 'text' | 'json' | 'markdown';
+export interface ReplayFlags<Format> extends WindowOptions {
+  format: Format;
 }
 
-export function addReplayFlags(command: Command): Command {
+export function addReplayFlags(command: Command, formats: readonly string[]): Command {
   const time = durationBetween(0, Infinity);
   return command
-    .addOption(new Option('--format <format>', 'what to print').choices(['text', 'json', 'markdown']).default('text'))
+    .addOption(new Option('--format <format>', 'what to print').choices(formats).default('text'))
     .option('--from <time>', 'leave out what came before this, such as 10s', time)
     .option('--to <time>', 'leave out what came after this', time);
 }

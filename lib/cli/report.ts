@@ -1,33 +1,55 @@
 import type { Command } from 'commander';
 import { replay } from '../recording/replay';
+import { readTimeline } from '../recording/timeline';
+import { renderCapturePage } from '../report/html';
 import { renderMarkdown } from '../report/markdown';
 import { renderText } from '../report/text';
+import { renderTrace } from '../report/trace';
 import { addGateFlag, type GateFlags, gateStatus } from './gate';
-import { describeTerminal, STDOUT, toJson, write } from './output';
+import { complain, describeTerminal, STDOUT, toJson, UsageError, write } from './output';
+import { readLog, readPageAssets } from './page-files';
 import { addReplayFlags, type ReplayFlags } from './replay-flags';
 
-async function report(file: string, flags: ReplayFlags & GateFlags): Promise<void> {
-  const summary = await replay(file, { from: flags.from, to: flags.to });
-  const render = {
-    text: () => renderText(summary, { ...describeTerminal(STDOUT), title: file }),
-    json: () => toJson(summary),
-    markdown: () => renderMarkdown(summary, file),
-  };
-  write(STDOUT, render[flags.format]());
+const FORMATS = ['text', 'json', 'markdown', 'html', 'trace'] as const;
+
+interface ReportFlags extends ReplayFlags<(typeof FORMATS)[number]>, GateFlags {
+  log?: string;
+}
+
+async function report(file: string, flags: ReportFlags): Promise<void> {
+  const { format, from, to } = flags;
+  if (flags.log !== undefined && format === 'json')
+    throw new UsageError('--log does not go with --format json; choose another format');
+  const drawn = format === 'html' || format === 'trace' || flags.log !== undefined;
+  const timeline = drawn ? await readTimeline(file, { from, to }) : undefined;
+  const summary = timeline?.summary ?? (await replay(file, { from, to }));
+  const log = timeline && flags.log !== undefined ? await readLog(flags.log, timeline) : undefined;
+
+  if (timeline && format === 'html') write(STDOUT, renderCapturePage(timeline, file, log, readPageAssets()));
+  else if (timeline && format === 'trace') write(STDOUT, renderTrace(timeline, log));
+  else if (format === 'markdown') write(STDOUT, renderMarkdown(summary, file, log));
+  else
+    write(
+      STDOUT,
+      format === 'json' ? toJson(summary) : renderText(summary, { ...describeTerminal(STDOUT), title: file, log }),
+    );
+  if (log?.notice && log.lines.length === 0) complain(`${flags.log}: ${log.notice}`);
   process.exitCode = gateStatus(summary, flags);
 }
 
 export function defineReport(program: Command): void {
-  addGateFlag(addReplayFlags(program.command('report')))
+  addGateFlag(addReplayFlags(program.command('report'), FORMATS))
     .summary('report on a recording')
     .description('Reads a recording that --output made, and reports on it to standard output.')
     .argument('<file>')
+    .option('--log <file>', "put the program's own log lines at their times")
     .addHelpText(
       'after',
       `
 Examples:
   procscope report build.ndjson
-  procscope report nomad.ndjson --from 30s --format markdown`,
+  procscope report nomad.ndjson --from 30s --format markdown
+  procscope report apply.ndjson --log terraform.log --format html > apply.html`,
     )
     .action(report);
 }

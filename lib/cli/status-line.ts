@@ -36,6 +36,6 @@ export function showStatusLine(sampler: Sampler, output: Output): void {
     drawn = sample;
   });
   sampler.on('finding', ({ kind, role }) => write(output, `${CLEAR_LINE}${printable(`found ${kind} in ${role}`)}\n`));
-  const clear = (): void => write(output, CLEAR_LINE);
+  const clear = (): void => void write(output, CLEAR_LINE);
   sampler.on('end', clear).on('error', clear);
 }

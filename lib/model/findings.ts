@@ -6,6 +6,9 @@ interface FindingOf<Kind extends string, Evidence> {
   role: string;
   /** When it was first raised. */
   timeMs: number;
+  /** The stretch of the capture that its evidence is of. */
+  startMs: number;
+  endMs: number;
   /** The evidence in words, and a next step. It holds names and arguments, which are untrusted text. */
   message: string;
   evidence: Evidence;

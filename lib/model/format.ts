@@ -1,4 +1,5 @@
 // Figures and untrusted text, as people read them.
+import type { LogLine } from './timeline';
 import type { CpuTime } from './types';
 
 export const UNKNOWN = '-';
@@ -19,7 +20,8 @@ export function formatCommand(argv: readonly string[]): string {
   return argv.map((arg) => (/^[^\s'"]+$/.test(arg) ? arg : `'${arg}'`)).join(' ');
 }
 
-export function formatCount(count: number): string {
+export function formatCount(count: number | null): string {
+  if (count === null) return UNKNOWN;
   return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
@@ -60,4 +62,9 @@ export function kernelShare({ userMs, kernelMs }: CpuTime): number | null {
 export function formatKernelShare(time: CpuTime): string {
   const share = kernelShare(time);
   return (share !== null && time.userMs + time.kernelMs < 0.85 * time.cpuMs ? '~' : '') + formatPercent(share);
+}
+
+export function formatLogLine({ timeMs, text, tie }: LogLine): string {
+  const about = tie ? `[${tie.doubtful ? 'perhaps ' : ''}${tie.role}, pid ${tie.pid}] ` : '';
+  return `${(timeMs / 1000).toFixed(3).padStart(8)} s  ${printable(about + text.replaceAll('\t', ' '))}`;
 }

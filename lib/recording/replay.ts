@@ -3,6 +3,7 @@ import { compareSummaries } from '../analysis/compare';
 import { between, checkRules, invalid, isPath, type Rules } from '../model/checks';
 import { formatMs } from '../model/format';
 import type { CaptureRecord } from '../model/records';
+import type { Tree } from '../model/tree';
 import type { Comparison, Sample, Summary } from '../model/types';
 import { readRecording } from './reader';
 import { RecordWindow } from './window';
@@ -18,6 +19,7 @@ export interface ReplayOptions extends WindowOptions {
   onSample?: (sample: Sample) => void;
 }
 
+const EMPTY_WINDOW = 'the window is empty: "from" must be before "to"';
 const WINDOW_RULES: Rules<WindowOptions> = { from: between(0, Infinity), to: between(0, Infinity) };
 const REPLAY_RULES: Rules<ReplayOptions> = {
   ...WINDOW_RULES,
@@ -26,11 +28,17 @@ const REPLAY_RULES: Rules<ReplayOptions> = {
 
 function checkWindow<Options extends WindowOptions>(options: Options, rules: Rules<Options>): Options {
   const checked = checkRules(options, rules);
-  if ((checked.from ?? 0) >= (checked.to ?? Infinity)) throw invalid('the window is empty: "from" must be before "to"');
+  if ((checked.from ?? 0) >= (checked.to ?? Infinity)) throw invalid(EMPTY_WINDOW);
   return checked;
 }
 
-async function summarize(file: string | URL, { from = 0, to = Infinity, onSample }: ReplayOptions): Promise<Summary> {
+/** @internal `observe` sees each record once the Tree has it. */
+export async function analyse(
+  file: string | URL,
+  { from = 0, to = Infinity, onSample }: ReplayOptions,
+  observe?: (tree: Tree, record: CaptureRecord) => void,
+): Promise<Analysis> {
+  if (from >= to) throw invalid(EMPTY_WINDOW);
   let analysis: Analysis | undefined;
   const window = new RecordWindow(from, to, (record: CaptureRecord) => {
     if (record.type === 'start') {
@@ -39,15 +47,21 @@ async function summarize(file: string | URL, { from = 0, to = Infinity, onSample
         put: (_, sample) => onSample?.(sample as Sample),
       });
     }
-    analysis?.apply(record);
+    if (!analysis) return;
+    analysis.apply(record);
+    observe?.(analysis.tree, record);
   });
   await readRecording(
     file,
     (record) => window.apply(record),
     () => window.closed,
   );
-  if (analysis) return analysis.summary();
+  if (analysis) return analysis;
   throw invalid(`${String(file)} is ${formatMs(window.skippedMs)} long, so it has nothing from ${formatMs(from)} on`);
+}
+
+async function summarize(file: string | URL, options: ReplayOptions): Promise<Summary> {
+  return (await analyse(file, options)).summary();
 }
 
 /** Reads a recording back to the Summary of its capture. It needs no addon, and works on any platform. */

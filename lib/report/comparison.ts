@@ -4,11 +4,10 @@ import type { Comparison, RoleComparison, RoleCost } from '../model/types';
 import { fitTable, type Table, toTable, wrap } from './layout';
 import { escapeMarkdown, markdownTable } from './markdown';
 
-const MOST_ROLES = 10;
-
 const percent = (value: number | null): string => formatPercent(value === null ? null : value / 100);
 const fine = (value: number | null): string => (value === null ? UNKNOWN : `${Number(value.toPrecision(2))}%`);
-const signed = (value: number): string => (value < 0 ? '-' : '+') + percent(Math.abs(value));
+const signed = (value: number): string =>
+  Math.abs(value) < 0.05 ? '0%' : (value < 0 ? '-' : '+') + percent(Math.abs(value));
 const times = ({ ratio, changePercent }: RoleComparison): string =>
   ratio === null ? (changePercent > 0 ? 'new' : UNKNOWN) : `×${Number(ratio.toPrecision(2))}`;
 
@@ -17,7 +16,7 @@ function across({ captures }: RoleComparison, figure: (cost: RoleCost) => string
   return new Set(figures).size === 1 ? (figures[0] ?? '') : figures.join(' → ');
 }
 
-function conclusions({ roles, total, captures }: Comparison): string[] {
+export function conclusions({ roles, total, captures }: Comparison): string[] {
   const cpu = (role: RoleComparison): string => across(role, (cost) => percent(cost.cpuPercent));
   const lead = roles.find(({ withinVariation }) => !withinVariation);
   const growing = roles.filter(({ growthExponent, withinVariation }) => growthExponent !== null && !withinVariation);
@@ -41,41 +40,63 @@ function conclusions({ roles, total, captures }: Comparison): string[] {
   ];
 }
 
-function roleTable({ roles, total }: Comparison): Table {
+export function comparisonTable({ roles, total }: Comparison, most = 10): Table {
+  const last = ({ captures }: RoleComparison): RoleCost | undefined => captures.at(-1);
   const used = roles.filter(({ captures }) => captures.some(({ cpuPercent }) => cpuPercent > 0));
   return toTable<RoleComparison>(
     [
       { title: 'ROLE', left: true, cell: ({ name }) => printable(name) },
-      { title: 'CPU', cell: (role) => across(role, (cost) => percent(cost.cpuPercent)) },
+      {
+        title: 'CPU',
+        figure: (role) => last(role)?.cpuPercent,
+        cell: (role) => across(role, (cost) => percent(cost.cpuPercent)),
+      },
       {
         title: 'CHANGE',
+        figure: (role) => role.changePercent,
         cell: (role) => (role.withinVariation ? `(${signed(role.changePercent)})` : signed(role.changePercent)),
       },
-      { title: 'RATIO', optional: 3, cell: times },
-      { title: 'PROCS', optional: 1, cell: (role) => across(role, (cost) => formatCount(cost.processes)) },
+      { title: 'RATIO', figure: (role) => role.ratio, optional: 3, cell: times },
+      {
+        title: 'PROCS',
+        figure: (role) => last(role)?.processes,
+        optional: 1,
+        cell: (role) => across(role, (cost) => formatCount(cost.processes)),
+      },
       {
         title: 'CPU EACH',
+        figure: (role) => last(role)?.cpuPercentEach,
         optional: 2,
         cell: (role) => (role === total ? '' : across(role, (cost) => fine(cost.cpuPercentEach))),
       },
-      { title: 'KERNEL', optional: 4, cell: (role) => across(role, (cost) => percent(cost.kernelPercent)) },
-      { title: 'RSS', optional: 5, cell: (role) => across(role, (cost) => formatBytes(cost.peakRssBytes)) },
+      {
+        title: 'KERNEL',
+        figure: (role) => last(role)?.kernelPercent,
+        optional: 4,
+        cell: (role) => across(role, (cost) => percent(cost.kernelPercent)),
+      },
+      {
+        title: 'RSS',
+        figure: (role) => last(role)?.peakRssBytes,
+        optional: 5,
+        cell: (role) => across(role, (cost) => formatBytes(cost.peakRssBytes)),
+      },
     ],
-    [...used.slice(0, MOST_ROLES), total],
+    [...used.slice(0, most), total],
   );
 }
 
-function heading({ captures }: Comparison, names: readonly string[]): string[] {
+export function heading({ captures }: Comparison, names: readonly string[]): string[] {
   return captures.map(({ durationMs }, i) => `${names[i]} (${formatMs(durationMs)})`);
 }
 
-const LEGEND = 'CPU is in percent of one core. A change in brackets is within the variation.';
+export const LEGEND = 'CPU is in percent of one core. A change in brackets is within the variation.';
 
 export function renderComparisonText(comparison: Comparison, names: readonly string[], width: number): string {
   const sections = [
     wrap(heading(comparison, names).map(printable), ' → ', width),
     conclusions(comparison).flatMap((sentence) => wrap([printable(sentence)], '', width)),
-    fitTable(roleTable(comparison), width),
+    fitTable(comparisonTable(comparison), width),
     wrap([LEGEND], '', width),
   ];
   return `${sections.map((lines) => lines.join('\n')).join('\n\n')}\n`;
@@ -85,7 +106,7 @@ export function renderComparisonMarkdown(comparison: Comparison, names: readonly
   const blocks = [
     `### procscope: ${escapeMarkdown(heading(comparison, names).join(' → '))}`,
     ...conclusions(comparison).map(escapeMarkdown),
-    markdownTable(roleTable(comparison)),
+    markdownTable(comparisonTable(comparison)),
     LEGEND,
   ];
   return `${blocks.join('\n\n')}\n`;

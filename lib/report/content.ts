@@ -98,12 +98,22 @@ export function roleTable(summary: Summary, most: number): Table {
     value === undefined ? '' : format(value);
   const columns: Column<(typeof rows)[number]>[] = [
     { title: 'ROLE', left: true, cell: (row) => printable(row.name) },
-    { title: 'PROCS', optional: 1, cell: (row) => blankOr(row.total, formatCount) },
-    { title: 'PEAK', optional: 5, cell: (row) => blankOr(row.peak, formatCount) },
-    { title: 'CPU', cell: (row) => formatMs(row.cpuMs) },
-    { title: 'KERNEL', cell: (row) => formatKernelShare(row) },
-    { title: 'RSS', optional: 3, cell: (row) => blankOr(row.peakRssBytes, formatBytes) },
-    { title: 'PSS', optional: 2, cell: (row) => blankOr(row.peakPssBytes, formatBytes) },
+    { title: 'PROCS', optional: 1, cell: (row) => blankOr(row.total, formatCount), figure: (row) => row.total },
+    { title: 'PEAK', optional: 5, cell: (row) => blankOr(row.peak, formatCount), figure: (row) => row.peak },
+    { title: 'CPU', cell: (row) => formatMs(row.cpuMs), figure: (row) => row.cpuMs },
+    { title: 'KERNEL', cell: (row) => formatKernelShare(row), figure: (row) => kernelShare(row) },
+    {
+      title: 'RSS',
+      optional: 3,
+      cell: (row) => blankOr(row.peakRssBytes, formatBytes),
+      figure: (row) => row.peakRssBytes,
+    },
+    {
+      title: 'PSS',
+      optional: 2,
+      cell: (row) => blankOr(row.peakPssBytes, formatBytes),
+      figure: (row) => row.peakPssBytes,
+    },
     { title: 'OVER TIME', optional: 4, left: true, cell: (row) => sparkline(row.cores, top) },
   ];
   return toTable(
@@ -112,8 +122,8 @@ export function roleTable(summary: Summary, most: number): Table {
   );
 }
 
-function wakeupRate({ wakeups, durationMs }: Thread): string {
-  return wakeups === null || durationMs < 100 ? UNKNOWN : formatCount((1000 * wakeups) / durationMs);
+function wakeupRate({ wakeups, durationMs }: Thread): number | null {
+  return wakeups === null || durationMs < 100 ? null : (1000 * wakeups) / durationMs;
 }
 
 function describeCall({ name, share, returnsAtOnce, error }: Syscall): string {
@@ -125,12 +135,17 @@ export function threadTable(summary: Summary, most: number): Table {
   const label = ({ role, name }: Thread): string => (role.startsWith(name) ? role : `${name} in ${role}`);
   const columns: Column<Thread>[] = [
     { title: 'BUSIEST THREADS', left: true, cell: (thread) => printable(label(thread)) },
-    { title: 'PID', optional: 6, cell: (thread) => String(thread.pid) },
-    { title: 'TID', optional: 2, cell: (thread) => String(thread.tid) },
-    { title: 'CPU', cell: (thread) => formatMs(thread.cpuMs) },
-    { title: 'KERNEL', cell: (thread) => formatKernelShare(thread) },
-    { title: 'QUEUED', optional: 3, cell: (thread) => formatMs(thread.runQueueMs) },
-    { title: 'WAKES/S', optional: 4, cell: wakeupRate },
+    { title: 'PID', optional: 6, cell: (thread) => String(thread.pid), figure: (thread) => thread.pid },
+    { title: 'TID', optional: 2, cell: (thread) => String(thread.tid), figure: (thread) => thread.tid },
+    { title: 'CPU', cell: (thread) => formatMs(thread.cpuMs), figure: (thread) => thread.cpuMs },
+    { title: 'KERNEL', cell: (thread) => formatKernelShare(thread), figure: (thread) => kernelShare(thread) },
+    {
+      title: 'QUEUED',
+      optional: 3,
+      cell: (thread) => formatMs(thread.runQueueMs),
+      figure: (thread) => thread.runQueueMs,
+    },
+    { title: 'WAKES/S', optional: 4, cell: (thread) => formatCount(wakeupRate(thread)), figure: wakeupRate },
     {
       title: 'CALLS',
       optional: 1,

@@ -4,14 +4,17 @@ import stringWidth from 'string-width';
 export interface Column<Row> {
   title: string;
   cell(row: Row): string;
+  /** What the page sorts it by, if not its text. */
+  figure?(row: Row): number | null | undefined;
   left?: boolean;
   /** When the table is too wide, the column with the highest number is left out first. */
   optional?: number;
 }
 
 export interface Table {
-  columns: Omit<Column<never>, 'cell'>[];
+  columns: Omit<Column<never>, 'cell' | 'figure'>[];
   rows: string[][];
+  figures: (number | null)[][];
 }
 
 /** The first column is cut down to this before another is left out. */
@@ -41,7 +44,11 @@ export function wrap(pieces: readonly string[], separator: string, width: number
 }
 
 export function toTable<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): Table {
-  return { columns: [...columns], rows: rows.map((row) => columns.map((column) => column.cell(row))) };
+  return {
+    columns: [...columns],
+    rows: rows.map((row) => columns.map((column) => column.cell(row))),
+    figures: rows.map((row) => columns.map((column) => column.figure?.(row) ?? null)),
+  };
 }
 
 /** The first line is the heading. */

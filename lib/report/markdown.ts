@@ -1,8 +1,10 @@
 // Reports to paste into an issue.
-import { printable } from '../model/format';
+import { formatLogLine, printable } from '../model/format';
+import type { Log } from '../model/timeline';
 import type { Summary } from '../model/types';
 import { facts, notes, quality, roleTable, subject, threadTable, totals, verdict } from './content';
 import type { Table } from './layout';
+import { linesAround } from './log';
 
 /** Keeps untrusted text from being markup, a link, a mention or an emoji. */
 export function escapeMarkdown(text: string): string {
@@ -20,10 +22,11 @@ export function markdownTable({ columns, rows }: Table): string {
   ].join('\n');
 }
 
-export function renderMarkdown(summary: Summary, title: string): string {
-  const findings = summary.findings.map(
-    ({ kind, severity, message }) => `- **${escapeMarkdown(kind)}** (${severity}): ${escapeMarkdown(message)}`,
-  );
+export function renderMarkdown(summary: Summary, title: string, log?: Log): string {
+  const findings = summary.findings.flatMap(({ kind, severity, message, startMs }) => [
+    `- **${escapeMarkdown(kind)}** (${severity}): ${escapeMarkdown(message)}`,
+    ...(log ? linesAround(log, startMs) : []).map((line) => `  - ${escapeMarkdown(formatLogLine(line).trim())}`),
+  ]);
   const threads = threadTable(summary, 10);
   const blocks = [
     `### procscope: ${escapeMarkdown(subject(summary, title))}`,

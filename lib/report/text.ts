@@ -1,9 +1,11 @@
 // The one-screen report.
 import { coresOverTime } from '../analysis/series';
-import { formatPercent, plural, printable } from '../model/format';
+import { formatLogLine, formatPercent, plural, printable } from '../model/format';
+import type { Log } from '../model/timeline';
 import type { Finding, Summary } from '../model/types';
 import { facts, notes, quality, roleTable, subject, threadTable, totals, verdict } from './content';
 import { fitTable, type Table, truncate, wrap } from './layout';
+import { linesAround } from './log';
 import { sparkline } from './sparkline';
 
 export interface TextOptions {
@@ -11,6 +13,7 @@ export interface TextOptions {
   color: boolean;
   /** What was watched, if it was not a command. */
   title?: string;
+  log?: Log;
 }
 
 const MOST_FINDINGS = 4;
@@ -34,12 +37,19 @@ function describeFinding({ kind, severity, message }: Finding, width: number, pa
   return [paint(severity, label) + rest, ...lines];
 }
 
-function findingLines(summary: Summary, width: number, paint: Paint): string[] {
+function findingLines(summary: Summary, { width, log }: TextOptions, paint: Paint): string[] {
   const { findings } = summary;
   if (findings.length === 0) return wrap([verdict(summary)], '', width).map((line) => paint('good', line));
   const more = findings.length - MOST_FINDINGS;
   return [
-    ...findings.slice(0, MOST_FINDINGS).flatMap((finding) => describeFinding(finding, width, paint)),
+    ...findings
+      .slice(0, MOST_FINDINGS)
+      .flatMap((finding) => [
+        ...describeFinding(finding, width, paint),
+        ...(log ? linesAround(log, finding.startMs) : []).map((line) =>
+          paint('dim', truncate(formatLogLine(line), width)),
+        ),
+      ]),
     ...(more > 0 ? wrap([`The JSON summary has ${plural(more, 'more finding')}.`], '', width) : []),
   ];
 }
@@ -65,7 +75,7 @@ export function renderText(summary: Summary, options: TextOptions): string {
   const footer = [...wrap(quality(summary), DOT, width), ...notes(summary).flatMap((note) => wrap([note], '', width))];
   const sections = [
     [...heading(summary, options).map((line) => paint('bold', line)), ...wrap(totals(summary), DOT, width)],
-    findingLines(summary, width, paint),
+    findingLines(summary, options, paint),
     show(roleTable(summary, roles)),
     show(threadTable(summary, threads)),
     [...overTime(summary, width), ...footer.map((line) => paint('dim', line))],

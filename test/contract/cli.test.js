@@ -91,6 +91,21 @@ describe('procscope attach', () => {
   });
 });
 
+describe('procscope top', () => {
+  it('prints plain frames into a pipe, until nobody reads them', async () => {
+    const root = t.start('as-parent spawn [ as-child hold ] spawn [ as-child say ready burn 1e9 ] hold');
+    await root.heard('ready');
+    const child = t.startCli(['top', root.pid, '--refresh', '200ms']);
+    let text = '';
+    child.stdout.setEncoding('utf8').on('data', (more) => (text += more));
+    await t.until(() => text.split('ROLE').length > 2);
+    child.stdout.destroy();
+    assert.deepEqual(await once(child, 'exit'), [0, null]);
+    assert.match(text, /^subject as-parent +\d+ +0% .*\n {2}subject as-child +×2 +\d+.*█/m);
+    assert.ok(!text.includes('\x1b'));
+  });
+});
+
 describe('procscope doctor', () => {
   it('explains each missing source, and passes its own checks', async () => {
     const { status, stdout } = await t.cli(['doctor', '--json']);
@@ -108,7 +123,7 @@ describe('procscope doctor', () => {
 
 describe('procscope --help', () => {
   it('has examples for each command', async () => {
-    for (const command of [[], ['run'], ['attach'], ['report'], ['compare'], ['doctor']]) {
+    for (const command of [[], ['run'], ['attach'], ['top'], ['report'], ['compare'], ['doctor']]) {
       const { status, stdout } = await t.cli([...command, '--help']);
       assert.equal(status, 0);
       assert.match(stdout, new RegExp(`^Examples:\n  procscope ${command[0] ?? ''}`, 'm'));

@@ -72,8 +72,15 @@ describe('output', () => {
       const { stderr } = await t.cli(['run', '--output', output, '--json', json, ...flags, ...command], {
         env: { ...process.env, SECRET: 'hunter2' },
       });
-      const { stdout } = await t.cli(['report', output, '--format', 'markdown']);
-      return [stderr, stdout, ...[output, json].map((file) => fs.readFileSync(file, 'utf8'))].join('\n');
+      const reports = await Promise.all(
+        ['markdown', 'html', 'trace'].map((format) => t.cli(['report', output, '--format', format])),
+      );
+      assert.ok(reports.every(({ stdout }) => stdout.includes('subject as-job')));
+      return [
+        stderr,
+        ...reports.map(({ stdout }) => stdout),
+        ...[output, json].map((file) => fs.readFileSync(file, 'utf8')),
+      ].join('\n');
     };
     const masked = await everything();
     assert.ok(masked.includes('as-password=***') && masked.includes('as-plain') && !masked.includes('hunter2'));

@@ -49,7 +49,7 @@ function totalTests(mode) {
       'fork [ burn 150 ] reap fork [ burn 150 ] fork [ burn 300 say ready wait ] wait reap say done hold',
     );
     await root.heard('ready');
-    await t.until(() => t.childStates(root.pid).includes('Z'));
+    await t.until(() => t.childrenOf(root.pid).some(({ state }) => state === 'Z'));
     const sampler = await t.watching(root, mode);
     root.proceed();
     root.proceed();
@@ -74,7 +74,7 @@ function totalTests(mode) {
     const [usageMs] = await root.heard('usage');
     t.assertBetween(exit.cpuMs, usageMs - 20, usageMs + 10, 'its CPU time');
     assert.equal(exit.exitCode, 9);
-    assert.deepEqual(t.childStates(root.pid), ['Z']);
+    assert.deepEqual(t.childrenOf(root.pid), [{ pid: exit.pid, state: 'Z' }]);
   });
 
   it('keeps a daemon that forks twice under launch, and its time (case 10)', async () => {

@@ -169,11 +169,11 @@ function asOrdinaryUser() {
 /** From the state on. */
 const statFields = (pid) => fs.readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1).split(' ');
 
-function childStates(parent) {
+function childrenOf(parent) {
   return fs.readdirSync('/proc').flatMap((pid) => {
     try {
       const [state, ppid] = statFields(Number(pid));
-      return Number(ppid) === parent ? state : [];
+      return Number(ppid) === parent ? { pid: Number(pid), state } : [];
     } catch {
       return [];
     }
@@ -218,7 +218,7 @@ module.exports = {
   assertBetween,
   assertNeverFalls,
   assertWithin,
-  childStates,
+  childrenOf,
   cleanUp,
   cli,
   converse,

@@ -1,4 +1,6 @@
 // Made-up captures, as streams of records.
+const { writeFileSync } = require('node:fs');
+const { LineEncoder } = require('../../dist/recording/format');
 const { Analysis } = require('../../dist/analysis/analysis');
 
 const { DEFAULT_THRESHOLDS } = require('../../dist/analysis/findings/detector');
@@ -107,6 +109,15 @@ class Story {
       this.tick(100);
     }
     return this;
+  }
+
+  /** Writes its records as a recording. */
+  save(file) {
+    const encoder = new LineEncoder();
+    const ending = { type: 'end', exitCode: null, exitSignal: null };
+    const records = this.records.at(-1).type === 'end' ? this.records : [...this.records, ending];
+    writeFileSync(file, records.map((record) => `${encoder.encode(record)}\n`).join(''));
+    return file;
   }
 
   summary() {

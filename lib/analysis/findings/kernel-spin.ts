@@ -139,6 +139,8 @@ function describe(process: ProcessNode, watch: Watch, others: number, { start, t
       severity: 'warning',
       role,
       timeMs: toMs,
+      startMs: sinceMs,
+      endMs: toMs,
       message: sentences.join(' '),
       evidence,
       syscall: call?.name ?? null,

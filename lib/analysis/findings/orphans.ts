@@ -19,5 +19,17 @@ export function findOrphans({ processes, timeMs }: Tree): OrphansFinding[] {
     `The command left ${plural(left.length, 'process', 'processes')} running${memory}: ${named.join(', ')}${others}. ` +
     'End any that should not outlive it.';
   const evidence = { processes: left.length, pids: left.slice(0, MOST_PIDS).map(({ pid }) => pid), rssBytes };
-  return [{ kind: 'orphans', severity: 'note', role: first.role, timeMs, message, evidence, syscall: null }];
+  return [
+    {
+      kind: 'orphans',
+      severity: 'note',
+      role: first.role,
+      timeMs,
+      startMs: Math.min(first.startMs, timeMs),
+      endMs: timeMs,
+      message,
+      evidence,
+      syscall: null,
+    },
+  ];
 }

@@ -49,6 +49,8 @@ function describe(role: string, group: readonly ProcessNode[], tree: Tree, timeM
     severity: 'warning',
     role,
     timeMs,
+    startMs: group[0]?.startMs ?? 0,
+    endMs: timeMs,
     message: sentences.join(' '),
     evidence,
     syscall: null,

@@ -1,0 +1,121 @@
+import type { TickRecord } from '../model/records';
+import type { Curves } from '../model/timeline';
+import type { ProcessNode, Tree } from '../model/tree';
+import type { Summary } from '../model/types';
+
+const MOST_ROLES = 7;
+/** CPU time moves in ticks, which shorter frames would show. */
+const SHORTEST_FRAME_MS = 100;
+const MOST_FRAMES = 1_000_000;
+const MOST_POINTS = 12_000;
+/** The split into user and kernel time is read less often than the total, so its share is taken over more frames. */
+const SPLIT_FRAMES = 2;
+
+/** Each stretch becomes two points: its lowest and its highest value, in the order in which they came. */
+function thin(values: ArrayLike<number>, stretch: number): number[] {
+  if (stretch === 1) return Array.from(values);
+  const points: number[] = [];
+  for (let start = 0; start < values.length; start += stretch) {
+    let [low, high] = [start, start];
+    for (let i = start; i < Math.min(start + stretch, values.length); i++) {
+      if ((values[i] ?? 0) < (values[low] ?? 0)) low = i;
+      if ((values[i] ?? 0) > (values[high] ?? 0)) high = i;
+    }
+    points.push(values[Math.min(low, high)] ?? 0, values[Math.max(low, high)] ?? 0);
+  }
+  return points;
+}
+
+/** Draws the curves of a capture whose length and final roles are already known. */
+export class CurveBuilder {
+  readonly #frameMs: number;
+  readonly #frames: number;
+  readonly #roleOf: (process: ProcessNode) => string;
+  readonly #roles: Map<string, Float64Array>;
+  readonly #series: Record<'cpu' | 'user' | 'kernel' | 'processes' | 'rss', Float64Array>;
+  #last: Pick<TickRecord, 'timeMs' | 'userMs' | 'kernelMs' | 'unattributedMs'> = {
+    timeMs: 0,
+    userMs: 0,
+    kernelMs: 0,
+    unattributedMs: 0,
+  };
+  #gauges = { processes: 0, rss: 0 };
+
+  constructor({ durationMs, roles, sampling }: Summary, roleOf: (process: ProcessNode) => string) {
+    const frames = Math.floor(durationMs / Math.max(SHORTEST_FRAME_MS, sampling.intervalMs));
+    this.#frames = Math.max(1, Math.min(frames, MOST_FRAMES));
+    this.#frameMs = durationMs / this.#frames || 1;
+    this.#roleOf = roleOf;
+    const blank = (): Float64Array => new Float64Array(this.#frames);
+    this.#roles = new Map(
+      roles
+        .filter(({ cpuMs }) => cpuMs > 0)
+        .slice(0, MOST_ROLES)
+        .map(({ name }) => [name, blank()]),
+    );
+    this.#series = { cpu: blank(), user: blank(), kernel: blank(), processes: blank(), rss: blank() };
+  }
+
+  /** Call before the Tree applies the tick. */
+  tick(tree: Tree, tick: TickRecord): void {
+    const { cpu, user, kernel, processes, rss } = this.#series;
+    const [last, { timeMs }] = [this.#last, tick];
+    for (const [process, { cpuMs, sinceMs }] of tree.activity) {
+      this.#spread(cpu, cpuMs, sinceMs, timeMs);
+      const own = this.#roles.get(this.#roleOf(process));
+      if (own) this.#spread(own, cpuMs, sinceMs, timeMs);
+    }
+    this.#spread(cpu, tick.unattributedMs - last.unattributedMs, tick.unattributedSinceMs ?? last.timeMs, timeMs);
+    this.#spread(user, tick.userMs - last.userMs, last.timeMs, timeMs);
+    this.#spread(kernel, tick.kernelMs - last.kernelMs, last.timeMs, timeMs);
+
+    const now = this.#frameAt(timeMs);
+    const before = this.#gauges;
+    this.#gauges = { processes: tree.processes.size, rss: tree.rssBytes };
+    for (let frame = Math.min(this.#frameAt(last.timeMs) + 1, now); frame <= now; frame++) {
+      const gauges = frame === now ? this.#gauges : before;
+      processes[frame] = Math.max(processes[frame] ?? 0, gauges.processes);
+      rss[frame] = Math.max(rss[frame] ?? 0, gauges.rss);
+    }
+    this.#last = tick;
+  }
+
+  finish(): Curves {
+    const { cpu, user, kernel, processes, rss } = this.#series;
+    const around = (series: Float64Array, frame: number): number =>
+      series.subarray(Math.max(0, frame - SPLIT_FRAMES + 1), frame + SPLIT_FRAMES + 1).reduce((sum, ms) => sum + ms, 0);
+    const inKernel = cpu.map(
+      (ms, frame) => (ms * around(kernel, frame)) / (around(kernel, frame) + around(user, frame)) || 0,
+    );
+
+    const stretch = this.#frames <= MOST_POINTS ? 1 : Math.ceil((2 * this.#frames) / MOST_POINTS);
+    const percent = (series: Float64Array): number[] =>
+      thin(series, stretch).map((ms) => Math.round((1000 * ms) / this.#frameMs) / 10);
+    const cpuPercent = percent(cpu);
+    const pointMs = (this.#frames * this.#frameMs) / cpuPercent.length;
+    return {
+      timesMs: cpuPercent.map((_, point) => Math.round((point + 0.5) * pointMs)),
+      cpuPercent,
+      kernelPercent: percent(inKernel),
+      processes: thin(processes, stretch),
+      rssBytes: thin(rss, stretch),
+      roles: Array.from(this.#roles, ([name, series]) => ({ name, cpuPercent: percent(series) })),
+    };
+  }
+
+  #frameAt(timeMs: number): number {
+    return Math.max(0, Math.min(this.#frames - 1, Math.floor(timeMs / this.#frameMs)));
+  }
+
+  #spread(series: Float64Array, amount: number, fromMs: number, toMs: number): void {
+    if (amount <= 0) return;
+    const last = this.#frameAt(toMs);
+    let left = amount;
+    for (let frame = this.#frameAt(fromMs); frame < last; frame++) {
+      const part = (amount * ((frame + 1) * this.#frameMs - Math.max(fromMs, frame * this.#frameMs))) / (toMs - fromMs);
+      series[frame] = (series[frame] ?? 0) + part;
+      left -= part;
+    }
+    series[last] = (series[last] ?? 0) + left;
+  }
+}

@@ -1,0 +1,64 @@
+import type { CaptureRecord } from '../model/records';
+import type { ProcessLife } from '../model/timeline';
+import type { ProcessNode, ThreadNode, Tree } from '../model/tree';
+
+const MOST_PROCESSES = 20_000;
+const THREADS_OF_ONE = 32;
+const MOST_THREADS = 60_000;
+const LONGEST_ARGV = 300;
+
+/** Keeps the first processes of a capture, with their busiest threads, after they have ended. */
+export class Lifetimes {
+  readonly #kept = new Map<number, { process: ProcessNode; endMs: number | null; threads: ThreadNode[] }>();
+  readonly #known = new WeakSet<ThreadNode>();
+  omitted = 0;
+
+  /** Call after the Tree has applied the record. */
+  note(tree: Tree, record: CaptureRecord): void {
+    if (record.type === 'spawn') {
+      if (this.#kept.size >= MOST_PROCESSES) this.omitted++;
+      else this.#kept.set(record.id, { process: tree.process(record.id), endMs: null, threads: [] });
+    } else if (record.type === 'exit') {
+      const life = this.#kept.get(record.id);
+      if (life) life.endMs = record.timeMs;
+    } else if (record.type === 'threadInfo') {
+      const [thread, life] = [tree.thread(record.id), this.#kept.get(record.processId)];
+      if (!life || this.#known.has(thread)) return;
+      this.#known.add(thread);
+      // One that is alive may yet be busy.
+      if (life.threads.push(thread) > thread.process.threads.size + 4 * THREADS_OF_ONE) {
+        life.threads = [...thread.process.threads, ...busiest(life.threads.filter(({ endMs }) => endMs !== null))];
+      }
+    }
+  }
+
+  list(durationMs: number, finalName: (role: string) => string): ProcessLife[] {
+    let room = MOST_THREADS;
+    return Array.from(this.#kept.values(), ({ process, endMs, threads }) => {
+      const { id, parentId, pid, role, argv, startMs, counters } = process;
+      const shown = busiest(threads).slice(0, Math.max(0, room));
+      room -= shown.length;
+      return {
+        id,
+        parentId,
+        pid,
+        role: finalName(role),
+        argv: argv && argv.join('\0').slice(0, LONGEST_ARGV).split('\0'),
+        startMs,
+        endMs: Math.max(startMs, endMs ?? durationMs),
+        cpuMs: counters.cpuMs,
+        threads: shown.map((thread) => ({
+          tid: thread.tid,
+          name: thread.name,
+          startMs: Math.max(startMs, thread.startMs),
+          endMs: Math.max(startMs, thread.startMs, thread.endMs ?? durationMs),
+          cpuMs: thread.counters.cpuMs,
+        })),
+      };
+    });
+  }
+}
+
+function busiest(threads: readonly ThreadNode[]): ThreadNode[] {
+  return threads.toSorted((a, b) => b.counters.cpuMs - a.counters.cpuMs).slice(0, THREADS_OF_ONE);
+}

@@ -1,0 +1,54 @@
+// A capture laid out over time, for the page and the trace. Not public.
+import type { Summary } from './types';
+
+export interface ThreadLife {
+  tid: number;
+  name: string;
+  startMs: number;
+  endMs: number;
+  cpuMs: number;
+}
+
+export interface ProcessLife {
+  id: number;
+  parentId: number | null;
+  pid: number;
+  role: string;
+  argv: string[] | null;
+  startMs: number;
+  endMs: number;
+  cpuMs: number;
+  /** Its busiest. */
+  threads: ThreadLife[];
+}
+
+/** Lines that share their times. Where they are thinned out, each stretch keeps its lowest and its highest value. */
+export interface Curves {
+  timesMs: number[];
+  cpuPercent: number[];
+  kernelPercent: number[];
+  processes: number[];
+  rssBytes: number[];
+  roles: { name: string; cpuPercent: number[] }[];
+}
+
+export interface LogLine {
+  timeMs: number;
+  text: string;
+  /** The process that the line is about. */
+  tie: { pid: number; role: string; doubtful: boolean } | null;
+}
+
+export interface Log {
+  lines: LogLine[];
+  /** What the reader should know, such as that lines were left out. */
+  notice: string | null;
+}
+
+export interface Timeline {
+  summary: Summary;
+  curves: Curves;
+  processes: ProcessLife[];
+  /** How many more there were. */
+  omittedProcesses: number;
+}
