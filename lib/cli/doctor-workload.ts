@@ -1,6 +1,6 @@
 // The program that `doctor` samples. It starts a child, computes on its main thread, calls the kernel on another, and
 // prints what the system says that it used. Only one thread works at a time, so the process's clock times each.
-import { spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { isMainThread, parentPort, Worker } from 'node:worker_threads';
 
@@ -21,7 +21,7 @@ function workFor(ms: number, work: () => unknown): void {
 }
 
 if (isMainThread) {
-  spawnSync(process.execPath, ['-e', 'setTimeout(() => {}, 300)'], { stdio: 'ignore' });
+  spawn(process.execPath, ['-e', 'process.stdin.resume()'], { stdio: ['pipe', 'ignore', 'ignore'] });
   const numbers = new Float64Array(4096);
   workFor(600, () => numbers.fill(Math.random()));
   const beforeMs = cpuMs();

@@ -9,7 +9,7 @@ namespace procscope {
 namespace {
 
 // Scans are spaced so that they use this share of a core.
-constexpr double kScanShare = 0.01;
+constexpr double kScanShare = 0.02;
 constexpr double kLongestScanGapMs = 1000;
 // A listing shows neither exec nor a reused pid, so each row is read again, less often as it ages.
 constexpr double kFirstPatienceMs = 25;
@@ -60,8 +60,11 @@ void ProcessTable::scan(ProcFs& proc, bool rereadAll) {
   }
   for (auto row = rows_.begin(); row != rows_.end();) row = row->second.scan == scans_ ? ++row : rows_.erase(row);
 
-  // The second term stands in where CPU clocks are too coarse to time a scan.
-  const double costMs = std::max(threadCpuMs() - startCpuMs, 0.001 * static_cast<double>(pids->size()));
+  // Where CPU clocks move in ticks, the wall clock is the better measure. One slow scan must not blind us for long.
+  const double cpuMs = threadCpuMs() - startCpuMs;
+  const double wallMs = monotonicMs() - nowMs;
+  const double measuredMs = cpuMs > 0 ? std::min(cpuMs, wallMs) : wallMs;
+  const double costMs = std::min(measuredMs, std::exchange(lastCostMs_, measuredMs));
   nextScanMs_ = nowMs + std::min(costMs / kScanShare, kLongestScanGapMs);
 }
 

@@ -46,6 +46,7 @@ class ProcessTable {
   std::unordered_map<Pid, Row> rows_;
   unsigned long scans_ = 0;
   double nextScanMs_ = 0;
+  double lastCostMs_ = 0;
   bool withNames_ = false;
 };
 

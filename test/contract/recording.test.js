@@ -12,8 +12,10 @@ describe('output', () => {
     const output = scratchFile();
     fs.writeFileSync(output, 'old\n'.repeat(100_000), { mode: 0o644 });
     const script =
-      'thread [ name worker spin 200 ] repeat 5 [ spawn [ as-child burn 20 ] reap ] spawn [ hold ] alloc 20 join sleep 200 exit 3';
+      'thread [ name worker spin 200 ] repeat 5 [ spawn [ as-child burn 20 ] reap ] spawn [ say left hold ] alloc 20 join wait exit 3';
     const sampler = t.launching(script, { output, pss: true });
+    await sampler.find((await sampler.heard('left'))[0]);
+    sampler.proceed();
     const summary = await sampler.done;
     const samples = [];
     assert.deepEqual(await replay(output, { onSample: (sample) => samples.push(sample) }), summary);
@@ -114,7 +116,7 @@ describe('procscope report and compare', () => {
 describe('--fail-on', () => {
   it("has its own exit status, after the command's own failure", async () => {
     const statusOf = async (kind, code) =>
-      (await t.cli(['run', '--fail-on', kind, t.SUBJECT, ...t.steps(`spawn [ sleep 600 ] sleep 300 exit ${code}`)]))
+      (await t.cli(['run', '--fail-on', kind, t.SUBJECT, ...t.steps(`spawn [ sleep 2500 ] sleep 1200 exit ${code}`)]))
         .status;
     assert.deepEqual(
       await Promise.all([
