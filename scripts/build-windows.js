@@ -44,6 +44,20 @@ async function inParallel(jobs) {
   await Promise.all(Array.from({ length: os.availableParallelism() }, work));
 }
 
+/** An import library would name node.exe. These jumps find Node-API in the host, whatever it is called. */
+function hostImports() {
+  const { symbols } = require('node-api-headers');
+  const names = [...symbols.v8.js_native_api_symbols, ...symbols.v8.node_api_symbols];
+  return `#include <windows.h>
+extern "C" { FARPROC hostFunctions[${names.length}]; }
+static const char* const names[] = {${names.map((name) => `"${name}"`)}};
+__attribute__((constructor)) static void findInHost() {
+  for (int i = 0; i < ${names.length}; ++i) hostFunctions[i] = GetProcAddress(GetModuleHandleW(nullptr), names[i]);
+}
+${names.map((name, i) => `asm(".text; .globl ${name}; ${name}: jmp *hostFunctions+${8 * i}(%rip)");`).join('\n')}
+`;
+}
+
 async function buildWindows(folder) {
   const objects = path.join(ROOT, '.cache', 'mingw');
   for (const each of [folder, objects]) fs.mkdirSync(each, { recursive: true });
@@ -51,7 +65,11 @@ async function buildWindows(folder) {
   const objectOf = (source) => path.join(objects, `${source.replaceAll('/', '-')}.o`);
   const changedMs = (file) => fs.statSync(path.resolve(ROOT, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
   const headers = fs.readdirSync(path.join(ROOT, 'native'), { recursive: true }).filter((file) => file.endsWith('.h'));
-  const inputsMs = Math.max(changedMs('binding.gyp'), ...headers.map((file) => changedMs(path.join('native', file))));
+  const inputsMs = Math.max(
+    changedMs('binding.gyp'),
+    changedMs(__filename),
+    ...headers.map((file) => changedMs(path.join('native', file))),
+  );
 
   const [addon, launcher] = gypTargets('win');
   await inParallel(
@@ -63,6 +81,7 @@ async function buildWindows(folder) {
             run(`${MINGW}-g++-posix`, [
               '-std=c++17',
               '-O2',
+              '-DNAPI_EXTERN=',
               ...warnings,
               ...flags,
               '-c',
@@ -73,11 +92,11 @@ async function buildWindows(folder) {
         ),
     ),
   );
-  const nodeLibrary = path.join(objects, 'libnode.a');
-  await run(`${MINGW}-dlltool`, ['-d', require('node-api-headers').def_paths.node_api_def, '-l', nodeLibrary]);
+  const imports = path.join(objects, 'host-imports.cc');
+  fs.writeFileSync(imports, hostImports());
   const link = ({ sources }, output, ...rest) =>
     run(`${MINGW}-g++-posix`, ['-static', '-s', ...sources.map(objectOf), ...rest, '-o', path.join(folder, output)]);
-  await link(addon, 'procscope.node', '-shared', nodeLibrary);
+  await link(addon, 'procscope.node', '-shared', imports);
   await link(launcher, 'procscope-launcher.exe');
 }
 

@@ -7,6 +7,7 @@ import { defineDoctor } from './doctor';
 import { complain, UsageError } from './output';
 import { defineReport } from './report';
 import { defineRun } from './run';
+import { defineServe } from './serve';
 import { defineTop } from './top';
 
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- outside the compiler's root
@@ -47,6 +48,7 @@ defineAttach(program);
 defineTop(program);
 defineReport(program);
 defineCompare(program);
+defineServe(program);
 defineDoctor(program);
 
 program.parseAsync().catch((error: unknown) => {

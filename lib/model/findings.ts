@@ -6,6 +6,8 @@ interface FindingOf<Kind extends string, Evidence> {
   role: string;
   /** When it was first raised. */
   timeMs: number;
+  /** Whether it still held in the last half second. */
+  active: boolean;
   /** The stretch of the capture that its evidence is of. */
   startMs: number;
   endMs: number;

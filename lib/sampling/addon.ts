@@ -36,6 +36,7 @@ interface Hardware {
 
 interface Methods {
   capabilities(): { sources: Record<string, boolean>; clockStepMs: number };
+  list(pids: number[]): Promise<Float64Array>;
   /** `onRecords` is called when there is something to drain, and not again until that is drained. */
   capture(options: NativeOptions, onRecords: () => void): NativeCapture;
 }
@@ -58,19 +59,28 @@ export function isDisabled(source: string): boolean {
 }
 
 function requireExports(): Exports {
+  const chosen = process.env.PROCSCOPE_BINARIES;
   try {
     // eslint-disable-next-line @typescript-eslint/no-require-imports -- importing procscope loads no other package
     const bindings = require('bindings') as (options: object) => Exports;
     // Left to itself, bindings guesses the root from the stack, and prefers a stale Debug build.
-    const root = path.join(__dirname, '..', '..');
+    const root = chosen ? path.resolve(chosen) : path.join(__dirname, '..', '..');
+    const folders = chosen
+      ? [[]]
+      : [
+          ['build', 'Release'],
+          ['prebuilds', `${process.platform}-${process.arch}`],
+        ];
     return bindings({
       bindings: 'procscope.node',
       module_root: root,
-      try: [['module_root', 'build', 'Release', 'bindings']],
+      try: folders.map((folder) => ['module_root', ...folder, 'bindings']),
     });
   } catch (cause) {
-    const reason = (cause as Error).message.replace(/\s*\n\s*/g, ' ');
-    const message = `the native addon did not load; build it with "npm rebuild procscope". ${reason}`;
+    const message =
+      `the native addon did not load. ${(cause as Error).message.replace(/\s*\n\s*/g, ' ')}. ` +
+      'Build it with "npm rebuild procscope", with install scripts allowed and a C++ compiler. ' +
+      "In a bundled program, set PROCSCOPE_BINARIES to a folder with the package's procscope.node and launcher.";
     throw new ProcscopeError('ERR_ADDON_NOT_LOADED', message, { cause });
   }
 }
@@ -96,6 +106,7 @@ export function addon(): Addon {
       path.dirname(native.path),
       `procscope-launcher${process.platform === 'win32' ? '.exe' : ''}`,
     ),
+    list: (pids) => native.list(pids),
     capabilities: () => translatingErrors(() => native.capabilities()),
     capture: (options, onRecords) => translatingErrors(() => native.capture(options, onRecords)),
   });

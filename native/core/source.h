@@ -48,6 +48,15 @@ struct Hardware {
   std::string wineVersion;  // empty unless this is Wine
 };
 
+// The little about a process that lib/compat needs. It crosses to JavaScript as it is.
+struct Listing {
+  double pid, ppid;
+  double start;  // in the system's own units
+  double ageMs, cpuMs;
+  double reapedMs;  // of the children that it has waited for
+  double rssBytes;
+};
+
 // Milliseconds on a clock that never jumps and that runs while the machine sleeps.
 double monotonicMs();
 // The CPU time of the calling thread.
@@ -110,6 +119,8 @@ class Machine {
   // May take some tens of milliseconds.
   virtual Capabilities capabilities() const = 0;
   virtual Hardware hardware() const = 0;
+  // Those of `pids` that exist; with none, every process.
+  virtual std::vector<Listing> list(const std::vector<Pid>& pids) = 0;
   // The arguments outlive the Source.
   virtual std::unique_ptr<Source> createSource(const Options& options, Tracker& tracker, const Stopwatch& clock) = 0;
 };

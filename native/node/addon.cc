@@ -6,6 +6,7 @@
 #include "core/source.h"
 #include "node/arguments.h"
 #include "node/capture_handle.h"
+#include "node/list_worker.h"
 
 namespace procscope {
 
@@ -13,7 +14,7 @@ class Addon : public Napi::Addon<Addon> {
  public:
   Addon(Napi::Env, Napi::Object exports) {
     DefineAddon(exports, {InstanceMethod("open", &Addon::open), InstanceMethod("capabilities", &Addon::capabilities),
-                          InstanceMethod("capture", &Addon::capture)});
+                          InstanceMethod("list", &Addon::list), InstanceMethod("capture", &Addon::capture)});
   }
 
  private:
@@ -39,6 +40,14 @@ class Addon : public Napi::Addon<Addon> {
     result.Set("sources", sources);
     result.Set("clockStepMs", capabilities.clockStepMs);
     return result;
+  }
+
+  // list(pids): a promise of listings.
+  Napi::Value list(const Napi::CallbackInfo& info) {
+    ListWorker* worker = nullptr;
+    translatingFailures(info.Env(), [&] { worker = new ListWorker(info.Env(), machine(), toPids(info[0])); });
+    worker->Queue();
+    return worker->promise();
   }
 
   // capture(options, onRecords): starts a sampling thread.

@@ -11,6 +11,13 @@ namespace procscope {
 
 inline std::string toText(const Napi::Value& value) { return value.As<Napi::String>().Utf8Value(); }
 
+inline std::vector<Pid> toPids(const Napi::Value& value) {
+  const auto array = value.As<Napi::Array>();
+  std::vector<Pid> pids;
+  for (std::uint32_t i = 0; i < array.Length(); ++i) pids.push_back(array.Get(i).As<Napi::Number>());
+  return pids;
+}
+
 inline Machine::Settings toSettings(const Napi::Object& from) {
   Machine::Settings settings;
   const auto disabled = from.Get("disabledSources").As<Napi::Array>();
@@ -21,8 +28,7 @@ inline Machine::Settings toSettings(const Napi::Object& from) {
 
 inline Options toOptions(const Napi::Object& from) {
   Options options;
-  const auto pids = from.Get("pids").As<Napi::Array>();
-  for (std::uint32_t i = 0; i < pids.Length(); ++i) options.pids.push_back(pids.Get(i).As<Napi::Number>());
+  options.pids = toPids(from.Get("pids"));
   if (from.Get("name").IsString()) options.name = toText(from.Get("name"));
   if (from.Get("command").IsObject()) {
     const auto command = from.Get("command").As<Napi::Object>();

@@ -1,5 +1,7 @@
 // The real System, and the Machine that is built on it.
 
+#include <unordered_set>
+
 #include "windows/source.h"
 #include "windows/win32_job.h"
 #include "windows/win32_process.h"
@@ -68,6 +70,23 @@ class WindowsMachine final : public Machine {
   Hardware hardware() const override {
     auto* const wineVersion = findFunction<const char*()>(L"ntdll.dll", "wine_get_version");
     return {GetActiveProcessorCount(ALL_PROCESSOR_GROUPS), wineVersion ? wineVersion() : ""};
+  }
+
+  std::vector<Listing> list(const std::vector<Pid>& pids) override {
+    const std::unordered_set<Pid> wanted(pids.begin(), pids.end());
+    std::vector<Listing> listings;
+    snapshots_.read({0, 0, 0}, [&](const Snapshot& snapshot, double) {
+      FILETIME now;
+      GetSystemTimeAsFileTime(&now);
+      for (const ProcessEntry& process : snapshot.processes()) {
+        if (!pids.empty() && wanted.count(process.pid()) == 0) continue;
+        const auto start = static_cast<double>(process.createTime());
+        listings.push_back({static_cast<double>(process.pid()), static_cast<double>(process.ppid()), start,
+                            std::max(0.0, (static_cast<double>(toNumber(now)) - start) / 1e4), process.cpu().totalMs, 0,
+                            process.workingSetBytes()});
+      }
+    });
+    return listings;
   }
 
   std::unique_ptr<Source> createSource(const Options& options, Tracker& tracker, const Stopwatch& clock) override {

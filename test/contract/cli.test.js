@@ -123,7 +123,7 @@ describe('procscope doctor', () => {
 
 describe('procscope --help', () => {
   it('has examples for each command', async () => {
-    for (const command of [[], ['run'], ['attach'], ['top'], ['report'], ['compare'], ['doctor']]) {
+    for (const command of [[], ['run'], ['attach'], ['top'], ['report'], ['compare'], ['serve'], ['doctor']]) {
       const { status, stdout } = await t.cli([...command, '--help']);
       assert.equal(status, 0);
       assert.match(stdout, new RegExp(`^Examples:\n  procscope ${command[0] ?? ''}`, 'm'));

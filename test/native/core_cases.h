@@ -65,6 +65,7 @@ class Churn final : public Machine {
   std::atomic<long> processes{0};
 
   Capabilities capabilities() const override { return {}; }
+  std::vector<Listing> list(const std::vector<Pid>&) override { return {}; }
   Hardware hardware() const override { return {}; }
   std::unique_ptr<Source> createSource(const Options&, Tracker& tracker, const Stopwatch&) override {
     return std::make_unique<Churning>(tracker, processes);

@@ -148,7 +148,7 @@ function copyPackage() {
   const binaries = fs.readdirSync(path.join(ROOT, 'build', 'Release')).filter((file) => file.startsWith('procscope'));
   const { packages } = require(path.join(fs.realpathSync(path.join(ROOT, 'node_modules')), '..', 'package-lock.json'));
   const needed = Object.keys(packages).filter(
-    (name) => name !== '' && !packages[name].dev && !name.includes('addon-api'),
+    (name) => name !== '' && !packages[name].dev && !/addon-api|prom-client|opentelemetry|tdigest|bintrees/.test(name),
   );
   const parts = ['package.json', 'dist', ...needed];
   for (const part of [...parts, ...binaries.map((file) => `build/Release/${file}`)]) {

@@ -81,7 +81,9 @@ describe('process-storm', () => {
   it('gives the peak, the parent, an example and the memory, after they have gone too', () => {
     const story = crowd(150);
     for (const id of range(150, 2)) story.exit(id);
-    const [{ evidence, timeMs }] = story.tick(1000).summary().findings;
+    assert.equal(story.summary().findings[0].active, true);
+    const [{ evidence, timeMs, active }] = story.tick(1000).summary().findings;
+    assert.equal(active, false);
     assert.deepEqual(evidence, {
       peak: 150,
       parentPid: 1,

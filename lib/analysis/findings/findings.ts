@@ -43,6 +43,7 @@ export class Findings {
 
     const saturated = sumOf(usedMs.values(), (ms) => ms) >= SATURATED_SHARE * start.platform.cpus * (toMs - fromMs);
     const window = { start, tree, fromMs, toMs, usedMs, parents: this.#parents, saturated };
+    for (const finding of this.#found.values()) finding.active = false;
     for (const detect of this.#detectors) this.#keep(detect(window));
     this.#fromMs = toMs;
     this.#usedMs = new Map();
@@ -64,6 +65,7 @@ export class Findings {
       const key = `${finding.kind} ${finding.role}`;
       const known = this.#found.get(key);
       if (!known && this.#found.size >= MOST_FINDINGS) continue;
+      if (known) known.active = true;
       if (!known) this.#raise(structuredClone(finding));
       if (!known || !isLesser(finding, known)) this.#found.set(key, { ...finding, timeMs: (known ?? finding).timeMs });
     }

@@ -62,6 +62,7 @@ function describe(role: string, tally: Tally, periodMs: number | null, { start, 
     endMs: toMs,
     message: sentences.join(' '),
     evidence,
+    active: true,
     syscall: null,
   };
 }

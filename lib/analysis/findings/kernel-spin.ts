@@ -143,6 +143,7 @@ function describe(process: ProcessNode, watch: Watch, others: number, { start, t
       endMs: toMs,
       message: sentences.join(' '),
       evidence,
+      active: true,
       syscall: call?.name ?? null,
     },
   ];

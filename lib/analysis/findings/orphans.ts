@@ -29,6 +29,7 @@ export function findOrphans({ processes, timeMs }: Tree): OrphansFinding[] {
       endMs: timeMs,
       message,
       evidence,
+      active: true,
       syscall: null,
     },
   ];

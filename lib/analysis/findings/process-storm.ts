@@ -53,12 +53,13 @@ function describe(role: string, group: readonly ProcessNode[], tree: Tree, timeM
     endMs: timeMs,
     message: sentences.join(' '),
     evidence,
+    active: true,
     syscall: null,
   };
 }
 
 export function processStorms(): Detector {
-  const worst = new Map<string, ProcessStormFinding['evidence']>();
+  const worst = new Map<string, ProcessStormFinding>();
   return ({ start, tree, toMs }) => {
     const least = start.thresholds.stormProcesses;
     if (tree.processes.size < least) return [];
@@ -70,9 +71,11 @@ export function processStorms(): Detector {
       if (settled.length <= MOST_FOR_EACH_TASK * (tasks ??= countTasks(tree))) return [];
 
       const finding = describe(role, group, tree, toMs);
-      const { peak = 0, rssBytes = 0 } = worst.get(role) ?? {};
-      if (group.length < peak || (group.length === peak && finding.evidence.rssBytes <= rssBytes)) return [];
-      worst.set(role, finding.evidence);
+      const known = worst.get(role);
+      const { peak = 0, rssBytes = 0 } = known?.evidence ?? {};
+      if (known && (group.length < peak || (group.length === peak && finding.evidence.rssBytes <= rssBytes)))
+        return [known];
+      worst.set(role, finding);
       return [finding];
     });
   };

@@ -1,0 +1,91 @@
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { describeSystemError } from '../model/errors';
+import { LONGEST_INTERVAL_MS } from '../sampling/options';
+import { watch } from '../sampling/watch';
+import { stopOnSignals } from './capture';
+import { durationBetween } from './duration';
+import { complain, UsageError } from './output';
+import { addTargetFlags, chooseTarget, type TargetFlags } from './target';
+
+interface Address {
+  host: string;
+  port: number;
+}
+
+interface ServeFlags extends TargetFlags {
+  listen: Address;
+  interval: number;
+  maxRoles?: number;
+}
+
+const DEFAULT_ADDRESS = { host: '127.0.0.1', port: 9873 };
+
+function toAddress(text: string): Address {
+  const [, v6, name, port] = /^(?:(?:\[([^\]]+)\]|([^:]*)):)?(\d{1,5})$/.exec(text) ?? [];
+  if (port === undefined || Number(port) > 65535)
+    throw new InvalidArgumentError('Give HOST:PORT, such as 127.0.0.1:9873.');
+  return { host: v6 ?? (name || DEFAULT_ADDRESS.host), port: Number(port) };
+}
+
+function toRoleCount(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= 1000) return Number(text);
+  throw new InvalidArgumentError('Give a number from 1 to 1000.');
+}
+
+async function serve(pids: number[], flags: ServeFlags): Promise<void> {
+  const { target } = chooseTarget(pids, flags);
+  // The other commands start faster without these.
+  const { createServer } = await import('node:http');
+  const { Registry } = await import('prom-client');
+  const { registerMetrics } = await import('../metrics/prometheus.js');
+
+  const registry = new Registry();
+  const server = createServer(({ method, url }, response) => {
+    if (url?.split('?')[0] !== '/metrics') return void response.writeHead(404).end('The metrics are at /metrics.\n');
+    if (method !== 'GET' && method !== 'HEAD') return void response.writeHead(405, { allow: 'GET, HEAD' }).end();
+    registry.metrics().then(
+      (text) => response.writeHead(200, { 'content-type': registry.contentType }).end(text),
+      (error: Error) => response.writeHead(500).end(`${error.message}\n`),
+    );
+  });
+  await once(server.listen(flags.listen), 'listening').catch((error: unknown) => {
+    throw new UsageError(
+      `cannot listen on ${flags.listen.host}:${flags.listen.port}: ${describeSystemError(error)}; change --listen`,
+    );
+  });
+  try {
+    const sampler = watch(target, { intervalMs: flags.interval });
+    registerMetrics(sampler, registry, { maxRoles: flags.maxRoles });
+    stopOnSignals(sampler);
+    const { address, family, port } = server.address() as AddressInfo;
+    sampler.once('sample', ({ processCount }) => {
+      if (processCount > 0 || flags.name !== undefined)
+        complain(`serving http://${family === 'IPv6' ? `[${address}]` : address}:${port}/metrics`);
+      if (processCount === 0 && flags.name !== undefined) complain(`no process is named ${flags.name} yet`);
+    });
+    await sampler.done;
+  } finally {
+    server.close().closeAllConnections();
+  }
+}
+
+export function defineServe(program: Command): void {
+  addTargetFlags(program.command('serve'))
+    .summary('expose metrics by role to Prometheus')
+    .description('Serves /metrics until it is stopped or the tree ends. With --name it outlasts restarts.')
+    .addOption(
+      new Option('--listen <host:port>', 'where to listen')
+        .argParser(toAddress)
+        .default(DEFAULT_ADDRESS, '127.0.0.1:9873'),
+    )
+    .addOption(
+      new Option('--interval <time>', 'time between samples')
+        .argParser(durationBetween(1, LONGEST_INTERVAL_MS))
+        .default(250, '250ms'),
+    )
+    .option('--max-roles <count>', 'sum later roles as (other) (default: 50)', toRoleCount)
+    .addHelpText('after', '\nExamples:\n  procscope serve --name nomad\n  procscope serve 4242 --listen 127.0.0.1:9100')
+    .action(serve);
+}

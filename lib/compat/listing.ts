@@ -1,0 +1,34 @@
+import { addon } from '../sampling/addon';
+
+/** The Listing of native/core/source.h. */
+export interface Listing {
+  pid: number;
+  ppid: number;
+  /** With the pid, says which process this is. A later one is younger. */
+  start: number;
+  ageMs: number;
+  cpuMs: number;
+  reapedMs: number;
+  rssBytes: number;
+}
+
+const FIELDS = 7;
+
+/** Those of `pids` that exist; with none, every process. It reads no threads, so it costs far less than a snapshot. */
+export async function listProcesses(pids: number[] = []): Promise<Listing[]> {
+  const words = await addon().list(pids);
+  return Array.from({ length: words.length / FIELDS }, (_, row) => {
+    const at = (field: number): number => words[row * FIELDS + field] ?? 0;
+    return { pid: at(0), ppid: at(1), start: at(2), ageMs: at(3), cpuMs: at(4), reapedMs: at(5), rssBytes: at(6) };
+  });
+}
+
+/** Gives a result to a callback if there is one. What that throws is an uncaught exception, as with the originals. */
+export function respond<T>(result: Promise<T>, callback: unknown): Promise<T> | undefined {
+  if (typeof callback !== 'function') return result;
+  result.then(
+    (value) => process.nextTick(callback, null, value),
+    (error: unknown) => process.nextTick(callback, error),
+  );
+  return undefined;
+}

@@ -1,0 +1,50 @@
+import type { BatchObservableResult, Meter } from '@opentelemetry/api';
+import type { Sampler } from '../sampling/sampler';
+import { type MetricsOptions, RoleMetrics } from './role-metrics';
+
+export type { MetricsOptions };
+
+/** Reports a Sampler's figures through your Meter, with a `procscope.role` attribute. Returns a function that ends it. */
+export function registerMetrics(sampler: Sampler, meter: Meter, options: MetricsOptions = {}): () => void {
+  const source = new RoleMetrics(sampler, options);
+  const instruments = {
+    cpu: meter.createObservableCounter('process.cpu.time', { unit: 's', description: 'CPU time, by mode.' }),
+    memory: meter.createObservableUpDownCounter('process.memory.usage', {
+      unit: 'By',
+      description: 'Resident memory.',
+    }),
+    threads: meter.createObservableUpDownCounter('process.thread.count', {
+      unit: '{thread}',
+      description: 'Live threads.',
+    }),
+    unsplit: meter.createObservableCounter('procscope.cpu.unsplit_time', {
+      unit: 's',
+      description: 'CPU time whose mode is not known.',
+    }),
+    processes: meter.createObservableUpDownCounter('procscope.process.count', {
+      unit: '{process}',
+      description: 'Live processes.',
+    }),
+    findings: meter.createObservableGauge('procscope.finding.active', { description: '1 while a finding holds.' }),
+  };
+  const observe = (result: BatchObservableResult): void => {
+    const { roles, findings } = source.read();
+    for (const figures of roles) {
+      const role = { 'procscope.role': figures.role };
+      result.observe(instruments.cpu, figures.userSeconds, { ...role, 'cpu.mode': 'user' });
+      result.observe(instruments.cpu, figures.systemSeconds, { ...role, 'cpu.mode': 'system' });
+      result.observe(instruments.unsplit, figures.unsplitSeconds, role);
+      result.observe(instruments.memory, figures.rssBytes, role);
+      result.observe(instruments.threads, figures.threads, role);
+      result.observe(instruments.processes, figures.processes, role);
+    }
+    for (const { kind, role, active } of findings) {
+      result.observe(instruments.findings, active, { 'procscope.role': role, 'procscope.finding.kind': kind });
+    }
+  };
+  meter.addBatchObservableCallback(observe, Object.values(instruments));
+  return () => {
+    source.close();
+    meter.removeBatchObservableCallback(observe, Object.values(instruments));
+  };
+}

@@ -1,0 +1,153 @@
+// A Sampler's figures as counters and gauges by role, for systems that collect them.
+import { between, checkRules } from '../model/checks';
+import { printable } from '../model/format';
+import type { CpuTime, ExitEvent, Finding, ProcessIdentity, Sample } from '../model/types';
+import type { Sampler } from '../sampling/sampler';
+
+/** Options of the exporters. */
+export interface MetricsOptions {
+  /** Roles past this many are summed as `(other)`. Default: 50. */
+  maxRoles?: number;
+}
+
+/** @internal */
+export interface RoleFigures {
+  role: string;
+  userSeconds: number;
+  systemSeconds: number;
+  /** Of processes that ended before their split into user and system time could be read. */
+  unsplitSeconds: number;
+  starts: number;
+  contextSwitches: number | null;
+  processes: number;
+  threads: number;
+  rssBytes: number;
+}
+
+/** @internal */
+export interface Figures {
+  roles: RoleFigures[];
+  /** Those that were ever raised, and whether they still hold. */
+  findings: { kind: Finding['kind']; severity: Finding['severity']; role: string; active: number }[];
+  ownSeconds: number;
+}
+
+interface Credit {
+  userMs: number;
+  kernelMs: number;
+  /** By thread id. */
+  switches: Map<number, number>;
+  uncreditedSwitches: number | null;
+  counted: boolean;
+}
+
+/** @internal Counters only grow: what a process used is credited to the role that it has when that is collected. */
+export class RoleMetrics {
+  readonly #sampler: Sampler;
+  readonly #maxRoles: number;
+  readonly #roles = new Map<string, RoleFigures>();
+  readonly #credits = new Map<number, Credit>();
+  /** An exit comes before its process's last sample. */
+  readonly #ended: ExitEvent[] = [];
+  #figures: Figures | undefined;
+
+  constructor(sampler: Sampler, options: MetricsOptions) {
+    this.#maxRoles = checkRules(options, { maxRoles: between(1, 1000) }).maxRoles ?? 50;
+    this.#sampler = sampler.on('sample', this.#onSample).on('exit', this.#onExit);
+  }
+
+  close(): void {
+    this.#sampler.off('sample', this.#onSample).off('exit', this.#onExit);
+  }
+
+  /** The metrics of one scrape share one reading. */
+  read(): Figures {
+    return (this.#figures ??= this.#collect());
+  }
+
+  readonly #onExit = (event: ExitEvent): void => void this.#ended.push(event);
+
+  readonly #onSample = ({ active }: Sample): void => {
+    this.#figures = undefined;
+    for (const { id, threads, threadCount } of active) {
+      const credit = this.#creditOf(id);
+      for (const { tid, contextSwitches } of threads) {
+        if (contextSwitches === null) continue;
+        const before = credit.switches.get(tid) ?? 0;
+        credit.uncreditedSwitches =
+          (credit.uncreditedSwitches ?? 0) + contextSwitches - (contextSwitches < before ? 0 : before);
+        credit.switches.set(tid, contextSwitches);
+      }
+      // Collecting forgets ended threads, and a host that is never scraped must not grow.
+      if (credit.switches.size > 1000 + (threadCount ?? 0)) this.#collect();
+    }
+    for (const event of this.#ended.splice(0)) {
+      this.#settle(event).unsplitSeconds += Math.max(0, event.cpuMs - event.userMs - event.kernelMs) / 1000;
+      this.#credits.delete(event.id);
+    }
+  };
+
+  #creditOf(id: number): Credit {
+    let credit = this.#credits.get(id);
+    if (!credit)
+      this.#credits.set(
+        id,
+        (credit = { userMs: 0, kernelMs: 0, switches: new Map(), uncreditedSwitches: null, counted: false }),
+      );
+    return credit;
+  }
+
+  #figuresOf(name: string): RoleFigures {
+    const label = printable(name);
+    const role = this.#roles.has(label) || this.#roles.size < this.#maxRoles ? label : '(other)';
+    const zeros = {
+      userSeconds: 0,
+      systemSeconds: 0,
+      unsplitSeconds: 0,
+      starts: 0,
+      processes: 0,
+      threads: 0,
+      rssBytes: 0,
+    };
+    const figures = this.#roles.get(role) ?? { role, ...zeros, contextSwitches: null };
+    this.#roles.set(role, figures);
+    return figures;
+  }
+
+  #settle({ id, role, userMs, kernelMs }: ProcessIdentity & CpuTime): RoleFigures {
+    const [figures, credit] = [this.#figuresOf(role), this.#creditOf(id)];
+    figures.userSeconds += Math.max(0, userMs - credit.userMs) / 1000;
+    figures.systemSeconds += Math.max(0, kernelMs - credit.kernelMs) / 1000;
+    if (credit.uncreditedSwitches !== null)
+      figures.contextSwitches = (figures.contextSwitches ?? 0) + credit.uncreditedSwitches;
+    if (!credit.counted) figures.starts++;
+    Object.assign(credit, { userMs, kernelMs, uncreditedSwitches: null, counted: true });
+    return figures;
+  }
+
+  #collect(): Figures {
+    for (const figures of this.#roles.values()) figures.processes = figures.threads = figures.rssBytes = 0;
+    for (const process of this.#sampler.tree().processes) {
+      const figures = this.#settle(process);
+      figures.processes++;
+      figures.threads += process.threadCount ?? 0;
+      figures.rssBytes += process.rssBytes ?? 0;
+      const { switches } = this.#creditOf(process.id);
+      const alive = new Set(process.threads.map(({ tid }) => tid));
+      for (const tid of switches.keys()) if (!alive.has(tid)) switches.delete(tid);
+    }
+    const { findings, sampling, unattributedMs } = this.#sampler.summary();
+    const roles = [...this.#roles.values()];
+    const unowned = { role: '(unattributed)', userSeconds: 0, systemSeconds: 0, unsplitSeconds: unattributedMs / 1000 };
+    return {
+      roles: [...roles, { ...unowned, starts: 0, contextSwitches: null, processes: 0, threads: 0, rssBytes: 0 }],
+      findings: findings.map(({ kind, severity, role, active }) => ({
+        kind,
+        severity,
+        role: printable(role),
+        active: Number(active),
+      })),
+      ownSeconds: sampling.cpuMs / 1000,
+    };
+  }
+}

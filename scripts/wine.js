@@ -1,0 +1,35 @@
+// Windows' node.exe under Debian's Wine.
+const { spawnSync } = require('node:child_process');
+const fs = require('node:fs');
+const path = require('node:path');
+const { TOOLS, condaTool } = require('./tools');
+
+const WINE = '/usr/lib/wine';
+const env = {
+  ...process.env,
+  // Wine's drive Z: is the root of this machine's files.
+  ...(process.env.PROCSCOPE_COUNTS && { PROCSCOPE_COUNTS: `Z:${process.env.PROCSCOPE_COUNTS}` }),
+  LC_ALL: 'C.UTF-8',
+  WINEPREFIX: path.join(TOOLS, 'wine'),
+  WINEARCH: 'win64',
+  WINEDEBUG: '-all',
+  WINEDLLOVERRIDES: 'mscoree,mshtml=;winemenubuilder.exe=d',
+};
+
+const nodeExe = () => path.join(condaTool('nodejs', '20.20', 'win-64'), 'node.exe');
+
+function runInWine(words, cwd) {
+  const wine = (args, stdio = 'ignore') => spawnSync(`${WINE}/wine64`, args, { cwd, env, stdio });
+  if (!fs.existsSync(env.WINEPREFIX)) wine(['wineboot', '-i']);
+  // Node refuses the version of Windows that Wine claims by default.
+  wine(['winecfg', '-v', 'win10']);
+  // Wine cannot use a pipe as a standard stream.
+  const log = path.join(cwd, 'wine.log');
+  const fd = fs.openSync(log, 'w');
+  const { status } = wine(words, ['ignore', fd, fd]);
+  fs.closeSync(fd);
+  spawnSync(`${WINE}/wineserver64`, ['-k'], { env });
+  return { status: status ?? 1, output: fs.readFileSync(log, 'utf8') };
+}
+
+module.exports = { nodeExe, runInWine };
