@@ -1,13 +1,34 @@
+/* eslint-disable @typescript-eslint/no-require-imports -- a host that imports procscope pays for it on first use */
+import type * as Replay from './recording/replay';
+import type * as Capabilities from './sampling/capabilities';
+import type * as Launch from './sampling/launch';
+import type * as Snapshot from './sampling/snapshot';
+import type * as Watch from './sampling/watch';
+
 export { ProcscopeError } from './model/errors';
 export type { ErrorCode } from './model/errors';
 export type * from './model/types';
-export { compare, replay } from './recording/replay';
 export type { ReplayOptions, WindowOptions } from './recording/replay';
-export { capabilities } from './sampling/capabilities';
-export { launch } from './sampling/launch';
 export type { LaunchedSampler } from './sampling/launch';
 export type { LaunchOptions, RoleRules, SnapshotOptions, WatchOptions } from './sampling/options';
 export type { Sampler, SamplerEvents } from './sampling/sampler';
-export { snapshot } from './sampling/snapshot';
 export type { Target } from './sampling/target';
-export { watch } from './sampling/watch';
+
+function lazy<Call>(name: string, load: () => unknown): Call {
+  return ((...args: unknown[]) => (load() as Record<string, (...args: unknown[]) => unknown>)[name]?.(...args)) as Call;
+}
+
+/** Samples running processes and their descendants. */
+export const watch: typeof Watch.watch = lazy('watch', () => require('./sampling/watch'));
+/** Runs a command and samples its tree. */
+export const launch: typeof Launch.launch = lazy('launch', () => require('./sampling/launch'));
+/** Reads a tree, or every process, once. */
+export const snapshot: typeof Snapshot.snapshot = lazy('snapshot', () => require('./sampling/snapshot'));
+/** Says which kernel sources work on this machine. */
+export const capabilities: typeof Capabilities.capabilities = lazy('capabilities', () =>
+  require('./sampling/capabilities'),
+);
+/** Reads a recording back to its Summary. */
+export const replay: typeof Replay.replay = lazy('replay', () => require('./recording/replay'));
+/** Compares captures, role by role. */
+export const compare: typeof Replay.compare = lazy('compare', () => require('./recording/replay'));

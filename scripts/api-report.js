@@ -32,10 +32,11 @@ function apiReport() {
 
     const reached = new Set(exported);
     const isStatement = (node) =>
-      ts.isSourceFile(node.parent) &&
+      (ts.isSourceFile(node.parent) || ts.isVariableDeclaration(node)) &&
       node.getSourceFile().fileName.includes('/dist/') &&
       !node.getSourceFile().fileName.includes('/node_modules/');
-    const declarationsOf = (symbol) => (symbol.declarations ?? []).filter((node) => node.parent && isStatement(node));
+    const declarationsOf = (symbol) =>
+      (symbol.declarations ?? []).filter((node) => node.parent && !ts.isSourceFile(node) && isStatement(node));
     const visit = (node) => {
       const symbol = ts.isIdentifier(node) && checker.getSymbolAtLocation(node);
       // Another entry point lists the Sampler.
