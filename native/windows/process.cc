@@ -47,6 +47,7 @@ void WindowsProcess::report(const CpuTime& cpu, std::uint64_t cycles, double atM
 
 void WindowsProcess::poll(bool force) {
   const double nowMs = context_.nowMs;
+  if (nameless_ && handle_ && nowMs - foundAtMs < kIdleMs) name(handle_->name());
   if (!pollable() || (!force && nowMs - ranAtMs_ >= kIdleMs && nowMs - lookedAtMs_ < kIdlePollMs)) return;
   // Cycles show a burst that is too short to be charged a tick. They are never turned into time.
   const std::uint64_t cycles = context_.features.cycles ? handle_->cycles().value_or(0) : 0;

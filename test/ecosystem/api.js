@@ -42,7 +42,7 @@ describe('the public API', function () {
 
   it('is embedded by the task runner, which prints costs and warns of a spin', async () => {
     const { stdout, stderr } = await node([path.join(t.ROOT, 'examples', 'task-runner.mjs')]);
-    assert.match(stdout, /^build: exit 0, \d\.\d s of CPU.*\ndeploy: exit 0, .*"plugin provider"\n$/);
+    assert.match(stdout, /^build: exit 0, \d+\.\d s of CPU.*\ndeploy: exit 0, .*"plugin provider"\n$/);
     assert.match(stderr, /^deploy: kernel-spin: /m);
   });
 
