@@ -85,10 +85,10 @@ describe('in a terminal', () => {
   it('shows a live status line under attach, and honours NO_COLOR and a narrow screen', async function () {
     const target = t.start('as-a-rather-long-role-name burn 1e9');
     const terminal = openTerminal(this, ['attach', target.pid], { columns: 40, env: 'NO_COLOR=1' });
-    await terminal.shows(/^[\d.]+ m?s · CPU \d+%/);
+    await terminal.shows(/^[\d.]+ m?s · CPU [\d.]+%/);
     terminal.type('C-c');
     const screen = await terminal.shows(/status 0/);
-    assert.doesNotMatch(screen, /· CPU \d+%/);
+    assert.doesNotMatch(screen, /· CPU [\d.]+%/);
     assert.match(screen, /^subject as-a-rather.*… +[\d.]+ m?s +[\d.]+%$/m);
     assert.equal(terminal.read('-J').replace(/ +$/gm, ''), screen, 'no line was wrapped');
     assert.ok(!terminal.read('-e').includes('\x1b'));
