@@ -1,6 +1,7 @@
 import { kernelShare } from '../model/format';
+import { sumOf } from '../model/sum';
 import type { Comparison, Role, RoleComparison, RoleCost, Summary } from '../model/types';
-import { round, sumOf } from './findings/detector';
+import { round } from './findings/detector';
 import { coresOverTime } from './series';
 
 /** A capture is cut into up to this many parts to see how its rates vary, each long enough to hold a periodic burst. */

@@ -1,7 +1,8 @@
 import type { CallCount } from '../model/records';
+import { sumOf } from '../model/sum';
 import type { Syscall } from '../model/types';
 
-const total = (calls: readonly CallCount[]): number => calls.reduce((sum, { count }) => sum + count, 0);
+const total = (calls: readonly CallCount[]): number => sumOf(calls, ({ count }) => count);
 
 export function summarizeCalls(calls: readonly CallCount[]): Syscall[] {
   const names = [...new Set(calls.map(({ name }) => name))];

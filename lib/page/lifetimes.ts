@@ -1,6 +1,7 @@
 // The process tree as bars over time: a row for each role, which opens to its processes, which open to their threads.
 import { foldByRole, type Group } from '../model/fold';
 import { formatCommand, formatCount, formatMs, printable } from '../model/format';
+import { sumOf } from '../model/sum';
 import type { ProcessLife } from '../model/timeline';
 import { button, color, element, onLookChange } from './dom';
 import type { TimeAxis } from './time-axis';
@@ -103,7 +104,7 @@ function paged<Item>(
 }
 
 export function drawLifetimes(parent: HTMLElement, processes: readonly ProcessLife[], tracks: Tracks): void {
-  const cpuOf = ({ members }: Group<ProcessLife>): number => members.reduce((sum, { cpuMs }) => sum + cpuMs, 0);
+  const cpuOf = ({ members }: Group<ProcessLife>): number => sumOf(members, ({ cpuMs }) => cpuMs);
   const inOrder = (groups: Group<ProcessLife>[]): Group<ProcessLife>[] =>
     groups.flatMap((group) => [group, ...inOrder(group.children)]);
 

@@ -5,8 +5,7 @@ import { formatMs } from '../model/format';
 import type { CaptureRecord } from '../model/records';
 import type { Tree } from '../model/tree';
 import type { Comparison, Sample, Summary } from '../model/types';
-import { readRecording } from './reader';
-import { RecordWindow } from './window';
+import { readWindow } from './window';
 
 /** A part of a recording, in milliseconds from its start. The part's own times and counters start at 0. */
 export interface WindowOptions {
@@ -40,7 +39,7 @@ export async function analyse(
 ): Promise<Analysis> {
   if (from >= to) throw invalid(EMPTY_WINDOW);
   let analysis: Analysis | undefined;
-  const window = new RecordWindow(from, to, (record: CaptureRecord) => {
+  const lengthMs = await readWindow(file, from, to, (record: CaptureRecord) => {
     if (record.type === 'start') {
       analysis = new Analysis(record, {
         wants: (name) => name === 'sample' && onSample !== undefined,
@@ -51,13 +50,8 @@ export async function analyse(
     analysis.apply(record);
     observe?.(analysis.tree, record);
   });
-  await readRecording(
-    file,
-    (record) => window.apply(record),
-    () => window.closed,
-  );
   if (analysis) return analysis;
-  throw invalid(`${String(file)} is ${formatMs(window.skippedMs)} long, so it has nothing from ${formatMs(from)} on`);
+  throw invalid(`${String(file)} is ${formatMs(lengthMs)} long, so it has nothing from ${formatMs(from)} on`);
 }
 
 async function summarize(file: string | URL, options: ReplayOptions): Promise<Summary> {

@@ -3,8 +3,7 @@ import { Lifetimes } from '../analysis/lifetimes';
 import type { Timeline } from '../model/timeline';
 import { Tree } from '../model/tree';
 import { analyse, type WindowOptions } from './replay';
-import { readRecording } from './reader';
-import { RecordWindow } from './window';
+import { readWindow } from './window';
 
 /** Reads the file twice, as a process's CPU time is drawn under the role that it ends up with. */
 export async function readTimeline(file: string, { from = 0, to = Infinity }: WindowOptions): Promise<Timeline> {
@@ -16,15 +15,10 @@ export async function readTimeline(file: string, { from = 0, to = Infinity }: Wi
   const roles = new Map(processes.map(({ id, role }) => [id, role]));
   const curves = new CurveBuilder(summary, ({ id, role }) => roles.get(id) ?? role);
   const tree = new Tree();
-  const window = new RecordWindow(from, to, (record) => {
+  await readWindow(file, from, to, (record) => {
     // The file may have grown since the first reading.
     if (record.type === 'tick' && record.timeMs <= summary.durationMs) curves.tick(tree, record);
     tree.apply(record);
   });
-  await readRecording(
-    file,
-    (record) => window.apply(record),
-    () => window.closed,
-  );
   return { summary, curves: curves.finish(), processes, omittedProcesses: lifetimes.omitted };
 }

@@ -3,6 +3,7 @@ import { roundMs } from '../analysis/rounding';
 import type { CaptureRecord, StartRecord, TickRecord } from '../model/records';
 import { shiftTimestamp } from '../model/timestamp';
 import { identityOf, Tree } from '../model/tree';
+import { readRecording } from './reader';
 
 /** The fields that count up, as opposed to those that say how things stand. */
 const CUMULATIVE = /Ms$|Faults$|Calls$|^(read|write|other)Bytes$|^(contextSwitches|wakeups|dropped|late|throttled)$/;
@@ -18,7 +19,7 @@ function beyond<Counters extends object>(counters: Counters, base: Counters | un
   return result as Counters;
 }
 
-export class RecordWindow {
+class RecordWindow {
   readonly #fromMs: number;
   readonly #toMs: number;
   readonly #pass: (record: CaptureRecord) => void;
@@ -106,4 +107,20 @@ export class RecordWindow {
         return record;
     }
   }
+}
+
+/** Streams a part of a recording. If that has no sample, returns how long the recording is. */
+export async function readWindow(
+  file: string | URL,
+  fromMs: number,
+  toMs: number,
+  pass: (record: CaptureRecord) => void,
+): Promise<number | null> {
+  const window = new RecordWindow(fromMs, toMs, pass);
+  await readRecording(
+    file,
+    (record) => window.apply(record),
+    () => window.closed,
+  );
+  return window.skippedMs;
 }

@@ -13,6 +13,7 @@ import {
   printable,
   UNKNOWN,
 } from '../model/format';
+import { sumOf } from '../model/sum';
 import type { Role, Summary, Syscall, Thread } from '../model/types';
 import { type Column, type Table, toTable } from './layout';
 import { sparkline } from './sparkline';
@@ -63,7 +64,7 @@ export function totals(summary: Summary): string[] {
 }
 
 function sum(name: string, roles: readonly Role[], steps: number): RoleRow {
-  const add = (value: (role: Role) => number): number => roles.reduce((total, role) => total + value(role), 0);
+  const add = (value: (role: Role) => number): number => sumOf(roles, value);
   return {
     name,
     total: add((role) => role.total),

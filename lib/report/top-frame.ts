@@ -1,7 +1,7 @@
 // One frame of the live view.
-import { sumOf } from '../analysis/findings/detector';
 import { foldByRole, type Group } from '../model/fold';
 import { formatBytes, formatCount, formatMs, formatPercent, plural, printable, UNKNOWN } from '../model/format';
+import { sumOf } from '../model/sum';
 import type { CpuTime, Finding, ProcessInfo, Sample, Snapshot } from '../model/types';
 import { fitTable, toTable, truncate } from './layout';
 

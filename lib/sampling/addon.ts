@@ -50,7 +50,7 @@ export interface Addon extends Hardware, Methods {
   launcherPath: string;
 }
 
-export function disabledSources(): string[] {
+function disabledSources(): string[] {
   return process.env.PROCSCOPE_DISABLE?.split(',') ?? [];
 }
 

@@ -1,3 +1,4 @@
+import { sumOf } from '../../model/sum';
 import type { Activity, ProcessNode } from '../../model/tree';
 
 const GAPS_KEPT = 256;
@@ -42,7 +43,7 @@ export class Bursts {
     const median = gaps[gaps.length >> 1] ?? 0;
     const alike = gaps.filter((gap) => Math.abs(gap - median) <= 0.2 * median);
     if (alike.length < FEWEST_GAPS || alike.length < 0.6 * gaps.length) return null;
-    return Number((alike.reduce((sum, gap) => sum + gap, 0) / alike.length).toPrecision(2));
+    return Number((sumOf(alike, (gap) => gap) / alike.length).toPrecision(2));
   }
 
   #endRun(role: string, rhythm: Rhythm): void {

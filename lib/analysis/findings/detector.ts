@@ -37,12 +37,6 @@ export function byRole(processes: Iterable<ProcessNode>): Map<string, ProcessNod
   return groups;
 }
 
-export function sumOf<T>(items: Iterable<T>, value: (item: T) => number | null): number {
-  let sum = 0;
-  for (const item of items) sum += value(item) ?? 0;
-  return sum;
-}
-
 export function round(value: number, digits = 1): number {
   return Number(value.toFixed(digits));
 }

@@ -1,8 +1,8 @@
 import type { StartRecord } from '../../model/records';
+import { sumOf } from '../../model/sum';
 import type { ProcessNode, Tree } from '../../model/tree';
 import type { Finding } from '../../model/types';
 import { Bursts } from './bursts';
-import { sumOf } from './detector';
 import { helperOverheads } from './helper-overhead';
 import { kernelSpins } from './kernel-spin';
 import { findOrphans } from './orphans';

@@ -1,9 +1,10 @@
 // Many processes of one role, each cool, that add up to a lot.
 import { formatCount, formatMs, formatPercent } from '../../model/format';
+import { sumOf } from '../../model/sum';
 import type { ProcessNode } from '../../model/tree';
 import type { HelperOverheadFinding } from '../../model/types';
 import type { Bursts } from './bursts';
-import { byRole, type Detector, round, sumOf, type Window } from './detector';
+import { byRole, type Detector, round, type Window } from './detector';
 
 /** What a process uses to start up is not its running cost. */
 const SETTLED_MS = 1000;

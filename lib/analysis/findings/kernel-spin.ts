@@ -1,10 +1,11 @@
 // A process that stays hot, mostly in the kernel, and gets nothing done.
 import { formatCount, formatMs, formatPercent } from '../../model/format';
 import type { StartRecord } from '../../model/records';
+import { sumOf } from '../../model/sum';
 import type { ProcessNode, ThreadNode } from '../../model/tree';
 import type { KernelSpinFinding, Syscall } from '../../model/types';
 import { ownWakeups, summarizeCalls } from '../syscalls';
-import { byRole, type Detector, round, sumOf, type Window } from './detector';
+import { byRole, type Detector, round, type Window } from './detector';
 
 /** For each second of CPU time. Real kernel work is far above these, and a spinner's background noise far below. */
 const MOST_BYTES = 100_000;

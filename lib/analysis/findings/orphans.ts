@@ -1,8 +1,9 @@
 // What a command left running when it ended.
 import { formatBytes, formatCount, plural } from '../../model/format';
+import { sumOf } from '../../model/sum';
 import type { Tree } from '../../model/tree';
 import type { OrphansFinding } from '../../model/types';
-import { byRole, sumOf } from './detector';
+import { byRole } from './detector';
 
 const MOST_NAMED = 3;
 const MOST_PIDS = 100;

@@ -1,8 +1,9 @@
 // Processes of one role that pile up.
 import { formatBytes, formatCommand, formatCount } from '../../model/format';
+import { sumOf } from '../../model/sum';
 import type { ProcessNode, Tree } from '../../model/tree';
 import type { ProcessStormFinding } from '../../model/types';
-import { byRole, type Detector, sumOf } from './detector';
+import { byRole, type Detector } from './detector';
 
 /** Younger ones may be quick churn. */
 const SETTLED_MS = 1000;
