@@ -63,7 +63,7 @@ export function addCaptureFlags(command: Command): Command {
       .option('--html <file>', 'also write a page with a timeline')
       .option('--pss', 'also measure memory with shared pages counted once (slower)')
       .option('--syscalls', 'name the system calls of threads that stay hot in the kernel (traces them briefly)')
-      .option('--no-process-events', 'only poll, which misses brief processes and costs the target nothing')
+      .option('--no-process-events', 'only poll, which misses brief processes and costs the target less')
       .option('--no-args', 'keep roles, and no command lines')
       .option(
         '--threshold <name=value>',
