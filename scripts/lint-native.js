@@ -4,8 +4,12 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { cppFiles } = require('./gyp');
 
-/** Where each header may be included. Any folder may include its own, and those of core. */
+/** Where each header may be included. Otherwise a folder may include its own, those of core, and the system's. */
 const PLACES = [
+  [/^linux\/kernel\/(kernel|features|parse|perf_records)\.h$/, /^linux\//],
+  [/^linux\/kernel\//, /^linux\/(kernel\/|machine\.cc$)/],
+  [/^linux\/(tree|schedule)\//, /^linux\/(?!kernel\/)/],
+  [/^linux\//, /^linux\/(?!kernel\/|tree\/|schedule\/)/],
   [/^napi\.h$/, /^node\//],
   [/^windows\.h$/, /^windows\/win32\.h$/],
   [/^windows\/win32/, /^windows\/win32|^launcher\/windows\.cc$/],
@@ -15,8 +19,10 @@ for (const file of cppFiles('native')) {
   const name = path.relative('native', file);
   for (const [, opening, header] of fs.readFileSync(file, 'utf8').matchAll(/^#include (["<])(.*).$/gm)) {
     const place = PLACES.find(([pattern]) => pattern.test(header))?.[1];
-    if (place ? place.test(name) : opening === '<' || ['core', path.dirname(name)].includes(path.dirname(header)))
-      continue;
+    // On Linux, all that touches the system is behind kernel.h.
+    const systemIsNear = !header.endsWith('.h') || !/^linux\/(?!kernel\/)|^core\//.test(name);
+    const isNear = opening === '<' ? systemIsNear : ['core', path.dirname(name)].includes(path.dirname(header));
+    if (place ? place.test(name) : isNear) continue;
     console.error(`${file} must not include ${header}`);
     process.exitCode = 1;
   }

@@ -62,11 +62,14 @@ void becomeSamplingThread();
 // Time since the start of a capture.
 class Stopwatch {
  public:
+  Stopwatch() : originMs_(monotonicMs()) {}
+  explicit Stopwatch(double originMs) : originMs_(originMs) {}
+
   double nowMs() const { return toElapsedMs(monotonicMs()); }
   double toElapsedMs(double monotonic) const { return monotonic - originMs_; }
 
  private:
-  double originMs_ = monotonicMs();
+  double originMs_;
 };
 
 // A sleep that another thread can end.

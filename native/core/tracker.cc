@@ -74,6 +74,12 @@ void Tracker::orphan(const ProcessRef& process, Pid ppid, const ProcessRef& adop
   touch(process);
 }
 
+void Tracker::correctParent(const ProcessRef& process, Pid ppid, const ProcessRef& parent) {
+  if (process->announced) return orphan(process, ppid, parent);
+  process->ppid = ppid;
+  process->parentId = parent ? parent->id : kUnknown;
+}
+
 void Tracker::update(const ProcessRef& process, const ProcessReading& reading, double sinceMs) {
   const CpuTime before = process->meter.cpu();
   if (!process->meter.update(reading, sinceMs)) return;

@@ -44,6 +44,8 @@ class Tracker {
   // Ignored if nothing has changed, unless the exec itself was `witnessed`.
   void exec(const ProcessRef& process, const Program& program, double timeMs, bool witnessed = false);
   void orphan(const ProcessRef& process, Pid ppid, const ProcessRef& adopter);
+  // The parent that it was spawned with was a guess, and wrong. Once that is written out, this is an adoption.
+  void correctParent(const ProcessRef& process, Pid ppid, const ProcessRef& parent);
   void update(const ProcessRef& process, const ProcessReading& reading, double sinceMs);
   // Ends its threads too. Nothing may be reported about it afterwards.
   void exit(const ProcessRef& process, double timeMs, ExitStatus status = {});

@@ -1,11 +1,12 @@
 // Turns process events on for a tree that has just been found, if they are allowed and fit our share of descriptors.
 #pragma once
 
-#include "linux/discovery.h"
+#include "linux/admission.h"
 
 namespace procscope {
 
-// Sets `context.lives`, or reports why not.
-void startProcessEvents(Context& context, Family& family, Discovery& discovery);
+// Returns the reason for a gap, or null.
+const char* startProcessEvents(Kernel& kernel, const Options& options, Tree& tree, Discovery& discovery,
+                               Admission& admission, Reconciler& reconciler);
 
 }  // namespace procscope

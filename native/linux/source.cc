@@ -1,121 +1,194 @@
-// The Linux Source, and the Machine that creates it.
-#include "core/source.h"
+#include "linux/source.h"
 
-#include <deque>
+#include <limits>
 
-#include "linux/context.h"
-#include "linux/discovery.h"
 #include "linux/event_setup.h"
-#include "linux/family.h"
-#include "linux/listings.h"
-#include "linux/scheduler.h"
-#include "linux/snapshot.h"
+#include "linux/read/targets.h"
 
 namespace procscope {
 
 namespace {
 
-// A few named targets are looked at on every tick, so that the end of a capture is prompt.
+// A few named targets are polled on every tick, so that the end of a capture is prompt.
 constexpr std::size_t kMostPinnedTargets = 16;
-// PSS is costly, and changes in an idle process too. It is read in rounds, which take this share of a core.
-constexpr double kPssShare = 0.03;
-constexpr double kPssRoundMs = 500;
-
-class LinuxSource final : public Source {
- public:
-  LinuxSource(Shared& shared, const Options& options, Tracker& tracker, const Stopwatch& clock)
-      : context_{shared,  shared.features,
-                 options, tracker,
-                 clock,   ProcFs(shared.procRoot, shared.features.pread ? &shared.descriptors : nullptr)} {}
-
-  void start() override {
-    const Options& options = context_.options;
-    if (options.snapshot) return reportSnapshot(context_);
-    discovery_.start();
-    family_.openAccounts();
-    context_.proc.bePatient();
-    if (options.processEvents) startProcessEvents(context_, family_, discovery_);
-    for (const Pid pid : options.pids) {
-      Member* const target = family_.find(pid);
-      if (target != nullptr) target->schedule.pinned = options.pids.size() <= kMostPinnedTargets;
-      if (target != nullptr && options.command) command_ = target->shared_from_this();
-    }
-    if (options.pss) readPss(true);
-  }
-
-  double sample(bool last) override {
-    scheduler_.tick(last);
-    family_.admitBirths();
-    discovery_.scheduleNewborns();
-    discovery_.tick(last);
-    family_.settle(last);
-    discovery_.scheduleNewborns();
-    if (context_.options.pss) readPss(false);
-    return context_.nowMs;
-  }
-
-  bool ended() const override {
-    if (command_) return !command_->alive();
-    return family_.aliveCount() == 0 && !context_.options.name;
-  }
-
-  Capabilities capabilities() const override {
-    Features used = context_.features;
-    used.processEvents = context_.lives != nullptr;
-    return used.toCapabilities();
-  }
-
- private:
-  void readPss(bool wholeRound) {
-    if (pssQueue_.empty()) {
-      if (context_.nowMs < nextPssRoundMs_) return;
-      for (const auto& entry : family_.members()) pssQueue_.push_back(entry.second);
-      nextPssRoundMs_ = context_.nowMs + kPssRoundMs;
-    }
-    const double startMs = context_.clock.nowMs();
-    double spentMs = 0;
-    while (!pssQueue_.empty() && (wholeRound || spentMs < context_.options.intervalMs / 2)) {
-      if (const MemberRef member = pssQueue_.front().lock()) member->reader.readPss();
-      pssQueue_.pop_front();
-      spentMs = context_.clock.nowMs() - startMs;
-    }
-    nextPssRoundMs_ += spentMs / kPssShare;
-  }
-
-  Context context_;
-  Family family_{context_};
-  Scheduler scheduler_{context_, family_};
-  Discovery discovery_{context_, family_, scheduler_};
-  MemberRef command_;
-  std::deque<std::weak_ptr<Member>> pssQueue_;
-  double nextPssRoundMs_ = 0;
-};
-
-class LinuxMachine final : public Machine {
- public:
-  explicit LinuxMachine(const Settings& settings) : shared_(settings) {}
-
-  Capabilities capabilities() const override {
-    Features working = shared_.features;
-    working.processEvents = working.processEvents && PerfEvents::workHere();
-    return working.toCapabilities();
-  }
-
-  Hardware hardware() const override { return {static_cast<unsigned>(sysconf(_SC_NPROCESSORS_ONLN)), ""}; }
-
-  std::vector<Listing> list(const std::vector<Pid>& pids) override { return listings_.list(pids); }
-
-  std::unique_ptr<Source> createSource(const Options& options, Tracker& tracker, const Stopwatch& clock) override {
-    return std::make_unique<LinuxSource>(shared_, options, tracker, clock);
-  }
-
- private:
-  Shared shared_;
-  Listings listings_{shared_};
-};
+// Timers are collected on the first tick after this long.
+constexpr double kTimersMs = 15;
+// Between searches for new processes, while process events are not known to have missed any.
+constexpr double kSearchBesideEventsMs = 50;
+// To settle an account takes the clock of each descendant, so that is spaced out to about 1% of a core.
+constexpr double kSettlementGapMsPerProcess = 0.1;
+// Each round can find exits that call for another.
+constexpr int kMostLastSettlements = 4;
 
 }  // namespace
 
-std::shared_ptr<Machine> Machine::open(const Settings& settings) { return std::make_shared<LinuxMachine>(settings); }
+double LinuxSource::sample(bool last) {
+  double nowMs = readTimeMs();
+  reconciler_.drainEvents(nowMs);
+  wakeByTimers(nowMs);
+  schedule_.takeDue(nowMs, last, due_);
+  nowMs = pollClocks();
+  readWhatIsDue(nowMs, last);
+  findNewProcesses(nowMs, last);
+  settleAccounts(nowMs, last, true);
+  if (options_.pss) readPss(nowMs, options_.intervalMs / 2);
+  return nowMs;
+}
+
+void LinuxSource::wakeByTimers(double nowMs) {
+  if (!timersAtMs_ || nowMs - *timersAtMs_ < kTimersMs) return;
+  const double previousMs = std::exchange(*timersAtMs_, nowMs);
+  while (const auto pid = kernel_->takeFiredTimer()) {
+    const Tree::Process* const process = tree_.withPid(*pid);
+    if (process != nullptr && reconciler_.reader(process->id).noteTimer(previousMs)) schedule_.wake(process->id, nowMs);
+  }
+}
+
+// Returns the time of the sample. The clocks are read in one quick pass, which is made again if it was interrupted, as
+// that would put CPU time at the wrong moment. Without clocks, stat files stand in.
+double LinuxSource::pollClocks() {
+  double nowMs = readTimeMs();
+  if (!kernel_->features.cpuClock) {
+    for (const ProcessId id : due_) reconciler_.request(id);
+    reconciler_.reconcile(nowMs);
+    return nowMs;
+  }
+  const double longestPassMs = 1 + 0.01 * static_cast<double>(due_.size());
+  for (int attempt = 1;; ++attempt) {
+    clocksNs_.clear();
+    for (const ProcessId id : due_) clocksNs_.push_back(kernel_->readCpuClock(reconciler_.reader(id).pid()));
+    const double endMs = readTimeMs();
+    if (endMs - nowMs < longestPassMs || attempt == 3) break;
+    nowMs = endMs;
+  }
+  for (std::size_t i = 0; i < due_.size(); ++i) {
+    if (!reconciler_.reader(due_[i]).reportClock(clocksNs_[i], nowMs)) reconciler_.request(due_[i]);
+  }
+  return nowMs;
+}
+
+void LinuxSource::readWhatIsDue(double nowMs, bool last) {
+  const bool hasClocks = kernel_->features.cpuClock;
+  std::vector<ProcessId> turnedIdle;
+  for (const ProcessId id : due_) {
+    if (!hasClocks && tree_.find(id) == nullptr) continue;
+    const ProcessReader& reader = reconciler_.reader(id);
+    const Schedule::Plan plan = schedule_.plan(id, reader.activity(nowMs), nowMs, last);
+    if (plan.depth > (hasClocks ? Depth::Clock : Depth::Stat)) reconciler_.request(id, plan.depth);
+    // Times in stat move in ticks, and can stand still over a fork.
+    if (hasClocks ? plan.ran : plan.hot) discovery_.noteRan(reader.pid());
+    if (plan.turnedIdle) turnedIdle.push_back(id);
+  }
+  reconciler_.reconcile(nowMs);
+
+  for (const ProcessId id : turnedIdle) {
+    if (tree_.find(id) == nullptr) continue;
+    const bool hasTimer = reconciler_.reader(id).rest();
+    if (hasTimer && !timersAtMs_) timersAtMs_ = nowMs;
+    schedule_.sweepLater(id, hasTimer, nowMs);
+  }
+}
+
+// This goes on beside process events too, to notice where they are blind.
+void LinuxSource::findNewProcesses(double nowMs, bool last) {
+  const bool eventsSuffice = reconciler_.events() == Reconciler::Events::Complete;
+  if (!last && eventsSuffice && nowMs - searchedAtMs_ < kSearchBesideEventsMs) return;
+  const Admission::Search search{nowMs, std::exchange(searchedAtMs_, nowMs)};
+  const ProcessId newestBefore = tree_.newestId();
+  admission_.addChildren(discovery_.poll(nowMs, last), search);
+  if (options_.name) admission_.addRoots(discovery_.findNamed(*options_.name, nowMs, false), search);
+  if (options_.name && tree_.newestId() != newestBefore) linkRoots();
+  reconciler_.reconcile(nowMs);
+}
+
+// A target can be found before an ancestor that is a target too.
+void LinuxSource::linkRoots() {
+  for (const ProcessId id : tree_.linkRoots()) accounts_.link(id, *tree_.at(id).parent);
+}
+
+void LinuxSource::settleAccounts(double nowMs, bool last, bool keepsSurplus) {
+  for (int round = 1;; ++round) {
+    std::vector<Accounts::Balance> balances;
+    if (last || nowMs >= nextSettlementMs_) balances = accounts_.unsettled();
+    const bool again = last && !balances.empty() && round < kMostLastSettlements;
+    if (!balances.empty() && !checkContributors(balances, nowMs)) balances.clear();
+    const Accounts::Credits credits = accounts_.settle(balances, last && !again);
+    reconciler_.reportExits(credits);
+    if (keepsSurplus) tracker_.addUnattributed(credits.unattributed, credits.unattributedSinceMs);
+    if (!again) return;
+  }
+}
+
+// A descendant that was reaped before the balances were read must be found gone first, or it would be counted again.
+bool LinuxSource::checkContributors(const std::vector<Accounts::Balance>& balances, double nowMs) {
+  const std::vector<ProcessId> contributors = accounts_.contributors(balances);
+  nextSettlementMs_ = nowMs + kSettlementGapMsPerProcess * static_cast<double>(contributors.size());
+  for (const ProcessId id : contributors) {
+    const ProcessReader& reader = reconciler_.reader(id);
+    if (!kernel_->features.cpuClock || !reader.hasClock(kernel_->readCpuClock(reader.pid()))) reconciler_.request(id);
+  }
+  return reconciler_.reconcile(nowMs);
+}
+
+void LinuxSource::readPss(double nowMs, double mostMs) {
+  if (pssRounds_.isDue(nowMs)) pssRounds_.begin(tree_.ids(), nowMs);
+  const double startMs = readTimeMs();
+  double spentMs = 0;
+  for (std::optional<ProcessId> id; spentMs < mostMs && (id = pssRounds_.takeNext());) {
+    if (tree_.find(*id) != nullptr) reconciler_.reader(*id).reportPss(nowMs);
+    spentMs = readTimeMs() - startMs;
+  }
+  pssRounds_.charge(spentMs);
+}
+
+LinuxSource::LinuxSource(std::unique_ptr<Kernel> kernel, ProcessTable& table, const Options& options, Tracker& tracker,
+                         const Stopwatch& clock)
+    : kernel_(std::move(kernel)),
+      options_(options),
+      tracker_(tracker),
+      clock_(clock),
+      tree_(kernel_->features.tickMs),
+      accounts_(kernel_->features.tickMs),
+      discovery_(*kernel_, table, tree_),
+      reconciler_(*kernel_, tracker, clock, options.command ? options.command->launcher : 0, tree_, accounts_,
+                  schedule_, discovery_),
+      admission_(*kernel_, options, tree_, discovery_, reconciler_) {}
+
+void LinuxSource::start() {
+  std::vector<Pid> roots =
+      options_.name ? discovery_.findNamed(*options_.name, 0, true) : checkTargets(*kernel_, options_, tracker_);
+  if (options_.command && options_.command->launcher != 0) roots.push_back(options_.command->launcher);
+  admission_.addRoots(roots, {});
+  if (!kernel_->features.children) admission_.addChildren({discovery_.searchAll()}, {});
+  linkRoots();
+  reconciler_.reconcile(0);
+  // What was reaped while the tree was being found is mostly from before the capture, unless all of it is new.
+  settleAccounts(0, true, options_.command.has_value());
+  kernel_->throwIfShort();
+
+  for (const Pid pid : options_.pids) {
+    const Tree::Process* const target = tree_.withPid(pid);
+    if (target != nullptr && options_.pids.size() <= kMostPinnedTargets) schedule_.pin(target->id);
+    if (target != nullptr && options_.command) command_ = target->id;
+  }
+  if (options_.processEvents) {
+    const char* const gap = startProcessEvents(*kernel_, options_, tree_, discovery_, admission_, reconciler_);
+    if (gap != nullptr) tracker_.gap(gap);
+    settleAccounts(0, false, true);
+  }
+  if (options_.pss) readPss(0, std::numeric_limits<double>::infinity());
+}
+
+bool LinuxSource::ended() const {
+  if (command_ == kOutside) return reconciler_.aliveCount() == 0 && !options_.name;
+  const Tree::Process* const command = tree_.find(command_);
+  return command == nullptr || command->exited;
+}
+
+Capabilities LinuxSource::capabilities() const {
+  Features used = kernel_->features;
+  used.processEvents = reconciler_.events() != Reconciler::Events::Off;
+  return used.toCapabilities();
+}
 
 }  // namespace procscope

@@ -7,7 +7,7 @@ const { compile, PORTABLE_SOURCES } = require('../support/programs');
 
 const FLAGS = ['-O1', '-g1', '-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all'];
 const FUZZERS = {
-  proc_files: { parts: /linux\/parse/, runs: 200_000 },
+  proc_files: { parts: /kernel\/parse/, runs: 200_000 },
   perf_records: { parts: /perf_records/, runs: 200_000 },
   windows_snapshot: { parts: /windows|tracker|timing/, runs: 10_000 },
 };

@@ -1,5 +1,5 @@
 // The parser of perf rings.
-#include "linux/perf_records.h"
+#include "linux/kernel/perf_records.h"
 
 #include <cstdlib>
 

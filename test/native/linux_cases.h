@@ -1,9 +1,8 @@
 #pragma once
 
 #include "check.h"
-#include "linux/account.h"
-#include "linux/parse.h"
-#include "linux/perf_records.h"
+#include "linux/kernel/parse.h"
+#include "linux/kernel/perf_records.h"
 
 namespace procscope {
 
@@ -63,29 +62,10 @@ TEST("perf records: reads forks and execs, and tells of a loss or a cut") {
   const std::string rename = record(3, 0, {20, 20, 'x', 0, 7, 0});
   std::vector<TaskRecord> records;
   CHECK(parseTaskRecords(fork + exec + rename, records) && records.size() == 2);
-  CHECK(records[0].pid == 20 && records[0].ppid == 10 && records[0].tid == 21 && records[0].timeNs == 5);
-  CHECK(records[1].kind == TaskRecord::Kind::Exec && records[1].name == "sh" && records[1].timeNs == 6);
+  CHECK(records[0].pid == 20 && records[0].ppid == 10 && records[0].tid == 21 && records[0].timeMs == 5e-6);
+  CHECK(records[1].kind == TaskRecord::Kind::Exec && records[1].name == "sh" && records[1].timeMs == 6e-6);
   CHECK(!parseTaskRecords(record(2, 0, {0, 0, 9, 0}), records) && !parseTaskRecords(record(7, 0, {1, 2}), records));
   for (std::size_t cut = 1; cut < fork.size(); ++cut) CHECK(!parseTaskRecords(fork.substr(0, cut), records));
-}
-
-TEST("account: a child that is reaped just after its parent was read is not counted twice") {
-  Account parent;
-  parent.confirm({30, 30, 0}, 10, false);
-  parent.expect({1000, 1000, 0}, {});
-  CHECK(parent.claim({30, 30, 0}, {}).totalMs == 0);
-  CHECK(parent.confirm({1040, 1040, 0}, 10, false).totalMs == 0);
-  CHECK(parent.claim(parent.reaped(), {}).totalMs == 40);
-  CHECK(!parent.hasSurplus());
-}
-
-TEST("account: passes on all the time of a possible orphan, and none of a child that was not waited for") {
-  Account parent;
-  parent.startAt({500, 500, 0});
-  parent.expect({1015, 1015, 0}, {15, 15, 0});
-  CHECK(parent.confirm({500, 500, 0}, 10, false).totalMs == 15);
-  parent.confirm({600, 600, 0}, 10, false);
-  CHECK(parent.claim(parent.reaped(), {}).totalMs == 80);
 }
 
 }  // namespace procscope

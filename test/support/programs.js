@@ -10,9 +10,9 @@ const OUT = path.join(ROOT, '.cache', process.platform);
 const PORTABLE_SOURCES = [
   'core/capture',
   'core/tracker',
-  'linux/parse',
-  'linux/perf_records',
-  'linux/timing',
+  'linux/kernel/parse',
+  'linux/kernel/perf_records',
+  'linux/kernel/timing',
   'windows/features',
   'windows/process',
   'windows/snapshot',

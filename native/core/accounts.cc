@@ -1,0 +1,233 @@
+#include "core/accounts.h"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_set>
+
+namespace procscope {
+
+namespace {
+
+// The events' count includes time that a hypervisor stole, and lacks the end of an exit. Within this share of it, the
+// system's own account decides.
+constexpr double kEstimateError = 0.05;
+
+bool isAny(const CpuTime& time) { return time.totalMs + time.userMs + time.kernelMs > 0.001; }
+
+}  // namespace
+
+Accounts::Account* Accounts::find(ProcessId id) {
+  const auto found = accounts_.find(id);
+  return found == accounts_.end() ? nullptr : &found->second;
+}
+
+void Accounts::open(ProcessId id, std::optional<ProcessId> ancestor, const Reading& first) {
+  Account& account = accounts_[id];
+  account.id = id;
+  account.reading = first;
+  account.counted = first.reaped;
+  setAncestor(account, find(ancestor.value_or(kOutside)));
+  if (!ancestor || strays_.count(*ancestor) != 0) strays_.insert(id);
+}
+
+void Accounts::link(ProcessId id, ProcessId parent) {
+  Account& account = accounts_.at(id);
+  if (account.ancestor != nullptr || strays_.count(id) != 0) return;
+  // Only pids that were reused within one clock tick could make a cycle.
+  for (const Account* above = find(parent); above != nullptr; above = above->ancestor) {
+    if (above == &account) return;
+  }
+  setAncestor(account, find(parent));
+}
+
+void Accounts::setAncestor(Account& account, Account* ancestor) {
+  if (account.ancestor != nullptr) account.ancestor->descendants.erase(account.id);
+  account.ancestor = ancestor;
+  if (ancestor != nullptr) ancestor->descendants.insert(account.id);
+}
+
+void Accounts::read(ProcessId id, const Reading& reading) {
+  Account& account = accounts_.at(id);
+  const Reading before = std::exchange(account.reading, reading);
+  const CpuTime arrived = std::exchange(account.unconfirmed, {});
+  if (reading.exiting) account.doubtful += arrived;
+  const bool grew = isAny(reading.reaped.beyond(before.reaped));
+  account.hasReaped |= grew || reading.reaps != before.reaps;
+
+  // What the reading has no room for did not come here: nobody waited for that child, or an ancestor did.
+  const CpuTime missing = account.counted.beyond(reading.reaped + hidden_);
+  const CpuTime elsewhere = account.doubtful.atMost(missing);
+  account.counted = account.counted.beyond(missing);
+  account.doubtful = account.doubtful.beyond(elsewhere);
+  passUp(account, elsewhere);
+  changed_ |= isAny(arrived + elsewhere);
+  if (!isAny(account.doubtful)) doubting_.erase(id);
+
+  const bool hasSurplus = grew && isAny(reading.reaped.beyond(account.counted));
+  if (hasSurplus) account.surplusSinceMs = std::fmin(account.surplusSinceMs, before.timeMs);
+  const bool endsDoubt = isAny(account.doubtful.beyond(account.counted.beyond(reading.reaped)));
+  // A child that used too little to move the times is still worth finding gone.
+  const bool reapedUnnoticed = reading.reaps != before.reaps && !isAny(arrived);
+  if (hasSurplus || endsDoubt || reapedUnnoticed) unsettled_.insert(id);
+}
+
+void Accounts::close(ProcessId id, const Ending& ending) {
+  Account& account = accounts_.at(id);
+  Account* const reaper = find(ending.reaper.value_or(kOutside));
+  // The parent of a stray may be in the tree without our knowing it.
+  const bool leftTree = strays_.count(id) == 0 && (ending.reaper ? reaper == nullptr : account.ancestor == nullptr);
+
+  Estimate own = estimate(id, ending);
+  if (leftTree) own.reaper = kOutside;
+  if (own.mostMs > 0) estimates_.push_back(own);
+  for (auto child = estimates_.begin(); leftTree && child != estimates_.end(); ++child) {
+    if (child->reaper == id) child->reaper = kOutside;
+  }
+
+  // The children that went after its last reading may have outlived it.
+  const CpuTime doubtful = (account.doubtful + account.unconfirmed).atMost(account.counted);
+  const CpuTime carried = ending.counted + CpuTime{own.leastMs, 0, 0} + account.counted.beyond(doubtful);
+  passUp(account, doubtful);
+  if (reaper != nullptr) {
+    expect(*reaper, carried, &Account::unconfirmed);
+  } else if (!leftTree) {
+    passUp(account, carried);
+  }
+
+  while (!account.descendants.empty()) setAncestor(accounts_.at(*account.descendants.begin()), account.ancestor);
+  setAncestor(account, nullptr);
+  for (auto* const ids : {&unsettled_, &doubting_, &heldBack_, &strays_}) ids->erase(id);
+  accounts_.erase(id);
+  changed_ = true;
+}
+
+Accounts::Estimate Accounts::estimate(ProcessId id, const Ending& ending) const {
+  const auto beyondReading = [&](double ms) {
+    return std::max(0.0, std::min(ms, ending.mostMs) - ending.counted.totalMs);
+  };
+  const double errorMs = kEstimateError * ending.estimateMs;
+  return {id, ending.reaper == kOutside ? std::nullopt : ending.reaper, beyondReading(ending.estimateMs - errorMs),
+          beyondReading(ending.estimateMs), beyondReading(ending.estimateMs + std::min(errorMs, hidden_.totalMs))};
+}
+
+void Accounts::expect(Account& account, const CpuTime& time, CpuTime Account::*certainty) {
+  if (!isAny(time)) return;
+  account.counted += time;
+  account.*certainty += time;
+  doubting_.insert(account.id);
+  expecting_.push_back(account.id);
+}
+
+void Accounts::passUp(const Account& from, const CpuTime& time) {
+  if (from.ancestor != nullptr) {
+    expect(*from.ancestor, time, &Account::doubtful);
+  } else if (strays_.count(from.id) != 0) {
+    strayTime_ += time;
+  }
+}
+
+std::vector<Accounts::Balance> Accounts::unsettled() const {
+  std::vector<Balance> balances;
+  balances.reserve(unsettled_.size());
+  for (const ProcessId id : unsettled_) balances.push_back({id, accounts_.at(id).reading.reaped});
+  return balances;
+}
+
+std::vector<ProcessId> Accounts::contributors(const std::vector<Balance>& balances) const {
+  std::vector<ProcessId> ids;
+  std::unordered_set<ProcessId> listed;
+  const auto add = [&](const std::set<ProcessId>& more) {
+    for (const ProcessId id : more) {
+      if (listed.insert(id).second) ids.push_back(id);
+    }
+  };
+  add(strays_);
+  for (const Balance& balance : balances) add(accounts_.at(balance.id).descendants);
+  for (std::size_t i = 0; i < ids.size(); ++i) add(accounts_.at(ids[i]).descendants);
+  return ids;
+}
+
+// For each account, the counted time that may be in it though another expects it. kOutside stands for all of them.
+Accounts::Reserves Accounts::reserves() const {
+  Reserves reserves{{kOutside, {}}};
+  for (const ProcessId id : doubting_) {
+    const Account& account = accounts_.at(id);
+    const CpuTime doubt = account.doubtful + account.unconfirmed;
+    if (strays_.count(id) != 0) {
+      reserves[kOutside] += doubt;
+      continue;
+    }
+    for (const Account* above = account.ancestor; above != nullptr; above = above->ancestor) {
+      if (isAny(above->reading.reaped.beyond(above->counted))) reserves[above->id] += doubt;
+    }
+  }
+  return reserves;
+}
+
+CpuTime Accounts::surplus(const Account& account, const CpuTime& reaped, const Reserves& reserves) const {
+  const auto own = reserves.find(account.id);
+  return reaped.beyond(account.counted + reserves.at(kOutside) + (own != reserves.end() ? own->second : CpuTime()));
+}
+
+Accounts::Credits Accounts::settle(const std::vector<Balance>& balances, bool last) {
+  Credits credits;
+  if (!std::exchange(changed_, false) && balances.empty() && !last) return credits;
+
+  // Doubtful time that a balance has room for is taken to be there. If it is not, as much of that balance is really
+  // uncounted, and the two errors cancel.
+  for (const auto& [id, reaped] : balances) {
+    Account* const account = find(id);
+    if (account == nullptr) continue;
+    account->doubtful = account->doubtful.atMost(account->counted.beyond(reaped));
+    if (!isAny(account->doubtful + account->unconfirmed)) doubting_.erase(id);
+  }
+
+  const Reserves reserved = reserves();
+  for (const auto& [id, reaped] : balances) {
+    Account* const account = find(id);
+    if (account == nullptr) continue;
+    const CpuTime found = surplus(*account, reaped, reserved);
+    account->counted += found;
+    credits.unattributed += found.beyond(strayTime_);
+    strayTime_ = strayTime_.beyond(found);
+    if (isAny(found)) spareSinceMs_ = std::fmin(spareSinceMs_, account->surplusSinceMs);
+    if (!isAny(account->reading.reaped.beyond(reaped))) unsettled_.erase(id);
+    heldBack_.insert(id);
+  }
+  for (auto id = heldBack_.begin(); id != heldBack_.end();) {
+    Account& account = accounts_.at(*id);
+    if (isAny(surplus(account, account.reading.reaped, reserved))) unsettled_.insert(*id);
+    const bool cleared = !isAny(account.reading.reaped.beyond(account.counted));
+    if (cleared) account.surplusSinceMs = kUnknown;
+    id = cleared ? heldBack_.erase(id) : std::next(id);
+  }
+
+  spareMs_ += credits.unattributed.totalMs;
+  creditEstimates(credits);
+  // A surplus comes in steps, and most estimates fall between two of them.
+  credits.unattributed.totalMs = std::max(0.0, spareMs_ - (anyEstimate_ && !last ? hidden_.totalMs : 0));
+  spareMs_ -= credits.unattributed.totalMs;
+  credits.unattributedSinceMs = std::exchange(spareSinceMs_, kUnknown);
+  return credits;
+}
+
+// Each gets its least, which is counted already, and its share of the surplus.
+void Accounts::creditEstimates(Credits& credits) {
+  double wantedMs = 0;
+  for (Estimate& estimate : estimates_) {
+    const Account* const reaper = find(estimate.reaper.value_or(kOutside));
+    const bool unwaited = reaper != nullptr && !reaper->hasReaped && doubting_.count(reaper->id) == 0;
+    // No account will ever show these.
+    if (estimate.reaper == kOutside || unwaited) estimate.leastMs = estimate.mostMs = estimate.likelyMs;
+    wantedMs += estimate.mostMs - estimate.leastMs;
+  }
+  const double share = wantedMs > spareMs_ ? spareMs_ / wantedMs : 1;
+  spareMs_ = std::max(0.0, spareMs_ - wantedMs);
+  anyEstimate_ |= wantedMs > 0;
+  for (const Estimate& estimate : estimates_) {
+    credits.endedMs[estimate.id] = estimate.leastMs + share * (estimate.mostMs - estimate.leastMs);
+  }
+  estimates_.clear();
+}
+
+}  // namespace procscope

@@ -1,0 +1,39 @@
+// Decides which of the pids that Discovery finds belong to the tree, and from when their counters run.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "linux/reconciler.h"
+
+namespace procscope {
+
+class Admission {
+ public:
+  Admission(Kernel& kernel, const Options& options, const Tree& tree, Discovery& discovery, Reconciler& reconciler);
+
+  // When a search was made, and the one before it. The first reading of the tree has none before it.
+  struct Search {
+    double nowMs = 0;
+    std::optional<double> previousMs;
+  };
+
+  // Adds them whoever their parents are, and their descendants.
+  void addRoots(const std::vector<Pid>& pids, const Search& search);
+  // Adds those whose parent is in the tree, and their descendants.
+  void addChildren(Discovery::Finds finds, const Search& search);
+
+ private:
+  std::vector<Pid> add(const std::vector<Pid>& pids, bool asRoots, const Search& search);
+  std::vector<Sighting> sightNew(const std::vector<Pid>& pids, double nowMs);
+  Reconciler::Arrival arrivalOf(const Sighting& sighting, const Search& search) const;
+
+  Kernel& kernel_;
+  const Options& options_;
+  const Tree& tree_;
+  Discovery& discovery_;
+  Reconciler& reconciler_;
+  std::optional<std::uint64_t> startTicks_;  // of the capture, as stat counts them
+};
+
+}  // namespace procscope

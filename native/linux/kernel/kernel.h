@@ -1,0 +1,105 @@
+// All that the Linux source asks of the system. real_kernel.cc implements it, and test/simulator stands in for it.
+//
+// The tree keeps running between any two calls, so a pid can have another owner at each.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/failure.h"
+#include "core/readings.h"
+#include "linux/kernel/features.h"
+#include "linux/kernel/parse.h"
+#include "linux/kernel/perf_records.h"
+
+namespace procscope {
+
+// Only `Absent` can mean that a process is gone.
+enum class ReadError { Absent, Denied, Transient };
+
+// What a file said, or why it said nothing.
+template <typename Value>
+class Read : public std::optional<Value> {
+ public:
+  Read(Value value) : std::optional<Value>(std::move(value)) {}
+  Read(ReadError error) : error_(error) {}
+
+  bool failedWith(ReadError error) const { return !*this && error_ == error; }
+  ReadError error() const { return error_; }
+
+ private:
+  ReadError error_ = ReadError::Transient;
+};
+
+struct ThreadStat {
+  Pid tid;
+  Stat stat;
+};
+
+enum class Attachment { Attached, Gone, Refused, NoRoom };
+
+// For one thread. Where a call takes a `tid`, 0 means the process.
+class Kernel {
+ public:
+  struct Resource {
+    virtual ~Resource() = default;
+  };
+  // Holds a file open, or a timer armed. It must not outlive its Kernel.
+  using Handle = std::unique_ptr<Resource>;
+
+  explicit Kernel(const Features& working) : features(working) {}
+  virtual ~Kernel() = default;
+
+  const Features& features;
+
+  // Any thread may call this one.
+  virtual std::unique_ptr<Kernel> forAnotherThread() const = 0;
+  // Throws Failure if a read has ever failed for lack of descriptors or memory. A reading that is made once must be
+  // whole, while a later sample makes good what one sample missed.
+  virtual void throwIfShort() const = 0;
+
+  virtual double monotonicMs() = 0;
+  virtual double threadCpuMs() = 0;
+  virtual Pid ownTid() = 0;
+
+  // These four are empty when they fail.
+  virtual std::vector<Pid> listProcesses() = 0;
+  virtual std::vector<Pid> listThreads(Pid pid) = 0;
+  virtual std::vector<Pid> readChildren(Pid pid, Pid tid) = 0;
+  virtual std::vector<ThreadStat> readThreadStats(Pid pid) = 0;
+  virtual std::optional<Pid> readNewestPid() = 0;
+  // With hidepid, another user's process is absent from /proc and still runs.
+  virtual bool isAnotherUsers(Pid pid) = 0;
+
+  // Given `kept`, the file stays open in it if there are descriptors to spare.
+  virtual Read<Stat> readStat(Pid pid, Pid tid, Handle* kept) = 0;
+  Read<Stat> readStat(Pid pid, Pid tid = 0) { return readStat(pid, tid, nullptr); }
+  virtual Read<Schedstat> readSchedstat(Pid pid, Pid tid, Handle* kept) = 0;
+  virtual Status readStatus(Pid pid, Pid tid) = 0;
+  virtual std::optional<std::string> readCmdline(Pid pid, Pid tid, std::size_t mostBytes) = 0;
+  virtual std::optional<IoCounts> readIo(Pid pid, Pid tid) = 0;
+  virtual double readPssBytes(Pid pid, Pid tid) = 0;
+  // Empty when it is hidden.
+  virtual std::string readWchan(Pid pid, Pid tid) = 0;
+
+  // The nanoseconds of all its threads, ended ones too. Nothing once it is reaped, or if `pid` is only a thread id.
+  virtual std::optional<std::uint64_t> readCpuClock(Pid pid) = 0;
+  // The timer fires once, at the first kernel tick that finds the process running. Null when refused.
+  virtual Handle armTimer(Pid pid) = 0;
+  virtual std::optional<Pid> takeFiredTimer() = 0;
+
+  // For how many more threads our share of descriptors has room.
+  virtual std::size_t roomForEvents() = 0;
+  // Reports the forks, execs and exits of this thread, and of all that it starts from now on.
+  virtual Attachment attachEvents(Pid tid) = 0;
+  virtual void detachEvents() = 0;
+  // Appends the records up to now, in order of time. A process's last one is there before it is a zombie, and its
+  // first one before it runs. Returns false if a fork, exec or exit was lost.
+  virtual bool drainEvents(std::vector<TaskRecord>& records) = 0;
+};
+
+}  // namespace procscope

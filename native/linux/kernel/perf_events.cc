@@ -1,0 +1,174 @@
+// A ring is safe for one writer at a time. Forks, execs and exits are written to the ring of the processor on which
+// they happen, but an ending thread writes its time to the ring of every processor. So times have events and rings of
+// their own, where the kernel's lock on the inherited event keeps writers apart, and a clash can lose no process.
+#include "linux/kernel/perf_events.h"
+
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <future>
+#include <thread>
+
+namespace procscope {
+
+namespace {
+
+// Room for about 2,000 processes on one processor between two samples. Users may lock 516 KiB for each processor.
+constexpr std::size_t kTaskRingPages = 64;
+constexpr std::size_t kTimeRingPages = 32;
+constexpr std::size_t kLargestRecordBytes = 64;
+
+perf_event_attr softwareEvent(std::uint64_t config) {
+  perf_event_attr attributes{};
+  attributes.size = sizeof attributes;
+  attributes.type = PERF_TYPE_SOFTWARE;
+  attributes.config = config;
+  attributes.inherit = 1;
+  attributes.exclude_kernel = attributes.exclude_hv = 1;  // which the task clock ignores
+  attributes.sample_id_all = attributes.use_clockid = 1;
+  attributes.sample_type = PERF_SAMPLE_TIME;
+  attributes.clockid = CLOCK_BOOTTIME;
+  return attributes;
+}
+
+Descriptor openEvent(perf_event_attr attributes, Pid tid, int processor) {
+  return Descriptor(
+      static_cast<int>(syscall(SYS_perf_event_open, &attributes, tid, processor, -1, PERF_FLAG_FD_CLOEXEC)));
+}
+
+Attachment fromErrno() {
+  if (errno == ESRCH) return Attachment::Gone;
+  return errno == EMFILE || errno == ENFILE || errno == ENOMEM ? Attachment::NoRoom : Attachment::Refused;
+}
+
+}  // namespace
+
+class PerfEvents::Ring {
+ public:
+  // Smaller if locked memory is short; null if there is none. `owner` must stay open for others to share the ring.
+  static std::unique_ptr<Ring> map(int owner, std::size_t pages) {
+    const auto pageBytes = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    for (; pages > 0; pages /= 2) {
+      void* const base = mmap(nullptr, (pages + 1) * pageBytes, PROT_READ | PROT_WRITE, MAP_SHARED, owner, 0);
+      if (base != MAP_FAILED)
+        return std::make_unique<Ring>(owner, static_cast<char*>(base), pageBytes, pages * pageBytes);
+    }
+    return nullptr;
+  }
+
+  Ring(int owner, char* base, std::size_t offset, std::size_t size)
+      : owner_(owner), base_(base), offset_(offset), size_(size) {}
+  Ring(const Ring&) = delete;
+  Ring& operator=(const Ring&) = delete;
+  ~Ring() { munmap(base_, offset_ + size_); }
+
+  bool share(const Descriptor& event) const { return ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, owner_) == 0; }
+
+  // Returns false if it was full. The kernel would say so only with its next record, which may never come.
+  bool take(std::string& bytes) {
+    auto* const control = reinterpret_cast<perf_event_mmap_page*>(base_);
+    const std::uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
+    const std::size_t length = std::min<std::uint64_t>(head - control->data_tail, size_);
+    const std::size_t start = control->data_tail % size_;
+    const std::size_t beforeWrap = std::min(length, size_ - start);
+    bytes.assign(base_ + offset_ + start, beforeWrap).append(base_ + offset_, length - beforeWrap);
+    if (length > 0) __atomic_store_n(&control->data_tail, head, __ATOMIC_RELEASE);
+    return length + kLargestRecordBytes <= size_;
+  }
+
+ private:
+  int owner_;
+  char* base_;
+  std::size_t offset_, size_;
+};
+
+PerfEvents::PerfEvents(Quota& descriptors, double clockOffsetMs)
+    : descriptors_(descriptors),
+      clockOffsetMs_(clockOffsetMs),
+      taskRings_(static_cast<std::size_t>(std::max(1L, sysconf(_SC_NPROCESSORS_CONF)))),
+      timeRings_(taskRings_.size()) {}
+
+PerfEvents::~PerfEvents() = default;
+
+bool PerfEvents::workHere() {
+  const auto attempt = [] {
+    Quota plenty(1 << 20);
+    PerfEvents events(plenty, 0);
+    if (events.attach(static_cast<Pid>(syscall(SYS_gettid))) != Attachment::Attached) return false;
+    std::thread([] {}).join();
+    return events.readRings() && !events.undelivered_.empty();
+  };
+  // On a thread of its own, so that the events end with it. An exception that left a plain thread would end the host.
+  return std::async(std::launch::async, attempt).get();
+}
+
+Attachment PerfEvents::attach(Pid tid) {
+  if (!leases_.emplace_back(descriptors_.take(descriptorsPerThread()))) return Attachment::NoRoom;
+
+  // The kernel may swap the events of two threads whose events are alike, and an original reports no time at exit.
+  // One event that is not inherited keeps the originals where they are.
+  perf_event_attr anchor = softwareEvent(PERF_COUNT_SW_DUMMY);
+  anchor.inherit = 0;
+  anchor.disabled = 1;
+  if (!events_.emplace_back(openEvent(anchor, tid, -1))) return fromErrno();
+
+  perf_event_attr tasks = softwareEvent(PERF_COUNT_SW_DUMMY);
+  tasks.task = tasks.comm = tasks.comm_exec = 1;
+  perf_event_attr times = softwareEvent(PERF_COUNT_SW_TASK_CLOCK);
+  times.inherit_stat = 1;
+  const Attachment result = open(tasks, tid, taskRings_, kTaskRingPages);
+  return result == Attachment::Attached ? open(times, tid, timeRings_, kTimeRingPages) : result;
+}
+
+Attachment PerfEvents::open(const perf_event_attr& attributes, Pid tid, Rings& rings, std::size_t pages) {
+  for (std::size_t processor = 0; processor < rings.size(); ++processor) {
+    Descriptor event = openEvent(attributes, tid, static_cast<int>(processor));
+    if (!event) return fromErrno();
+    std::unique_ptr<Ring>& ring = rings[processor];
+    if (ring ? !ring->share(event) : !(ring = Ring::map(event.get(), pages))) return Attachment::NoRoom;
+    events_.push_back(std::move(event));
+  }
+  return Attachment::Attached;
+}
+
+// The rings are read one after another, so a record can be seen before an earlier one in a ring that was read just
+// before. After a second reading, nothing is missing that happened before the first one began.
+bool PerfEvents::drain(std::vector<TaskRecord>& records) {
+  const double startMs = monotonicMs() - clockOffsetMs_;
+  const std::size_t held = undelivered_.size();
+  bool whole = readRings();
+  if (undelivered_.size() > held) whole &= readRings();
+  if (undelivered_.empty()) return whole;
+
+  std::stable_sort(undelivered_.begin(), undelivered_.end(),
+                   [](const TaskRecord& a, const TaskRecord& b) { return a.timeMs < b.timeMs; });
+  auto next = undelivered_.begin();
+  for (; next != undelivered_.end() && next->timeMs <= startMs; ++next) {
+    records.emplace_back(std::move(*next)).timeMs += clockOffsetMs_;
+  }
+  undelivered_.erase(undelivered_.begin(), next);
+  return whole;
+}
+
+bool PerfEvents::readRings() {
+  bool whole = true;
+  for (const auto& ring : taskRings_) {
+    if (!ring) continue;
+    whole &= ring->take(bytes_);
+    whole &= parseTaskRecords(bytes_, undelivered_);
+  }
+  // A time that is lost ends up as unattributed.
+  for (std::size_t processor = 0; processor < timeRings_.size() && timeRings_[processor]; ++processor) {
+    timeRings_[processor]->take(bytes_);
+    std::size_t next = undelivered_.size();
+    parseTaskRecords(bytes_, undelivered_);
+    for (; next < undelivered_.size(); ++next) undelivered_[next].processor = static_cast<std::uint32_t>(processor);
+  }
+  return whole;
+}
+
+}  // namespace procscope

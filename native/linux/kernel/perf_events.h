@@ -1,0 +1,47 @@
+// perf events that report each fork, exec and exit below some threads, and each ended thread's CPU time. They count
+// and never sample, so they need no privilege at perf_event_paranoid 2.
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include <memory>
+#include <vector>
+
+#include "linux/kernel/descriptor.h"
+#include "linux/kernel/kernel.h"
+#include "linux/kernel/quota.h"
+
+namespace procscope {
+
+class PerfEvents {
+ public:
+  // `clockOffsetMs` is how far our time namespace is ahead of the kernel's clock, which records are stamped with.
+  PerfEvents(Quota& descriptors, double clockOffsetMs);
+  ~PerfEvents();
+
+  // Sees a record arrive. The first perf event on a machine can take tens of milliseconds to open.
+  static bool workHere();
+
+  long descriptorsPerThread() const { return static_cast<long>(taskRings_.size() + timeRings_.size() + 1); }
+  // Covers this thread, and all that it starts from now on.
+  Attachment attach(Pid tid);
+  // As Kernel::drainEvents.
+  bool drain(std::vector<TaskRecord>& records);
+
+ private:
+  class Ring;
+  using Rings = std::vector<std::unique_ptr<Ring>>;  // by processor
+
+  Attachment open(const perf_event_attr& attributes, Pid tid, Rings& rings, std::size_t pages);
+  bool readRings();
+
+  Quota& descriptors_;
+  double clockOffsetMs_;
+  std::vector<Quota::Lease> leases_;
+  std::vector<Descriptor> events_;
+  Rings taskRings_, timeRings_;
+  std::string bytes_;
+  std::vector<TaskRecord> undelivered_;
+};
+
+}  // namespace procscope

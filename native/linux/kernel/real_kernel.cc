@@ -1,0 +1,148 @@
+#include "linux/kernel/real_kernel.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+
+#include "linux/kernel/cpu_clock.h"
+#include "linux/kernel/perf_events.h"
+#include "linux/kernel/probe.h"
+#include "linux/kernel/procfs.h"
+
+namespace procscope {
+
+namespace {
+
+long shareOf(int resource, rlim_t most) {
+  rlimit limit{};
+  getrlimit(resource, &limit);
+  return static_cast<long>(std::min(limit.rlim_cur / 16, most));
+}
+
+Read<Stat> toStat(const Read<std::string_view>& text) {
+  if (!text) return text.error();
+  auto stat = parseStat(*text);
+  if (!stat) return ReadError::Transient;
+  if (stat->reaped()) return ReadError::Absent;
+  return std::move(*stat);
+}
+
+}  // namespace
+
+class RealKernel::Connection final : public Kernel {
+ public:
+  explicit Connection(RealKernel& shared)
+      : Kernel(shared.features_),
+        shared_(shared),
+        proc_(shared.procRoot_, features.pread ? &shared.descriptors_ : nullptr) {}
+
+  std::unique_ptr<Kernel> forAnotherThread() const override { return shared_.connect(); }
+  void throwIfShort() const override { proc_.throwIfShort(); }
+
+  double monotonicMs() override { return procscope::monotonicMs(); }
+  double threadCpuMs() override { return procscope::threadCpuMs(); }
+  Pid ownTid() override { return static_cast<Pid>(syscall(SYS_gettid)); }
+
+  std::vector<Pid> listProcesses() override { return proc_.list(proc_.open({""})); }
+  std::vector<Pid> listThreads(Pid pid) override { return proc_.list(proc_.open({"task", pid})); }
+
+  std::vector<Pid> readChildren(Pid pid, Pid tid) override {
+    return parsePids(proc_.readAll({"children", pid, tid}).value_or(""));
+  }
+
+  std::vector<ThreadStat> readThreadStats(Pid pid) override {
+    // Starting from the folder saves a sixth of the time.
+    const Descriptor folder = proc_.open({"task", pid});
+    std::vector<ThreadStat> threads;
+    for (const Pid tid : proc_.list(folder)) {
+      const std::string path = std::to_string(tid) + "/stat";
+      auto stat = toStat(proc_.read(Descriptor(openat(folder.get(), path.c_str(), O_RDONLY | O_CLOEXEC))));
+      if (stat) threads.push_back({tid, std::move(*stat)});
+    }
+    return threads;
+  }
+
+  std::optional<Pid> readNewestPid() override {
+    return parseNewestPid(proc_.read({"loadavg"}, &loadavg_).value_or(""));
+  }
+
+  bool isAnotherUsers(Pid pid) override {
+    const bool ownNamespace = features.self == static_cast<Pid>(getpid());
+    return ownNamespace && kill(static_cast<pid_t>(pid), 0) != 0 && errno == EPERM;
+  }
+
+  Read<Stat> readStat(Pid pid, Pid tid, Handle* kept) override { return toStat(proc_.read({"stat", pid, tid}, kept)); }
+
+  Read<Schedstat> readSchedstat(Pid pid, Pid tid, Handle* kept) override {
+    const auto text = proc_.read({"schedstat", pid, tid}, kept);
+    if (!text) return text.error();
+    if (const auto schedstat = parseSchedstat(*text)) return *schedstat;
+    return ReadError::Transient;
+  }
+
+  Status readStatus(Pid pid, Pid tid) override { return parseStatus(proc_.read({"status", pid, tid}).value_or("")); }
+
+  std::optional<std::string> readCmdline(Pid pid, Pid tid, std::size_t mostBytes) override {
+    return parseCmdline(proc_.readAll({"cmdline", pid, tid}, mostBytes).value_or(""));
+  }
+
+  std::optional<IoCounts> readIo(Pid pid, Pid tid) override {
+    const auto text = proc_.read({"io", pid, tid});
+    return text ? std::optional(parseIo(*text)) : std::nullopt;
+  }
+
+  double readPssBytes(Pid pid, Pid tid) override {
+    auto text = proc_.readAll({"smaps_rollup", pid, tid});
+    if (text.failedWith(ReadError::Absent)) text = proc_.readAll({"smaps", pid, tid});
+    return 1024 * sumOfLines(text.value_or(""), "Pss:");
+  }
+
+  std::string readWchan(Pid pid, Pid tid) override {
+    // It is "0" when hidden, and may end in a compiler's suffix.
+    const std::string_view function = proc_.read({"wchan", pid, tid}).value_or("0");
+    return std::string(function == "0" ? "" : function.substr(0, function.find('.')));
+  }
+
+  std::optional<std::uint64_t> readCpuClock(Pid pid) override { return procscope::readCpuClock(pid); }
+  Handle armTimer(Pid pid) override { return WakeTimer::arm(pid, shared_.timers_); }
+  std::optional<Pid> takeFiredTimer() override { return WakeTimer::takeFired(); }
+
+  std::size_t roomForEvents() override {
+    return static_cast<std::size_t>(std::max(0L, shared_.descriptors_.left()) / events().descriptorsPerThread());
+  }
+  Attachment attachEvents(Pid tid) override { return events().attach(tid); }
+  void detachEvents() override { events_.reset(); }
+  bool drainEvents(std::vector<TaskRecord>& records) override { return events().drain(records); }
+
+ private:
+  PerfEvents& events() {
+    if (events_) return *events_;
+    const std::string offsets(proc_.read({"timens_offsets", features.self}).value_or(""));
+    double seconds = 0, nanoseconds = 0;
+    std::sscanf(offsets.c_str(), "monotonic %*s %*s boottime %lf %lf", &seconds, &nanoseconds);
+    return events_.emplace(shared_.descriptors_, seconds * 1e3 + nanoseconds / 1e6);
+  }
+
+  RealKernel& shared_;
+  ProcFs proc_;
+  Handle loadavg_;
+  std::optional<PerfEvents> events_;
+};
+
+RealKernel::RealKernel(const Machine::Settings& settings)
+    : procRoot_(settings.procRoot),
+      features_(probeFeatures(settings)),
+      descriptors_(shareOf(RLIMIT_NOFILE, 1024)),
+      // Each timer holds one of the user's pending signals.
+      timers_(shareOf(RLIMIT_SIGPENDING, 4096)) {}
+
+bool RealKernel::processEventsWork() const { return features_.processEvents && PerfEvents::workHere(); }
+
+std::unique_ptr<Kernel> RealKernel::connect() { return std::make_unique<Connection>(*this); }
+
+}  // namespace procscope

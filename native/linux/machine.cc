@@ -1,0 +1,41 @@
+// What the samplers of one Node environment share on Linux, and the Sources that it makes of the real kernel.
+#include "core/source.h"
+#include "linux/kernel/real_kernel.h"
+#include "linux/read/listings.h"
+#include "linux/read/snapshot.h"
+#include "linux/source.h"
+
+namespace procscope {
+
+namespace {
+
+class LinuxMachine final : public Machine {
+ public:
+  explicit LinuxMachine(const Settings& settings) : kernel_(settings) {}
+
+  Capabilities capabilities() const override {
+    Features working = kernel_.features();
+    working.processEvents = kernel_.processEventsWork();
+    return working.toCapabilities();
+  }
+
+  Hardware hardware() const override { return {kernel_.features().processors, ""}; }
+
+  std::vector<Listing> list(const std::vector<Pid>& pids) override { return listings_.list(*kernel_.connect(), pids); }
+
+  std::unique_ptr<Source> createSource(const Options& options, Tracker& tracker, const Stopwatch& clock) override {
+    if (options.snapshot) return std::make_unique<SnapshotSource>(kernel_.connect(), table_, options, tracker);
+    return std::make_unique<LinuxSource>(kernel_.connect(), table_, options, tracker, clock);
+  }
+
+ private:
+  RealKernel kernel_;
+  ProcessTable table_;
+  Listings listings_;
+};
+
+}  // namespace
+
+std::shared_ptr<Machine> Machine::open(const Settings& settings) { return std::make_shared<LinuxMachine>(settings); }
+
+}  // namespace procscope

@@ -1,0 +1,115 @@
+#include "linux/read/discovery.h"
+
+#include <unordered_map>
+
+#include "core/erase_if.h"
+#include "linux/read/targets.h"
+
+namespace procscope {
+
+namespace {
+
+// Past this many new ids in one poll, and when they wrap round, the tree is searched instead.
+constexpr Pid kMostIdsToProbe = 4096;
+constexpr double kBackstopMs = 15000;
+constexpr double kNameScanMs = 200;
+
+}  // namespace
+
+Discovery::Discovery(Kernel& kernel, ProcessTable& table, const Tree& tree)
+    : kernel_(kernel),
+      table_(table),
+      tree_(tree),
+      newestPid_(kernel.features.newestPid ? kernel.readNewestPid() : std::nullopt) {}
+
+Discovery::Finds Discovery::poll(double nowMs, bool last) {
+  const Features& features = kernel_.features;
+  Finds finds;
+  // /proc answers for a thread id too, but a process's clock does not.
+  for (const Pid id : std::exchange(retries_, {})) {
+    if (features.cpuClock ? kernel_.readCpuClock(id).has_value() : kernel_.readStatus(id, 0).tgid == id)
+      finds.pids.push_back(id);
+  }
+  finds.areAll = features.newestPid && probeNewIds(finds.pids);
+  if (finds.areAll && (!features.children || nowMs - searchedAtMs_ < kBackstopMs)) return finds;
+
+  const auto add = [&](const std::vector<Pid>& more) { finds.pids.insert(finds.pids.end(), more.begin(), more.end()); };
+  if (!finds.areAll && (features.newestPid || last)) {
+    add(searchAll());
+  } else {
+    add(searchBelow({ran_.begin(), ran_.end()}));
+    // Without clocks, a process can fork and go back to sleep unnoticed.
+    if (!features.children || !features.cpuClock) add(scanForChildren(false));
+  }
+  ran_.clear();
+  searchedAtMs_ = nowMs;
+  finds.areAll = false;
+  return finds;
+}
+
+// Returns whether it could look at every id that is new since the last call.
+bool Discovery::probeNewIds(std::vector<Pid>& pids) {
+  const auto newest = kernel_.readNewestPid();
+  const auto previous = std::exchange(newestPid_, newest);
+  if (!newest || !previous || *newest - *previous > kMostIdsToProbe) return false;
+  for (Pid id = *previous + 1; id <= *newest; ++id) {
+    // An id is given out a moment before its process can be seen, so each gets a second try.
+    kernel_.readCpuClock(id) ? pids.push_back(id) : retry(id);
+  }
+  return true;
+}
+
+std::vector<Pid> Discovery::searchAll() {
+  if (!kernel_.features.children) return scanForChildren(true);
+  std::vector<Pid> parents;
+  for (const ProcessId id : tree_.ids()) parents.push_back(tree_.at(id).pid);
+  return searchBelow(parents);
+}
+
+std::vector<Pid> Discovery::searchBelow(const std::vector<Pid>& parents) {
+  std::vector<Pid> found;
+  if (!kernel_.features.children) return found;
+  for (const Pid pid : parents) {
+    const Tree::Process* const parent = tree_.withPid(pid);
+    if (parent == nullptr || parent->exited) continue;
+    for (const Pid tid : kernel_.listThreads(pid)) {
+      for (const Pid child : kernel_.readChildren(pid, tid)) {
+        if (tree_.withPid(child) == nullptr) found.push_back(child);
+      }
+    }
+  }
+  return found;
+}
+
+std::vector<Pid> Discovery::scanForChildren(bool fresh) {
+  const auto isKnown = [&](Pid pid) { return tree_.withPid(pid) != nullptr; };
+  const auto isNewChild = [&](Pid pid, const ProcessTable::Entry& entry) {
+    return !isKnown(pid) && isKnown(entry.ppid);
+  };
+  std::vector<Pid> found = table_.select(kernel_, {false, fresh, isNewChild}, childScan_);
+  if (found.empty()) return found;
+
+  std::unordered_multimap<Pid, Pid> outsiders;  // by parent
+  unsigned long anyScan = 0;
+  const auto index = [&](Pid pid, const ProcessTable::Entry& entry) {
+    if (!isKnown(pid) && !isKnown(entry.ppid)) outsiders.emplace(entry.ppid, pid);
+    return false;
+  };
+  table_.select(kernel_, {false, false, index}, anyScan);
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const auto children = outsiders.equal_range(found[i]);
+    for (auto child = children.first; child != children.second; ++child) found.push_back(child->second);
+    outsiders.erase(children.first, children.second);
+  }
+  return found;
+}
+
+std::vector<Pid> Discovery::findNamed(const std::string& name, double nowMs, bool fresh) {
+  if (!fresh && nowMs < nextNameScanMs_) return {};
+  nextNameScanMs_ = nowMs + kNameScanMs;
+  std::vector<Pid> found = findByName(kernel_, table_, name, fresh, nameScan_);
+  eraseIf(found, [&](Pid pid) { return tree_.withPid(pid) != nullptr; });
+  return found;
+}
+
+}  // namespace procscope

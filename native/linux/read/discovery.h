@@ -1,0 +1,54 @@
+// Finds the pids that may have joined the tree, in the cheapest way that works here:
+//  1. The kernel's newest pid says which ids were given out since the last poll, and only those are looked at.
+//  2. The `children` files of the processes that ran. With 1, they are only a backstop.
+//  3. A scan of the whole machine, which is also how a name is found.
+#pragma once
+
+#include <optional>
+#include <unordered_set>
+#include <vector>
+
+#include "linux/read/process_table.h"
+#include "linux/tree/tree.h"
+
+namespace procscope {
+
+class Discovery {
+ public:
+  struct Finds {
+    std::vector<Pid> pids;
+    bool areAll = false;  // so their children need no search
+  };
+
+  Discovery(Kernel& kernel, ProcessTable& table, const Tree& tree);
+
+  // It may have forked.
+  void noteRan(Pid pid) { ran_.insert(pid); }
+  // It is found again by the next poll, if it is a process then.
+  void retry(Pid pid) { retries_.push_back(pid); }
+
+  // What may be new since the last poll. A pid that is in the tree may have a new owner.
+  Finds poll(double nowMs, bool last);
+  // These leave out the pids that are in the tree.
+  std::vector<Pid> searchAll();
+  std::vector<Pid> searchBelow(const std::vector<Pid>& parents);
+  // Nothing until a scan is due, unless it is `fresh`.
+  std::vector<Pid> findNamed(const std::string& name, double nowMs, bool fresh);
+
+ private:
+  bool probeNewIds(std::vector<Pid>& pids);
+  std::vector<Pid> scanForChildren(bool fresh);
+
+  Kernel& kernel_;
+  ProcessTable& table_;
+  const Tree& tree_;
+  std::optional<Pid> newestPid_;
+  std::unordered_set<Pid> ran_;
+  std::vector<Pid> retries_;
+  unsigned long childScan_ = 0;
+  unsigned long nameScan_ = 0;
+  double searchedAtMs_ = 0;
+  double nextNameScanMs_ = 0;
+};
+
+}  // namespace procscope

@@ -1,0 +1,243 @@
+#include "linux/read/process_reader.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace procscope {
+
+namespace {
+
+// How long a newborn that has not been seen to exec may be taken to share its parent's memory.
+constexpr double kVforkMs = 50;
+// That is renewed while the two look the same, as on a busy machine; but it ends before the child can count as idle.
+constexpr int kMostVforkRenewals = 15;
+
+double toMs(std::uint64_t ns) { return static_cast<double>(ns) / 1e6; }
+
+auto signsOfLife(const Stat& stat) {
+  return std::tie(stat.state, stat.userTicks, stat.kernelTicks, stat.minorFaults, stat.threadCount, stat.rssPages,
+                  stat.reapedUserTicks, stat.reapedKernelTicks, stat.name);
+}
+
+// A pid that changed hands within `spanMs` has an owner no older than that, whose clock can hardly show more.
+bool isOlderThan(std::uint64_t clockNs, double spanMs) { return toMs(clockNs) > spanMs; }
+
+// Once the main thread has ended, the process's files show a zombie with no memory.
+std::optional<ThreadStat> findSurvivor(Kernel& kernel, Pid pid) {
+  for (const Pid tid : kernel.listThreads(pid)) {
+    if (tid == pid) continue;
+    if (auto stat = kernel.readStat(pid, tid)) return ThreadStat{tid, std::move(*stat)};
+  }
+  return std::nullopt;
+}
+
+// The clock comes first, so that stat says whose it was. Only a zombie's is read afterwards, when it is final.
+Sighting sight(Kernel& kernel, Pid pid, bool withClock, Kernel::Handle* statFile) {
+  const bool hasClocks = kernel.features.cpuClock;
+  Sighting sighting;
+  sighting.pid = pid;
+  if (hasClocks && withClock) sighting.clockNs = kernel.readCpuClock(pid);
+  sighting.gone = hasClocks && withClock && !sighting.clockNs;
+  if (sighting.gone) return sighting;
+
+  const double startMs = kernel.monotonicMs();
+  const Read<Stat>& stat = sighting.stat = kernel.readStat(pid, 0, statFile);
+  if (!stat) {
+    sighting.clockNs.reset();
+    sighting.gone =
+        stat.failedWith(ReadError::Absent) ? !kernel.isAnotherUsers(pid) : hasClocks && !kernel.readCpuClock(pid);
+  } else if (stat->exited() && hasClocks) {
+    const auto finalNs = kernel.readCpuClock(pid);
+    sighting.gone = !finalNs;
+    if (finalNs && isOlderThan(*finalNs, kernel.monotonicMs() - startMs)) sighting.clockNs = finalNs;
+  } else if (stat->state == 'Z' && !stat->exited()) {
+    sighting.survivor = findSurvivor(kernel, pid);
+  }
+  return sighting;
+}
+
+}  // namespace
+
+Sighting sight(Kernel& kernel, Pid pid) { return sight(kernel, pid, true, nullptr); }
+
+ProcessReader::ProcessReader(Kernel& kernel, Tracker& tracker, Pid pid, bool fromBirth, double sinceMs)
+    : kernel_(kernel),
+      tracker_(tracker),
+      pid_(pid),
+      fromBirth_(fromBirth),
+      cpuAtMs_(sinceMs),
+      program_(kernel, tracker, pid) {}
+
+void ProcessReader::announce(const Sighting& first, Pid ppid, const ProcessReader* parent, const Program* heldAs,
+                             double nowMs) {
+  const Stat& stat = *first.stat;
+  Program seen{stat.name, kernel_.readCmdline(pid_, first.survivor ? first.survivor->tid : 0, kMaxArgvBytes)};
+  const bool likeParent = parent != nullptr && (stat.layout == 0 || stat.layout == parent->stat_.layout);
+  if (likeParent && fromBirth_) sharingUntilMs_ = nowMs + kVforkMs;
+  Program shown = heldAs != nullptr ? Program{heldAs->name.substr(0, kNameBytes), heldAs->argv} : seen;
+  start({pid_, ppid, parent != nullptr ? parent->tracked_ : nullptr, std::move(shown), nowMs, fromBirth_},
+        std::move(seen), stat.layout, heldAs);
+}
+
+void ProcessReader::announceFork(Pid ppid, const ProcessReader* maker, double timeMs) {
+  const Program copy = maker != nullptr ? maker->program_.program() : Program();
+  stat_.name = copy.name;
+  sharingUntilMs_ = timeMs + kVforkMs;
+  start({pid_, ppid, maker != nullptr ? maker->tracked_ : nullptr, copy, timeMs, true}, copy, 0, nullptr);
+}
+
+void ProcessReader::start(Birth birth, Program seen, std::uint64_t layout, const Program* heldAs) {
+  tracked_ = tracker_.spawn(std::move(birth));
+  program_.start(tracked_, std::move(seen), layout, heldAs);
+  threads_.emplace(kernel_, tracker_, pid_, tracked_);
+}
+
+bool ProcessReader::reportClock(std::optional<std::uint64_t> clockNs, double nowMs) {
+  if (hasClock(clockNs)) {
+    cpuAtMs_ = nowMs;
+    return true;
+  }
+  ++progress_;
+  timer_.reset();
+  keepsFiles_ = true;
+  if (exited_ || !clockNs || clockNs < clockNs_ || !isOlderThan(*clockNs, nowMs - cpuAtMs_)) {
+    unconfirmedNs_ = clockNs;
+    return false;
+  }
+  acceptClock(*clockNs);
+  const Span span{std::exchange(cpuAtMs_, nowMs), nowMs};
+  if (!tracked_) return true;
+  tracker_.update(tracked_, reading_, span.sinceMs);
+  threads_->followClock(*clockNs, span);
+  return true;
+}
+
+void ProcessReader::acceptClock(std::uint64_t clockNs) {
+  clockNs_ = std::max(clockNs_.value_or(0), clockNs);
+  // What an exit was reported with stays, as the accounts take that much to be counted.
+  if (!exited_) reading_.cpu.totalMs = std::max(reading_.cpu.totalMs, toMs(clockNs));
+}
+
+Sighting ProcessReader::read(Depth depth, bool hasEvents) {
+  Sighting sighting = sight(kernel_, pid_, !clockNs_, keepsFiles_ || statFile_ ? &statFile_ : nullptr);
+  if (!sighting.stat || !tracked_) return sighting;
+  const Stat& stat = *sighting.stat;
+  sighting.hasExeced = program_.hasExeced(stat);
+  if (depth >= Depth::Details || program_.hasWaitingExecs() || stat.exited()) {
+    const bool mayHaveChangedUnseen = depth == Depth::Thorough || (stat.layout == 0 && sharingUntilMs_);
+    sighting.program =
+        program_.read(stat, sighting.survivor ? sighting.survivor->tid : 0, mayHaveChangedUnseen, hasEvents);
+  }
+  return sighting;
+}
+
+void ProcessReader::report(Sighting sighting, Depth depth, double nowMs) {
+  const Span span{cpuAtMs_, nowMs};
+  const auto clockNs = std::max(std::exchange(unconfirmedNs_, std::nullopt), sighting.clockNs);
+  if (clockNs) acceptClock(*clockNs);
+  if (clockNs || (sighting.stat && !kernel_.features.cpuClock)) cpuAtMs_ = nowMs;
+  statAtMs_ = nowMs;
+  if (exited_) return;
+  if (sighting.stat) applyStat(sighting, nowMs);
+  if (!tracked_) return;
+
+  tracker_.update(tracked_, reading_, span.sinceMs);
+  if (sighting.program) program_.report(std::move(*sighting.program), nowMs);
+  if (sighting.stat && !sighting.gone && (depth >= Depth::Details || stat_.exited())) {
+    reportDetails(stat_.exited() ? Depth::Thorough : depth, span);
+  } else if (clockNs && threads_->count() > 0) {
+    threads_->followClock(*clockNs_, span);
+  }
+}
+
+void ProcessReader::applyStat(const Sighting& sighting, double nowMs) {
+  const Features& features = kernel_.features;
+  if (signsOfLife(*sighting.stat) != signsOfLife(stat_)) {
+    keepsFiles_ |= !features.cpuClock && progress_ > 0;
+    ++progress_;
+  }
+  stat_ = *sighting.stat;
+  features.readCounters(stat_, reading_);
+  if (clockNs_ > 0) reading_.cpu.totalMs = toMs(*clockNs_);
+  const auto& survivor = sighting.survivor;
+  liveTid_ = survivor ? survivor->tid : 0;
+  if (stat_.state == 'Z' && !survivor) return;
+
+  if (sighting.hasExeced) sharingUntilMs_.reset();
+  if (sharingUntilMs_ && nowMs >= *sharingUntilMs_) {
+    const bool renew = vforkRenewals_++ < kMostVforkRenewals && hasParentsMemory();
+    sharingUntilMs_ = renew ? std::optional(nowMs + kVforkMs) : std::nullopt;
+  }
+  const Stat& live = survivor ? survivor->stat : stat_;
+  reading_.state = toState(live.state);
+  reading_.threadCount = static_cast<double>(stat_.threadCount - (survivor ? 1 : 0));
+  reading_.rssBytes = sharingUntilMs_ ? kUnknown : static_cast<double>(live.rssPages) * features.pageBytes;
+}
+
+// After a plain fork, the child lacks the parent's pages of files.
+bool ProcessReader::hasParentsMemory() {
+  if (stat_.layout == 0) return false;
+  const auto parent = kernel_.readStat(stat_.ppid);
+  return parent && parent->layout == stat_.layout && parent->rssPages == stat_.rssPages;
+}
+
+void ProcessReader::reportDetails(Depth depth, const Span& span) {
+  // The waits of a command that is held back are the launcher's.
+  threads_->readDetails({clockNs_, stat_.threadCount, fromBirth_, program_.isHeld()}, depth, span);
+  if (!kernel_.features.io) return;
+  if (stat_.hasReapedChildren()) {
+    reading_.io = threads_->readOwnIo();
+  } else if (const auto io = kernel_.readIo(pid_, 0)) {
+    // A child that was reaped since stat was read would be in there.
+    const auto after = io->readCalls == reading_.io.readCalls ? Read<Stat>(stat_) : kernel_.readStat(pid_);
+    if (after && !after->hasReapedChildren()) reading_.io = *io;
+  }
+  tracker_.update(tracked_, reading_, span.sinceMs);
+}
+
+void ProcessReader::reportPss(double nowMs) {
+  if (!tracked_ || sharingUntilMs_) return;
+  reading_.pssBytes = kernel_.readPssBytes(pid_, liveTid_);
+  tracker_.update(tracked_, reading_, nowMs);
+}
+
+void ProcessReader::reportExit(double timeMs, double moreCpuMs) {
+  exited_ = true;
+  timer_.reset();
+  statFile_.reset();
+  threads_.reset();
+  if (!tracked_) return;
+  program_.flush(false);
+  reading_.cpu.totalMs += moreCpuMs;
+  if (moreCpuMs > 0) tracker_.update(tracked_, reading_, cpuAtMs_);
+  tracker_.exit(tracked_, timeMs, toExitStatus(stat_.exited() ? stat_.waitStatus : std::nullopt));
+  tracked_.reset();
+}
+
+bool ProcessReader::rest() {
+  keepsFiles_ = false;
+  statFile_.reset();
+  if (threads_) threads_->closeFiles();
+  // The host's own CPU clock must keep its precision.
+  const Features& features = kernel_.features;
+  timer_ = features.cpuTimers && !exited_ && pid_ != features.self ? kernel_.armTimer(pid_) : nullptr;
+  return timer_ != nullptr;
+}
+
+bool ProcessReader::noteTimer(double quietAtMs) {
+  if (!std::exchange(timer_, nullptr)) return false;
+  cpuAtMs_ = std::max(cpuAtMs_, quietAtMs);
+  return true;
+}
+
+Activity ProcessReader::activity(double nowMs) const {
+  return {progress_,
+          std::max(reading_.cpu.totalMs, toMs(unconfirmedNs_.value_or(0))),
+          static_cast<double>(stat_.rssPages) * kernel_.features.pageBytes,
+          statAtMs_,
+          stat_.state == 'S',
+          exited_,
+          sharingUntilMs_ && nowMs >= *sharingUntilMs_};
+}
+
+}  // namespace procscope

@@ -1,0 +1,97 @@
+// Reads one process, and reports it to the Tracker. Others decide when, and whether a reading is really of it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "core/tracker.h"
+#include "linux/kernel/kernel.h"
+#include "linux/read/program_reader.h"
+#include "linux/read/threads.h"
+#include "linux/schedule/schedule.h"
+
+namespace procscope {
+
+// What a pid showed at one moment.
+struct Sighting {
+  Pid pid = 0;
+  Read<Stat> stat = ReadError::Absent;
+  // Nobody has the pid any more. With a stat, its zombie was reaped just after that was read.
+  bool gone = false;
+  std::optional<std::uint64_t> clockNs;  // of the process that `stat` is of
+  std::optional<ThreadStat> survivor;    // speaks for the process once its main thread has ended
+  std::optional<ProgramReader::Reading> program;
+  bool hasExeced = false;
+};
+
+// For a pid that has no reader yet.
+Sighting sight(Kernel& kernel, Pid pid);
+
+class ProcessReader {
+ public:
+  // Its first reading counts from birth, and was used after `sinceMs`; or else it is the baseline.
+  ProcessReader(Kernel& kernel, Tracker& tracker, Pid pid, bool fromBirth, double sinceMs);
+
+  // One that is announced in neither way is followed for its children alone.
+  // A command that is still held back goes by `heldAs` until it execs.
+  void announce(const Sighting& first, Pid ppid, const ProcessReader* parent, const Program* heldAs, double nowMs);
+  // For one that is known only from its fork record, and may be gone already. It starts as a copy of its maker.
+  void announceFork(Pid ppid, const ProcessReader* maker, double timeMs);
+
+  // Reports what its CPU clock showed. Returns false, and keeps that for the next report(), if only stat can say
+  // whether the clock was its own.
+  bool reportClock(std::optional<std::uint64_t> clockNs, double nowMs);
+  Sighting read(Depth depth, bool hasEvents);
+  // Reports a sighting, and reads and reports the rest of `depth`.
+  void report(Sighting sighting, Depth depth, double nowMs);
+  void reportPss(double nowMs);
+  // It used `moreCpuMs` after its last reading. Nothing is reported of it afterwards.
+  void reportExit(double timeMs, double moreCpuMs);
+
+  // Closes its files, until it runs again. Returns whether a timer will tell of that.
+  bool rest();
+  // Returns whether it had a timer, which had not yet fired at `quietAtMs`.
+  bool noteTimer(double quietAtMs);
+
+  Pid pid() const { return pid_; }
+  bool fromBirth() const { return fromBirth_; }
+  // Null unless it has been announced, and has not exited.
+  const ProcessRef& tracked() const { return tracked_; }
+  ProgramReader& program() { return program_; }
+  Activity activity(double nowMs) const;
+  // From its birth, at its last reading.
+  const CpuTime& cpu() const { return reading_.cpu; }
+  double cpuAtMs() const { return cpuAtMs_; }
+  bool hasClock(std::optional<std::uint64_t> clockNs) const { return clockNs && clockNs == clockNs_; }
+
+ private:
+  void start(Birth birth, Program seen, std::uint64_t layout, const Program* heldAs);
+  void acceptClock(std::uint64_t clockNs);
+  void applyStat(const Sighting& sighting, double nowMs);
+  bool hasParentsMemory();
+  void reportDetails(Depth depth, const Span& span);
+
+  Kernel& kernel_;
+  Tracker& tracker_;
+  const Pid pid_;
+  const bool fromBirth_;
+  bool exited_ = false;
+  bool keepsFiles_ = false;
+  std::optional<std::uint64_t> clockNs_;
+  std::optional<std::uint64_t> unconfirmedNs_;
+  std::uint64_t progress_ = 0;
+  double cpuAtMs_;
+  double statAtMs_ = 0;
+  // Until then it may be between vfork and exec, where its memory is its parent's.
+  std::optional<double> sharingUntilMs_;
+  int vforkRenewals_ = 0;
+  Pid liveTid_ = 0;
+  ProcessRef tracked_;
+  ProcessReading reading_;
+  Stat stat_;
+  Kernel::Handle statFile_, timer_;
+  ProgramReader program_;
+  std::optional<Threads> threads_;
+};
+
+}  // namespace procscope

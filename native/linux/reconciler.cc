@@ -1,0 +1,224 @@
+#include "linux/reconciler.h"
+
+#include <algorithm>
+
+namespace procscope {
+
+namespace {
+
+Accounts::Reading toAccountsReading(const Features& features, const Stat& stat, double nowMs) {
+  return {features.fromTicks(stat.reapedUserTicks, stat.reapedKernelTicks), stat.reapedMinorFaults,
+          stat.exiting || stat.state == 'Z', nowMs};
+}
+
+}  // namespace
+
+Reconciler::Reconciler(Kernel& kernel, Tracker& tracker, const Stopwatch& clock, Pid launcher, Tree& tree,
+                       Accounts& accounts, Schedule& schedule, Discovery& discovery)
+    : kernel_(kernel),
+      tracker_(tracker),
+      clock_(clock),
+      launcher_(launcher),
+      tree_(tree),
+      accounts_(accounts),
+      schedule_(schedule),
+      discovery_(discovery) {}
+
+bool Reconciler::drainEvents(double nowMs) {
+  if (events_ == Events::Off) return true;
+  records_.clear();
+  bool readingsStand = kernel_.drainEvents(records_);
+  if (!readingsStand) {
+    noteGap("events-lost");
+    tree_.noteLostRecords();
+    for (const ProcessId id : tree_.ids()) request(id);
+  }
+  for (auto record = records_.cbegin(); record != records_.cend(); ++record) {
+    const Tree::Process* const holder = tree_.withPid(record->pid);
+    if (tree_.isBirth(*record)) {
+      readingsStand &= holder == nullptr;
+      if (holder != nullptr) remove(*holder, nowMs);
+      addForked(record, nowMs);
+    } else if (holder != nullptr) {
+      apply(*holder, *record);
+    }
+  }
+  return readingsStand;
+}
+
+bool Reconciler::reconcile(double nowMs) {
+  struct Reading {
+    ProcessId id;
+    Depth depth;
+    bool hadExitRecord;
+    Sighting sighting;
+  };
+  std::vector<Reading> readings;
+  bool sawAll = true;
+  // Each round can bring news of more processes, and a storm of them must not hold up the sample.
+  for (std::size_t count = 0, most = 4 * tree_.size() + 1000; !queue_.empty() && count < most; ++count) {
+    readings.clear();
+    for (const auto& [id, depth] : queue_.take()) {
+      const Tree::Process* const process = tree_.find(id);
+      if (process == nullptr) continue;
+      readings.push_back({id, depth, process->hasExitRecord(), reader(id).read(depth, process->events != nullptr)});
+    }
+    count += readings.size();
+
+    const bool readingsStand = drainEvents(nowMs);
+    for (auto& [id, depth, hadExitRecord, sighting] : readings) {
+      const Tree::Process* const process = tree_.find(id);
+      if (process == nullptr) continue;
+      // An exit record that came meanwhile may be older than the reading, or newer.
+      if (!readingsStand || (sighting.stat && process->hasExitRecord() != hadExitRecord)) {
+        request(id, depth);
+        continue;
+      }
+      sawAll &= kernel_.features.cpuClock || !sighting.stat.failedWith(ReadError::Transient);
+      apply(*process, std::move(sighting), depth, nowMs);
+    }
+  }
+  return sawAll && queue_.empty();
+}
+
+void Reconciler::add(Sighting sighting, const Arrival& arrival, double nowMs) {
+  const Stat& stat = *sighting.stat;
+  const Tree::Process& process = tree_.add(sighting.pid, stat);
+  const ProcessId id = process.id;
+  ProcessReader& added =
+      readers_.try_emplace(id, kernel_, tracker_, process.pid, arrival.fromBirth, arrival.sinceMs).first->second;
+  accounts_.open(id, process.parent,
+                 arrival.fromBirth ? Accounts::Reading{{}, 0, false, arrival.sinceMs}
+                                   : toAccountsReading(kernel_.features, stat, nowMs));
+  schedule_.add(id, arrival.fromBirth, nowMs);
+
+  // A zombie from before the capture matters only to its parent's account.
+  if (process.pid != launcher_ && (arrival.fromBirth || !stat.exited())) {
+    const Pid ppid = shownPpid(stat.ppid);
+    added.announce(sighting, ppid, findReader(tree_.find(*process.parent)), arrival.heldAs, nowMs);
+    if (ppid != stat.ppid && !arrival.isCommand) tracker_.orphan(added.tracked(), ppid, nullptr);
+    ++aliveCount_;
+  }
+  request(id, Depth::Details);
+  apply(process, std::move(sighting), Depth::Stat, nowMs);
+}
+
+void Reconciler::addForked(Records::const_iterator birth, double nowMs) {
+  const Tree::Process* const maker = tree_.withPid(birth->ppid);
+  ProcessReader* const makersReader = findReader(maker);
+  // It inherits the program of its maker's last exec, whose command line may still be there to read.
+  if (makersReader != nullptr && makersReader->program().hasWaitingExecs()) {
+    makersReader->program().flush(std::none_of(birth, records_.cend(), [&](const TaskRecord& later) {
+      return later.pid == maker->pid &&
+             (later.kind == TaskRecord::Kind::Exec || (later.kind == TaskRecord::Kind::Exit && later.tid == later.pid));
+    }));
+  }
+
+  const Tree::Process& process = tree_.add(*birth);
+  const double bornMs = clock_.toElapsedMs(birth->timeMs);
+  readers_.try_emplace(process.id, kernel_, tracker_, process.pid, true, bornMs)
+      .first->second.announceFork(process.ppid, makersReader, bornMs);
+  const bool knownDescent = maker != nullptr && process.identity == Tree::Identity::Confirmed;
+  accounts_.open(process.id, knownDescent ? std::optional(maker->id) : std::nullopt, {{}, 0, false, bornMs});
+  schedule_.add(process.id, true, nowMs);
+  ++aliveCount_;
+  request(process.id, Depth::Details);
+}
+
+void Reconciler::apply(const Tree::Process& process, const TaskRecord& record) {
+  reportMove(process, tree_.apply(process.id, record));
+  ProcessReader& own = reader(process.id);
+  const bool isExec = process.events && own.tracked() && record.kind == TaskRecord::Kind::Exec;
+  if (isExec) own.program().noteExec(clock_.toElapsedMs(record.timeMs), record.name);
+  if (isExec || process.hasExitRecord()) request(process.id);
+}
+
+void Reconciler::apply(const Tree::Process& process, Sighting sighting, Depth depth, double nowMs) {
+  const ProcessId id = process.id;
+  ProcessReader& own = reader(id);
+  const bool gone = sighting.gone;
+  if (sighting.stat && !tree_.owns(process, *sighting.stat)) {
+    discovery_.retry(process.pid);
+    return remove(process, nowMs);
+  }
+  if (!sighting.stat) {
+    return gone ? remove(process, nowMs) : own.report(std::move(sighting), Depth::Stat, nowMs);
+  }
+
+  const Stat& stat = *sighting.stat;
+  if (Tree::outlivesEvents(process, stat)) {
+    noteGap("set-id");
+    own.program().flush(false);
+    tree_.dropEvents(id);
+  }
+  const bool hadExited = process.exited;
+  reportMove(process, tree_.apply(id, stat));
+  if (events_ == Events::Complete && own.tracked() && !process.events && process.hasRun) noteGap("events-missed");
+  accounts_.read(id, toAccountsReading(kernel_.features, stat, nowMs));
+  for (const ProcessId ancestor : accounts_.takeExpecting()) request(ancestor);
+
+  own.report(std::move(sighting), depth, nowMs);
+  if (depth >= Depth::Details) {
+    schedule_.noteDetails(id, depth, own.activity(nowMs), nowMs);
+    if (own.fromBirth()) discovery_.noteRan(process.pid);
+  }
+  if (gone) return remove(process, nowMs);
+  if (process.exited && !hadExited) own.reportExit(noteExit(process, nowMs), 0);
+}
+
+void Reconciler::reportMove(const Tree::Process& process, Tree::Move move) {
+  const ProcessRef& tracked = reader(process.id).tracked();
+  if (move == Tree::Move::None || !tracked) return;
+  const ProcessReader* const parent = findReader(tree_.find(*process.parent));
+  const auto report = move == Tree::Move::Adopted ? &Tracker::orphan : &Tracker::correctParent;
+  (tracker_.*report)(tracked, shownPpid(process.ppid), parent != nullptr ? parent->tracked() : nullptr);
+}
+
+// Returns the time of its exit.
+double Reconciler::noteExit(const Tree::Process& process, double nowMs) {
+  for (const ProcessId child : process.children) request(child);
+  if (!reader(process.id).tracked()) return nowMs;
+  --aliveCount_;
+  if (process.hasExitRecord()) return clock_.toElapsedMs(*process.events->exitMs());
+  // A fork that was under way when we attached is reported, though its child has no events.
+  noteGap("events-missed");
+  return nowMs;
+}
+
+void Reconciler::remove(const Tree::Process& process, double nowMs) {
+  const ProcessId id = process.id;
+  const ProcessReader& own = reader(id);
+  const double exitMs = noteExit(process, nowMs);
+  Accounts::Ending ending{process.parent, own.cpu()};
+  if (process.events && own.tracked() && own.fromBirth() && process.identity != Tree::Identity::Unconfirmed) {
+    const double unreadMs = std::max(0.0, exitMs - own.cpuAtMs()) + kernel_.features.schedulerTickMs;
+    ending.estimateMs = process.events->cpuMs();
+    ending.mostMs = own.cpu().totalMs + unreadMs * static_cast<double>(process.events->mostThreads());
+  }
+  accounts_.close(id, ending);
+  for (const ProcessId ancestor : accounts_.takeExpecting()) request(ancestor);
+  schedule_.remove(id);
+  tree_.remove(id);
+  gone_.emplace_back(id, exitMs);
+}
+
+void Reconciler::reportExits(const Accounts::Credits& credits) {
+  for (const auto& [id, exitMs] : std::exchange(gone_, {})) {
+    const auto credit = credits.endedMs.find(id);
+    reader(id).reportExit(exitMs, credit != credits.endedMs.end() ? credit->second : 0);
+    readers_.erase(id);
+  }
+}
+
+// Only the first is reported, as the others follow from it.
+void Reconciler::noteGap(const char* reason) {
+  if (events_ == Events::Off || events_ == Events::Incomplete) return;
+  events_ = Events::Incomplete;
+  tracker_.gap(reason);
+}
+
+ProcessReader* Reconciler::findReader(const Tree::Process* process) {
+  return process != nullptr ? &reader(process->id) : nullptr;
+}
+
+}  // namespace procscope

@@ -1,0 +1,83 @@
+// Brings the tree, the accounts and the reports into line with what the kernel shows: facts in, births and deaths out.
+//
+// One rule keeps pids apart: a reading is applied only after all the event records from before it.
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "core/accounts.h"
+#include "core/source.h"
+#include "linux/read/discovery.h"
+#include "linux/read/process_reader.h"
+#include "linux/schedule/read_queue.h"
+#include "linux/schedule/schedule.h"
+#include "linux/tree/tree.h"
+
+namespace procscope {
+
+class Reconciler {
+ public:
+  enum class Events { Off, Attaching, Complete, Incomplete };
+
+  // How a process that polling found joins the tree.
+  struct Arrival {
+    bool fromBirth = false;
+    double sinceMs = 0;               // it used its CPU time after this
+    bool isCommand = false;           // so it is the launcher's own child, and no orphan
+    const Program* heldAs = nullptr;  // as in ProcessReader::announce
+  };
+
+  // The `launcher` is followed and never reported. Its children are reported as the host's.
+  Reconciler(Kernel& kernel, Tracker& tracker, const Stopwatch& clock, Pid launcher, Tree& tree, Accounts& accounts,
+             Schedule& schedule, Discovery& discovery);
+
+  // Applies the event records so far, and asks for readings of the processes that they are about. Returns false if
+  // the readings from before must be made again, as a pid has changed hands or records were lost.
+  bool drainEvents(double nowMs);
+  void request(ProcessId id, Depth depth = Depth::Stat) { queue_.push(id, depth); }
+  // Makes the readings that were asked for, and those that they call for, such as of the parent and children of a
+  // process that has ended. Returns whether each of those processes was seen, or found gone.
+  bool reconcile(double nowMs);
+  // The events must have been drained since the sighting.
+  void add(Sighting sighting, const Arrival& arrival, double nowMs);
+  // Reports the exits of those that were found gone, with their last CPU time.
+  void reportExits(const Accounts::Credits& credits);
+
+  void setEvents(Events events) { events_ = events; }
+  Events events() const { return events_; }
+  ProcessReader& reader(ProcessId id) { return readers_.at(id); }
+  // Of those that are reported.
+  std::size_t aliveCount() const { return aliveCount_; }
+
+ private:
+  using Records = std::vector<TaskRecord>;
+
+  void addForked(Records::const_iterator birth, double nowMs);
+  void apply(const Tree::Process& process, const TaskRecord& record);
+  void apply(const Tree::Process& process, Sighting sighting, Depth depth, double nowMs);
+  void reportMove(const Tree::Process& process, Tree::Move move);
+  double noteExit(const Tree::Process& process, double nowMs);
+  void remove(const Tree::Process& process, double nowMs);
+  void noteGap(const char* reason);
+  ProcessReader* findReader(const Tree::Process* process);
+  Pid shownPpid(Pid ppid) const { return launcher_ != 0 && ppid == launcher_ ? kernel_.features.self : ppid; }
+
+  Kernel& kernel_;
+  Tracker& tracker_;
+  const Stopwatch& clock_;
+  const Pid launcher_;
+  Tree& tree_;
+  Accounts& accounts_;
+  Schedule& schedule_;
+  Discovery& discovery_;
+
+  std::unordered_map<ProcessId, ProcessReader> readers_;
+  ReadQueue queue_;
+  Records records_;
+  std::vector<std::pair<ProcessId, double>> gone_;  // with the time of its exit
+  Events events_ = Events::Off;
+  std::size_t aliveCount_ = 0;
+};
+
+}  // namespace procscope

@@ -1,0 +1,96 @@
+// Decides which processes to read on a tick, and how closely. It makes no system call.
+//
+// A process that ran in the last second is hot: its CPU clock is polled on each tick, or less often while it uses
+// little, and its files are read when it has run enough to change them. The others are idle, and are not touched until
+// their timer fires or a slow sweep comes round.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <queue>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "core/process_id.h"
+#include "linux/schedule/depth.h"
+
+namespace procscope {
+
+// What the readings of a process have shown so far.
+struct Activity {
+  std::uint64_t progress = 0;  // grows whenever a reading shows that it did something
+  double cpuMs = 0;
+  double rssBytes = 0;
+  double statAtMs = 0;
+  bool sleeping = false;
+  bool exited = false;
+  bool memoryIsDue = false;  // it was held back, and can be reported now
+};
+
+class Schedule {
+ public:
+  // One that has not used this share of a core between two polls for a while is light, and is polled this often.
+  static constexpr double kLightShare = 0.05;
+  static constexpr double kLightIntervalMs = 20;
+
+  struct Plan {
+    Depth depth = Depth::Clock;
+    bool hot = false;
+    bool ran = false;
+    bool turnedIdle = false;  // answer with sweepLater()
+  };
+
+  void add(ProcessId id, bool fromBirth, double nowMs);
+  void remove(ProcessId id) { entries_.erase(id); }
+  // It is polled on every tick, and never idle.
+  void pin(ProcessId id) { entries_.at(id).pinned = true; }
+  // Its timer has fired.
+  void wake(ProcessId id, double nowMs) { wake(entries_.at(id), nowMs); }
+
+  // Replaces `due` with those to poll now. Each is due again only once it has a plan.
+  void takeDue(double nowMs, bool last, std::vector<ProcessId>& due);
+  // What to read of one that has just been polled.
+  Plan plan(ProcessId id, const Activity& activity, double nowMs, bool last);
+  void sweepLater(ProcessId id, bool hasTimer, double nowMs);
+  // Its details have been read.
+  void noteDetails(ProcessId id, Depth depth, const Activity& activity, double nowMs);
+
+ private:
+  struct Entry {
+    ProcessId id = kOutside;
+    bool fromBirth = false;
+    bool hot = false;
+    bool listedHot = false;
+    bool pinned = false;
+    bool woke = false;
+    bool memoryGrew = false;
+    double phase = 0;  // from 0 to 1
+    double turn = 0;
+    double foundAtMs = 0;
+    double ranAtMs = 0;
+    double heavyUntilMs = 0;
+    double sweepAtMs = 0;
+    double sweepEveryMs = 0;
+    // At the last poll, the last reading of details, and the last thorough one.
+    struct Mark {
+      double atMs = 0;
+      double cpuMs = 0;
+      std::uint64_t progress = 0;
+    } polled, details, thorough;
+    double detailsRssBytes = 0;
+  };
+
+  using Sweep = std::pair<double, ProcessId>;
+
+  void wake(Entry& entry, double nowMs);
+  void sweepAt(Entry& entry, double atMs);
+  static bool detailsAreDue(const Entry& entry, const Activity& activity, double nowMs);
+  bool rssIsDue(const Activity& activity, double nowMs) const;
+
+  std::unordered_map<ProcessId, Entry> entries_;
+  std::vector<ProcessId> hot_;  // and some that no longer are
+  std::priority_queue<Sweep, std::vector<Sweep>, std::greater<>> sweeps_;
+};
+
+}  // namespace procscope

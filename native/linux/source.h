@@ -1,0 +1,56 @@
+// The Linux Source. It owns the parts, and takes them through each tick.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/source.h"
+#include "linux/admission.h"
+#include "linux/reconciler.h"
+#include "linux/schedule/pss_rounds.h"
+
+namespace procscope {
+
+class LinuxSource final : public Source {
+ public:
+  LinuxSource(std::unique_ptr<Kernel> kernel, ProcessTable& table, const Options& options, Tracker& tracker,
+              const Stopwatch& clock);
+
+  void start() override;
+  double sample(bool last) override;
+  bool ended() const override;
+  Capabilities capabilities() const override;
+
+ private:
+  double readTimeMs() const { return clock_.toElapsedMs(kernel_->monotonicMs()); }
+  void wakeByTimers(double nowMs);
+  double pollClocks();
+  void readWhatIsDue(double nowMs, bool last);
+  void findNewProcesses(double nowMs, bool last);
+  void linkRoots();
+  void settleAccounts(double nowMs, bool last, bool keepsSurplus);
+  bool checkContributors(const std::vector<Accounts::Balance>& balances, double nowMs);
+  void readPss(double nowMs, double mostMs);
+
+  const std::unique_ptr<Kernel> kernel_;
+  const Options& options_;
+  Tracker& tracker_;
+  const Stopwatch& clock_;
+
+  Tree tree_;
+  Accounts accounts_;
+  Schedule schedule_;
+  PssRounds pssRounds_;
+  Discovery discovery_;
+  Reconciler reconciler_;
+  Admission admission_;
+
+  ProcessId command_ = kOutside;
+  std::vector<ProcessId> due_;
+  std::vector<std::optional<std::uint64_t>> clocksNs_;  // of those that are due
+  std::optional<double> timersAtMs_;                    // nothing until one is armed
+  double searchedAtMs_ = 0;
+  double nextSettlementMs_ = 0;
+};
+
+}  // namespace procscope

@@ -1,0 +1,46 @@
+#include "linux/tree/thread_events.h"
+
+#include <algorithm>
+
+namespace procscope {
+
+namespace {
+constexpr std::size_t kMostRemembered = 64;
+}
+
+void ThreadEvents::attach(Pid tid, double timeMs) {
+  live_.insert(tid);
+  partlyCovered_.erase(tid);
+  attachedAtMs_ = timeMs;
+}
+
+void ThreadEvents::apply(const TaskRecord& record, const ThreadEvents* maker) {
+  switch (record.kind) {
+    case TaskRecord::Kind::Fork:
+      live_.insert(record.tid);
+      mostThreads_ = std::max(mostThreads_, live_.size());
+      if (maker != nullptr && (record.timeMs <= maker->attachedAtMs_ || !maker->partlyCovered_.empty())) {
+        partlyCovered_.insert(record.tid);
+      }
+      break;
+    case TaskRecord::Kind::Exec:
+      // Whichever thread execs takes the id of the main one.
+      live_ = {record.pid};
+      reportedMs_.clear();
+      exitMs_.reset();
+      break;
+    case TaskRecord::Kind::Exit:
+      partlyCovered_.erase(record.tid);
+      if (live_.erase(record.tid) != 0 && live_.empty()) exitMs_ = record.timeMs;
+      break;
+    case TaskRecord::Kind::CpuTime: {
+      if (reportedMs_.size() == kMostRemembered) reportedMs_.clear();
+      double& knownMs = reportedMs_[{record.tid, record.processor}];
+      const double cpuMs = std::max(knownMs, static_cast<double>(record.cpuNs) / 1e6);
+      cpuMs_ += cpuMs - std::exchange(knownMs, cpuMs);
+      break;
+    }
+  }
+}
+
+}  // namespace procscope

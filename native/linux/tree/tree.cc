@@ -1,0 +1,149 @@
+#include "linux/tree/tree.h"
+
+#include <algorithm>
+
+namespace procscope {
+
+const Tree::Process* Tree::find(ProcessId id) const {
+  const auto found = processes_.find(id);
+  return found == processes_.end() ? nullptr : &found->second;
+}
+
+const Tree::Process* Tree::withPid(Pid pid) const {
+  const auto found = byPid_.find(pid);
+  return found == byPid_.end() ? nullptr : found->second;
+}
+
+// A parent is never younger than its child, so a younger owner of that pid is a stranger to it.
+const Tree::Process* Tree::parentOf(Pid ppid, std::optional<std::uint64_t> startTicks, ProcessId child) const {
+  const Process* const parent = withPid(ppid);
+  if (parent == nullptr || parent->id == child) return nullptr;
+  return (parent->startTicks && startTicks ? parent->startTicks <= startTicks : parent->id < child) ? parent : nullptr;
+}
+
+std::vector<ProcessId> Tree::ids() const {
+  std::vector<ProcessId> ids;
+  ids.reserve(processes_.size());
+  for (const auto& entry : processes_) ids.push_back(entry.first);
+  std::sort(ids.begin(), ids.end());
+  return ids;
+}
+
+bool Tree::isBirth(const TaskRecord& record) const {
+  if (record.kind != TaskRecord::Kind::Fork || record.pid == record.ppid) return false;
+  const Process* const holder = withPid(record.pid);
+  if (holder == nullptr || holder->exited) return true;
+  return holder->events ? holder->hasExitRecord() : holder->hasRun;
+}
+
+bool Tree::owns(const Process& process, const Stat& stat) const {
+  // The pid's next owner can be seen before its fork record, and start times are too coarse to tell the two apart.
+  if (process.hasExitRecord() && !stat.exiting && !stat.hasRun()) return false;
+  if (process.startTicks) return process.startTicks == stat.startTicks;
+  const bool surelyAlive = !process.hasExitRecord() && process.identity == Identity::Confirmed;
+  return surelyAlive || static_cast<double>(stat.startTicks) * tickMs_ <= process.forkMs;
+}
+
+bool Tree::outlivesEvents(const Process& process, const Stat& stat) {
+  return process.hasExitRecord() && !stat.exiting && stat.state != 'Z';
+}
+
+Tree::Process& Tree::insert(Pid pid, Pid ppid) {
+  Process& process = processes_[++lastId_];
+  process.id = lastId_;
+  process.pid = pid;
+  process.ppid = ppid;
+  byPid_[pid] = &process;
+  return process;
+}
+
+const Tree::Process& Tree::add(Pid pid, const Stat& stat) {
+  const Process* const parent = parentOf(stat);
+  Process& process = insert(pid, stat.ppid);
+  process.startTicks = stat.startTicks;
+  setParent(process, stat.ppid, parent);
+  return process;
+}
+
+const Tree::Process& Tree::add(const TaskRecord& birth) {
+  const Process* const maker = withPid(birth.ppid);
+  Process& process = insert(birth.pid, birth.ppid);
+  process.forkMs = birth.timeMs;
+  if (maker == nullptr || maker->identity != Identity::Confirmed || maker->hasExitRecord()) {
+    process.identity = Identity::Stray;
+  }
+  process.events = std::make_unique<ThreadEvents>();
+  process.events->apply(birth, maker != nullptr ? maker->events.get() : nullptr);
+  if (maker != nullptr) processes_.at(maker->id).children.insert(process.id);
+  return process;
+}
+
+Tree::Move Tree::apply(ProcessId id, const TaskRecord& record) {
+  Process& process = processes_.at(id);
+  if (!process.events && !process.hasRun && record.kind == TaskRecord::Kind::Fork) {
+    process.events = std::make_unique<ThreadEvents>();
+  }
+  if (!process.events) return Move::None;
+  const Process* const maker = withPid(record.ppid);
+  process.events->apply(record, maker != nullptr ? maker->events.get() : nullptr);
+  const bool namesParent =
+      record.kind == TaskRecord::Kind::Exit && record.ppid != record.pid && process.identity == Identity::Confirmed;
+  return namesParent ? setParent(process, record.ppid, parentOf(record.ppid, process.startTicks, id)) : Move::None;
+}
+
+Tree::Move Tree::apply(ProcessId id, const Stat& stat) {
+  Process& process = processes_.at(id);
+  process.startTicks = stat.startTicks;
+  process.exited = stat.exited();
+  process.hasRun = stat.hasRun();
+  process.identity = Identity::Confirmed;
+  return setParent(process, stat.ppid, parentOf(stat.ppid, stat.startTicks, id));
+}
+
+Tree::Move Tree::setParent(Process& child, Pid ppid, const Process* parent) {
+  const ProcessId parentId = parent != nullptr ? parent->id : kOutside;
+  if (child.parent == parentId && child.ppid == ppid) return Move::None;
+  const Process* const before = withPid(child.ppid);
+  const bool madeItForAnother =
+      !child.parent && before != nullptr && before->id < child.id && before->events && !before->hasExitRecord();
+  unlist(child);
+  child.parent = parentId;
+  if (parent != nullptr) processes_.at(parentId).children.insert(child.id);
+  if (std::exchange(child.ppid, ppid) == ppid) return Move::None;
+  return madeItForAnother ? Move::WrongGuess : Move::Adopted;
+}
+
+void Tree::unlist(const Process& child) {
+  if (const auto parent = byPid_.find(child.ppid); parent != byPid_.end()) parent->second->children.erase(child.id);
+}
+
+void Tree::remove(ProcessId id) {
+  const Process& process = processes_.at(id);
+  for (const ProcessId child : process.children) processes_.at(child).parent.reset();
+  unlist(process);
+  byPid_.erase(process.pid);
+  processes_.erase(id);
+}
+
+std::vector<ProcessId> Tree::linkRoots() {
+  std::vector<ProcessId> linked;
+  for (auto& [id, process] : processes_) {
+    const Process* const parent = process.parent == kOutside ? parentOf(process.ppid, process.startTicks, id) : nullptr;
+    if (parent == nullptr) continue;
+    setParent(process, process.ppid, parent);
+    linked.push_back(id);
+  }
+  return linked;
+}
+
+void Tree::attachEvents(ProcessId id, Pid tid, double timeMs) {
+  Process& process = processes_.at(id);
+  if (!process.events) process.events = std::make_unique<ThreadEvents>();
+  process.events->attach(tid, timeMs);
+}
+
+void Tree::noteLostRecords() {
+  for (auto& [id, process] : processes_) process.identity = std::max(process.identity, Identity::Unconfirmed);
+}
+
+}  // namespace procscope
