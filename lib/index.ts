@@ -5,6 +5,7 @@ import type * as Launch from './sampling/launch';
 import type * as Snapshot from './sampling/snapshot';
 import type * as Watch from './sampling/watch';
 
+export type * from './model/comparison';
 export { ProcscopeError } from './model/errors';
 export type { ErrorCode } from './model/errors';
 export type * from './model/types';

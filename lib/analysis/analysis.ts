@@ -1,5 +1,6 @@
+import { describeProcess } from '../model/counters';
 import type { CaptureRecord, ExecRecord, SpawnRecord, StartRecord, TickRecord } from '../model/records';
-import { describeProcess, identityOf, Tree } from '../model/tree';
+import { identityOf, Tree } from '../model/tree';
 import type { ExitEvent, ExitStatus, Finding, ProcessEvent, ProcessInfo, Sample, Summary } from '../model/types';
 import { BusiestThreads } from './busiest-threads';
 import { Findings } from './findings/findings';
@@ -63,7 +64,7 @@ export class Analysis {
   /** `start` stands in until the stream brings its own. */
   constructor(start: StartRecord, sink: EventSink) {
     this.#start = start;
-    this.#rate = new CpuRate(start.clockStepMs);
+    this.#rate = new CpuRate(start);
     this.#sink = sink;
   }
 
@@ -92,7 +93,7 @@ export class Analysis {
         break;
       case 'start':
         this.#start = record;
-        this.#rate = new CpuRate(record.clockStepMs);
+        this.#rate = new CpuRate(record);
         break;
       case 'gap':
         if (this.#gaps.size < MOST_GAPS) this.#gaps.set(record.reason, record.detail);

@@ -1,6 +1,7 @@
+import type { Comparison, RoleComparison, RoleCost } from '../model/comparison';
 import { kernelShare } from '../model/format';
 import { sumOf } from '../model/sum';
-import type { Comparison, Role, RoleComparison, RoleCost, Summary } from '../model/types';
+import type { Role, Summary } from '../model/types';
 import { round } from './findings/detector';
 import { coresOverTime } from './series';
 

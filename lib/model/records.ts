@@ -1,5 +1,6 @@
 // The stream that everything above the sampling layer is built on. Counters are cumulative, and a record is sent only
 // for what changed. A tick closes the records of one sample.
+import type { Column } from './columns';
 import type {
   CpuTime,
   ExitStatus,
@@ -7,13 +8,9 @@ import type {
   Platform,
   ProcessCounters,
   ProcessIdentity,
-  State,
   ThreadCounters,
   Thresholds,
 } from './types';
-
-/** By their number in native/core/readings.h. */
-export const STATES: readonly (State | null)[] = [null, 'running', 'sleeping', 'blocked', 'stopped', 'exited'];
 
 export interface StartRecord {
   type: 'start';
@@ -21,6 +18,9 @@ export interface StartRecord {
   platform: Platform;
   sources: string[];
   clockStepMs: number;
+  /** A process that uses less than `lightShare` of a core is read only this often. Both can be 0. */
+  lightIntervalMs: number;
+  lightShare: number;
   intervalMs: number;
   hostPid: number;
   command: string[] | null;
@@ -84,6 +84,18 @@ export interface TickRecord extends CpuTime {
   throttled: number;
   ownCpuMs: number;
 }
+
+export const TICK_COLUMNS: readonly Column<TickRecord>[] = [
+  { name: 'timeMs', kind: 'time' },
+  { name: 'cpuMs', kind: 'cpuTime' },
+  { name: 'ownCpuMs', kind: 'cpuTime' },
+  { name: 'userMs', kind: 'cpuTime' },
+  { name: 'kernelMs', kind: 'cpuTime' },
+  { name: 'unattributedMs', kind: 'cpuTime' },
+  { name: 'late', kind: 'count' },
+  { name: 'throttled', kind: 'count' },
+  { name: 'dropped', kind: 'count' },
+];
 
 export type CaptureRecord =
   | StartRecord

@@ -1,13 +1,7 @@
+import { RowReader } from './columns';
+import { describeProcess, processCounters, threadCounters } from './counters';
 import type { CallCount, CaptureRecord, ProcessRecord, SpawnRecord, ThreadInfoRecord, ThreadRecord } from './records';
-import type {
-  MissingTarget,
-  ProcessCounters,
-  ProcessIdentity,
-  ProcessInfo,
-  Snapshot,
-  ThreadCounters,
-  ThreadInfo,
-} from './types';
+import type { MissingTarget, ProcessCounters, ProcessIdentity, Snapshot, ThreadCounters } from './types';
 
 export interface ThreadNode {
   readonly id: number;
@@ -43,22 +37,8 @@ export interface Activity {
   readonly threads: ThreadNode[];
 }
 
-const UNREAD = { state: null, cpuMs: 0, userMs: 0, kernelMs: 0 };
-const UNREAD_THREAD: ThreadCounters = { ...UNREAD, runQueueMs: null, contextSwitches: null, wakeups: null };
-const UNREAD_PROCESS: ProcessCounters = {
-  ...UNREAD,
-  threadCount: null,
-  rssBytes: null,
-  pssBytes: null,
-  privateBytes: null,
-  pageFaults: null,
-  majorPageFaults: null,
-  readBytes: null,
-  writeBytes: null,
-  readCalls: null,
-  writeCalls: null,
-  otherBytes: null,
-};
+const UNREAD_THREAD = threadCounters(new RowReader());
+const UNREAD_PROCESS = processCounters(new RowReader());
 
 /** The live processes and threads. Applying a record costs the same whatever their number. */
 export class Tree {
@@ -234,43 +214,4 @@ function unknownId(kind: string, id: number): never {
 
 export function identityOf({ id, pid, ppid, name, argv, role }: ProcessNode): ProcessIdentity {
   return { id, pid, ppid, name, argv, role };
-}
-
-// These two run for each sample. Naming every field is several times faster than spreading.
-
-function describeThread({ tid, name, waitingIn, counters }: ThreadNode): ThreadInfo {
-  const { state, cpuMs, userMs, kernelMs, runQueueMs, contextSwitches, wakeups } = counters;
-  return { tid, name, state, waitingIn, cpuMs, userMs, kernelMs, runQueueMs, contextSwitches, wakeups };
-}
-
-export function describeProcess(process: ProcessNode, threads: Iterable<ThreadNode>): ProcessInfo {
-  const { counters } = process;
-  const described: ThreadInfo[] = [];
-  for (const thread of threads) described.push(describeThread(thread));
-  return {
-    id: process.id,
-    pid: process.pid,
-    ppid: process.ppid,
-    parentId: process.parentId,
-    name: process.name,
-    argv: process.argv,
-    role: process.role,
-    orphaned: process.orphaned,
-    state: counters.state,
-    cpuMs: counters.cpuMs,
-    userMs: counters.userMs,
-    kernelMs: counters.kernelMs,
-    threadCount: counters.threadCount,
-    rssBytes: counters.rssBytes,
-    pssBytes: counters.pssBytes,
-    privateBytes: counters.privateBytes,
-    pageFaults: counters.pageFaults,
-    majorPageFaults: counters.majorPageFaults,
-    readBytes: counters.readBytes,
-    writeBytes: counters.writeBytes,
-    readCalls: counters.readCalls,
-    writeCalls: counters.writeCalls,
-    otherBytes: counters.otherBytes,
-    threads: described,
-  };
 }

@@ -1,89 +1,16 @@
 // The public data types. Unknown is null. Later releases may add fields.
+import type { CpuTime, ProcessIdentity, ProcessInfo } from './counters';
 import type { Finding } from './findings';
 
-export type * from './comparison';
+export type { State } from './columns';
+export type { CpuTime, ProcessCounters, ProcessIdentity, ProcessInfo, ThreadCounters, ThreadInfo } from './counters';
 export type * from './findings';
-
-/** CPU time since the capture started; in a snapshot, since birth. */
-export interface CpuTime {
-  /** The finest total there is. */
-  cpuMs: number;
-  /** As much of `cpuMs` as is known to be user time. */
-  userMs: number;
-  /** As much of `cpuMs` as is known to be kernel time. */
-  kernelMs: number;
-}
-
-/** `running` includes waiting for a core; `blocked` is an uninterruptible wait, mostly for a disk. */
-export type State = 'running' | 'sleeping' | 'blocked' | 'stopped' | 'exited';
 
 /** How a process ended. Both are null while it runs, or when that is not known. */
 export interface ExitStatus {
   exitCode: number | null;
   /** A name such as `SIGTERM`. */
   exitSignal: string | null;
-}
-
-/** Which process this is, and what it runs. */
-export interface ProcessIdentity {
-  /** Unique in the capture, unlike `pid`. */
-  id: number;
-  pid: number;
-  ppid: number;
-  /** The kernel's name for it, at most 15 bytes on Linux. */
-  name: string;
-  /** With what looks like a secret masked. */
-  argv: string[] | null;
-  /** What it is for, such as `nomad executor`. */
-  role: string;
-}
-
-/** The last reading of a thread. */
-export interface ThreadCounters extends CpuTime {
-  state: State | null;
-  /** Time spent ready to run, waiting for a core. */
-  runQueueMs: number | null;
-  contextSwitches: number | null;
-  /** How often it went to sleep of its own accord. */
-  wakeups: number | null;
-}
-
-/** The last reading of a process. Its I/O and faults leave out those of its children. */
-export interface ProcessCounters extends CpuTime {
-  state: State | null;
-  threadCount: number | null;
-  rssBytes: number | null;
-  /** RSS with each shared page divided among its users. Needs the `pss` option. */
-  pssBytes: number | null;
-  /** Committed memory that is not shared. Windows only. */
-  privateBytes: number | null;
-  pageFaults: number | null;
-  /** The faults that had to wait for a disk. */
-  majorPageFaults: number | null;
-  /** Through `read` and `write` calls, whether or not a disk was involved. */
-  readBytes: number | null;
-  writeBytes: number | null;
-  readCalls: number | null;
-  writeCalls: number | null;
-  /** I/O that is neither a read nor a write, which on Windows includes sockets. Windows only. */
-  otherBytes: number | null;
-}
-
-/** A live thread. */
-export interface ThreadInfo extends ThreadCounters {
-  tid: number;
-  name: string;
-  /** What it was blocked in at its last reading. */
-  waitingIn: string | null;
-}
-
-/** A live process. */
-export interface ProcessInfo extends ProcessIdentity, ProcessCounters {
-  /** The `id` of its parent; null when that is outside the tree. */
-  parentId: number | null;
-  /** Whether its parent was seen to end before it. */
-  orphaned: boolean;
-  threads: ThreadInfo[];
 }
 
 /** A target that could not be watched. */

@@ -1,91 +1,23 @@
 // The lines of a recording, as docs/recording.md specifies them. Frequent records are arrays of differences.
+import { RowReader } from '../model/columns';
+import { PROCESS_COLUMNS, processCounters, THREAD_COLUMNS, threadCounters } from '../model/counters';
 import { formatCount } from '../model/format';
-import { type CaptureRecord, STATES, type TickRecord } from '../model/records';
-import type { ProcessCounters, ThreadCounters } from '../model/types';
-
-export const FORMAT = 'procscope';
-export const VERSION = 1;
+import { type CaptureRecord, TICK_COLUMNS, type TickRecord } from '../model/records';
+import { applyDifferences, differences, toMicros, toValues, type Values } from './differences';
+import { type Layout, toHeader } from './header';
+import { toRecord } from './shapes';
 
 /** Twice the limits of native/core/tracker.cc, as the starts of a sample can be written before its exits. */
 const MOST_PROCESSES = 100_000;
 const MOST_THREADS = 400_000;
 
-// What changes most often comes first, as zeros at the end of a line are left out.
-const TICK = [
-  'timeMs',
-  'cpuMs',
-  'ownCpuMs',
-  'userMs',
-  'kernelMs',
-  'unattributedMs',
-  'late',
-  'throttled',
-  'dropped',
-] as const;
-const THREAD = ['cpuMs', 'runQueueMs', 'contextSwitches', 'userMs', 'kernelMs', 'wakeups', 'state'] as const;
-const PROCESS = [
-  'cpuMs',
-  'userMs',
-  'kernelMs',
-  'state',
-  'rssBytes',
-  'pageFaults',
-  'readBytes',
-  'readCalls',
-  'writeBytes',
-  'writeCalls',
-  'threadCount',
-  'majorPageFaults',
-  'pssBytes',
-  'privateBytes',
-  'otherBytes',
-] as const;
-
-/** Whole numbers: microseconds for times, and an index for a state. */
-type Values = (number | null)[];
-type Difference = number | null | [number];
-
-const toMicros = (ms: number): number => Math.round(ms * 1000);
-
-function toValues<Field extends string>(fields: readonly Field[], from: Record<Field, number | string | null>): Values {
-  return fields.map((field) => {
-    const value: number | string | null = from[field];
-    if (typeof value === 'string') return STATES.findIndex((state) => state === value);
-    return value !== null && field.endsWith('Ms') ? toMicros(value) : value;
-  });
-}
-
-function differences(values: Values, before: Values): Difference[] {
-  const line = values.map((value, i): Difference => {
-    const old = before[i] ?? null;
-    if (value === old) return 0;
-    return value === null ? null : old === null ? [value] : value - old;
-  });
-  while (line.at(-1) === 0) line.pop();
-  return line;
-}
-
-/** Changes `values` by the differences in `line` from `start` on. */
-function applyDifferences(values: Values, line: readonly unknown[], start: number): void {
-  if (line.length - start > values.length) throw new RangeError('it has too many fields');
-  for (let i = start; i < line.length; i++) {
-    const [difference, old] = [line[i], values[i - start] ?? null];
-    if (difference === 0) continue;
-    let value: unknown = null;
-    if (Array.isArray(difference)) value = difference[0];
-    else if (difference !== null) value = typeof difference === 'number' && old !== null ? old + difference : NaN;
-    if (value !== null && !(Number.isInteger(value) && (value as number) >= 0))
-      throw new RangeError('a counter is not a count');
-    values[i - start] = value as number | null;
-  }
-}
-
-const count = (value: number | null | undefined): number | null => value ?? null;
-const ms = (value: number | null | undefined): number => (value ?? 0) / 1000;
+const MICROS_PER_MS = 1000;
+const ms = (micros: number | undefined): number => (micros || 0) / MICROS_PER_MS;
+const unknown = (columns: readonly unknown[]): Values => new Array<number>(columns.length).fill(NaN);
 
 /** The last values of the tick, and of each live process and thread. Writer and reader keep the same. */
 class Memory {
-  tick: Values = TICK.map(() => 0);
+  tick: Values = unknown(TICK_COLUMNS).fill(0);
   readonly #processes = new Map<number, { values: Values; threads: Set<number> }>();
   readonly #threads = new Map<number, { values: Values; processId: number }>();
 
@@ -101,11 +33,11 @@ class Memory {
     if (record.type === 'spawn') {
       if (this.#processes.has(record.id)) throw new RangeError(`process ${record.id} starts twice`);
       if (this.#processes.size === MOST_PROCESSES) throw tooMany(MOST_PROCESSES, 'processes');
-      this.#processes.set(record.id, { values: PROCESS.map(() => null), threads: new Set() });
+      this.#processes.set(record.id, { values: unknown(PROCESS_COLUMNS), threads: new Set() });
     } else if (record.type === 'threadInfo' && !this.#threads.has(record.id)) {
       if (this.#threads.size === MOST_THREADS) throw tooMany(MOST_THREADS, 'threads');
       this.process(record.processId).threads.add(record.id);
-      this.#threads.set(record.id, { values: THREAD.map(() => null), processId: record.processId });
+      this.#threads.set(record.id, { values: unknown(THREAD_COLUMNS), processId: record.processId });
     } else if (record.type === 'threadExit') {
       this.process(this.thread(record.id).processId).threads.delete(record.id);
       this.#threads.delete(record.id);
@@ -134,20 +66,21 @@ export class LineEncoder {
   encode(record: CaptureRecord): string {
     const memory = this.#memory;
     if (record.type === 'tick') {
-      const line = ['s', this.#ago(record.unattributedSinceMs), ...differences(toValues(TICK, record), memory.tick)];
-      memory.tick = toValues(TICK, record);
+      const values = toValues(TICK_COLUMNS, record);
+      const line = ['s', this.#ago(record.unattributedSinceMs), ...differences(values, memory.tick)];
+      memory.tick = values;
       return JSON.stringify(line);
     }
     if (record.type === 'process' || record.type === 'thread') {
       const isProcess = record.type === 'process';
       const last = isProcess ? memory.process(record.id) : memory.thread(record.id);
-      const values = isProcess ? toValues(PROCESS, record.counters) : toValues(THREAD, record.counters);
+      const values = isProcess ? toValues(PROCESS_COLUMNS, record.counters) : toValues(THREAD_COLUMNS, record.counters);
       const line = [isProcess ? 'p' : 't', record.id, this.#ago(record.sinceMs), ...differences(values, last.values)];
       last.values = values;
       return JSON.stringify(line);
     }
     memory.follow(record);
-    return JSON.stringify(record.type === 'start' ? { format: FORMAT, version: VERSION, ...record } : record);
+    return JSON.stringify(record.type === 'start' ? toHeader(record) : record);
   }
 
   #ago(timeMs: number | null): number | null {
@@ -155,27 +88,41 @@ export class LineEncoder {
   }
 }
 
-/** Throws for a line that cannot be right. */
+/** Reads the lines after the header. It gives undefined for a kind that it does not know, and throws for damage. */
 export class LineDecoder {
   readonly #memory = new Memory();
+  readonly #rows = new RowReader(MICROS_PER_MS);
+  readonly #layout: Layout;
 
-  /** For a record that is written as it is, and whose shape has been checked. */
-  follow(record: CaptureRecord): void {
-    this.#memory.follow(record);
+  constructor(layout: Layout) {
+    this.#layout = layout;
   }
 
-  decode(line: readonly unknown[]): CaptureRecord {
-    if (line[0] === 's') return this.#tick(line);
+  decode(line: unknown): CaptureRecord | undefined {
+    if (Array.isArray(line)) return this.#counters(line);
+    const record = toRecord(line);
+    if (record) this.#memory.follow(record);
+    return record;
+  }
+
+  #counters(line: readonly unknown[]): CaptureRecord | undefined {
+    const kind = line[0];
+    if (kind === 's') return this.#tick(line);
     const id = line[1] as number;
-    if (line[0] === 'p') {
+    if (kind === 'p') {
       const { values } = this.#memory.process(id);
-      applyDifferences(values, line, 3);
-      return { type: 'process', id, sinceMs: this.#since(line[2]), counters: toProcessCounters(values) };
+      applyDifferences(values, this.#layout.p, line, 3);
+      const counters = processCounters(this.#rows.seek(values));
+      return { type: 'process', id, sinceMs: this.#since(line[2]), counters };
     }
-    if (line[0] !== 't') throw new RangeError('it is of no known kind');
-    const { values } = this.#memory.thread(id);
-    applyDifferences(values, line, 3);
-    return { type: 'thread', id, sinceMs: this.#since(line[2]), counters: toThreadCounters(values) };
+    if (kind === 't') {
+      const { values } = this.#memory.thread(id);
+      applyDifferences(values, this.#layout.t, line, 3);
+      const counters = threadCounters(this.#rows.seek(values));
+      return { type: 'thread', id, sinceMs: this.#since(line[2]), counters };
+    }
+    if (typeof kind !== 'string') throw new RangeError('it is of no known kind');
+    return undefined;
   }
 
   #since(ago: unknown): number | null {
@@ -186,9 +133,11 @@ export class LineDecoder {
   #tick(line: readonly unknown[]): TickRecord {
     const unattributedSinceMs = this.#since(line[1]);
     const values = this.#memory.tick;
-    if (line.length > 2 && !((line[2] as number) >= 0 && (line[2] as number) < 2 ** 53))
+    const step = line[2 + this.#layout.timeColumn];
+    if (step !== undefined && !(typeof step === 'number' && step >= 0 && step < 2 ** 53))
       throw new RangeError('time runs backwards');
-    applyDifferences(values, line, 2);
+    applyDifferences(values, this.#layout.s, line, 2);
+    // The indexes are those of TICK_COLUMNS.
     return {
       type: 'tick',
       timeMs: ms(values[0]),
@@ -197,44 +146,10 @@ export class LineDecoder {
       kernelMs: ms(values[4]),
       unattributedMs: ms(values[5]),
       unattributedSinceMs,
-      dropped: values[8] ?? 0,
-      late: values[6] ?? 0,
-      throttled: values[7] ?? 0,
+      dropped: values[8] || 0,
+      late: values[6] || 0,
+      throttled: values[7] || 0,
       ownCpuMs: ms(values[2]),
     };
   }
-}
-
-// These run for each line of a replay, so they name each field. The indexes are those of PROCESS and THREAD.
-
-function toProcessCounters(values: Values): ProcessCounters {
-  return {
-    state: STATES[values[3] ?? 0] ?? null,
-    cpuMs: ms(values[0]),
-    userMs: ms(values[1]),
-    kernelMs: ms(values[2]),
-    threadCount: count(values[10]),
-    rssBytes: count(values[4]),
-    pssBytes: count(values[12]),
-    privateBytes: count(values[13]),
-    pageFaults: count(values[5]),
-    majorPageFaults: count(values[11]),
-    readBytes: count(values[6]),
-    writeBytes: count(values[8]),
-    readCalls: count(values[7]),
-    writeCalls: count(values[9]),
-    otherBytes: count(values[14]),
-  };
-}
-
-function toThreadCounters(values: Values): ThreadCounters {
-  return {
-    state: STATES[values[6] ?? 0] ?? null,
-    cpuMs: ms(values[0]),
-    userMs: ms(values[3]),
-    kernelMs: ms(values[4]),
-    runQueueMs: values[1] === null ? null : ms(values[1]),
-    contextSwitches: count(values[2]),
-    wakeups: count(values[5]),
-  };
 }

@@ -1,8 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { describeSystemError, ProcscopeError } from '../model/errors';
 import type { CaptureRecord } from '../model/records';
-import { FORMAT, LineDecoder, VERSION } from './format';
-import { toRecord } from './shapes';
+import { LineDecoder } from './format';
+import { FORMAT, fromHeader, VERSION } from './header';
 
 const LONGEST_LINE = 1 << 20;
 const MOST_RECORDS_IN_A_SAMPLE = 2_000_000;
@@ -17,10 +17,10 @@ function otherKind(line: string): string {
 
 /** Turns lines into records, and passes them on a whole sample at a time. */
 class Reader {
-  readonly #decoder = new LineDecoder();
+  /** Set once the header has been read. */
+  #decoder: LineDecoder | undefined;
   #sample: CaptureRecord[] = [];
   #lineNumber = 0;
-  #started = false;
   #ended = false;
   /** It is a torn last line unless another follows. */
   #damage: ProcscopeError | undefined;
@@ -31,7 +31,7 @@ class Reader {
   ) {}
 
   refuse(what: string): ProcscopeError {
-    const [code, verdict] = this.#started
+    const [code, verdict] = this.#decoder
       ? (['ERR_RECORDING_DAMAGED', 'is damaged'] as const)
       : (['ERR_NOT_A_RECORDING', 'is not a procscope recording'] as const);
     return new ProcscopeError(code, `${this.file} ${verdict}: line ${Math.max(1, this.#lineNumber)}: ${what}`);
@@ -39,21 +39,21 @@ class Reader {
 
   read(line: string): void {
     this.#lineNumber++;
-    if (line.length > LONGEST_LINE) throw this.refuse(this.#started ? 'it is longer than 1 MiB' : otherKind(line));
+    if (line.length > LONGEST_LINE) throw this.refuse(this.#decoder ? 'it is longer than 1 MiB' : otherKind(line));
     let value: unknown;
     try {
       value = JSON.parse(line);
     } catch {
       if (line.trim() === '') return;
-      if (!this.#started) throw this.refuse(otherKind(line));
+      if (!this.#decoder) throw this.refuse(otherKind(line));
       if (this.#damage) throw this.#damage;
       this.#damage = this.refuse('it is not JSON');
       return;
     }
     if (this.#damage) throw this.#damage;
-    if (!this.#started) this.#checkHeader(value, line);
+    if (!this.#decoder) this.#checkVersion(value, line);
     const record = this.#decode(value);
-    this.#started = true;
+    if (!record) return;
     this.#ended = record.type === 'end';
     if (this.#sample.push(record) > MOST_RECORDS_IN_A_SAMPLE) throw this.refuse('its sample does not end');
     if (record.type !== 'tick' && record.type !== 'start' && !this.#ended) return;
@@ -62,26 +62,25 @@ class Reader {
   }
 
   finish(): void {
-    if (!this.#started) throw this.refuse('it is empty');
+    if (!this.#decoder) throw this.refuse('it is empty');
     if (!this.#ended) this.onRecord({ type: 'gap', reason: 'recording-cut' });
   }
 
-  #checkHeader(value: unknown, line: string): void {
+  #checkVersion(value: unknown, line: string): void {
     const { format, version } = (value ?? {}) as { format?: unknown; version?: unknown };
     if (format !== FORMAT || typeof version !== 'number') throw this.refuse(otherKind(line));
-    if (version === VERSION) return;
-    const message = `${this.file}: line ${this.#lineNumber}: it is a recording of version ${version}, and this procscope reads version ${VERSION}; upgrade procscope`;
+    if (Number.isInteger(version) && version >= 1 && version <= VERSION) return;
+    const message = `${this.file}: line ${this.#lineNumber}: it is a recording of version ${version}, and this procscope reads versions 1 to ${VERSION}; upgrade procscope`;
     throw new ProcscopeError('ERR_RECORDING_VERSION', message);
   }
 
-  #decode(value: unknown): CaptureRecord {
+  #decode(value: unknown): CaptureRecord | undefined {
     try {
       if (this.#ended) throw new RangeError('it follows the end of the capture');
-      if (Array.isArray(value)) return this.#decoder.decode(value);
-      const record = toRecord(value);
-      if ((record.type === 'start') === this.#started) throw new RangeError('a recording has one header, at its start');
-      this.#decoder.follow(record);
-      return record;
+      if (this.#decoder) return this.#decoder.decode(value);
+      const { start, layout } = fromHeader(value as Record<string, unknown>);
+      this.#decoder = new LineDecoder(layout);
+      return start;
     } catch (error) {
       throw this.refuse((error as Error).message);
     }

@@ -1,10 +1,11 @@
 import { Analysis } from '../analysis/analysis';
 import { compareSummaries } from '../analysis/compare';
 import { between, checkRules, invalid, isPath, type Rules } from '../model/checks';
+import type { Comparison } from '../model/comparison';
 import { formatMs } from '../model/format';
 import type { CaptureRecord } from '../model/records';
 import type { Tree } from '../model/tree';
-import type { Comparison, Sample, Summary } from '../model/types';
+import type { Sample, Summary } from '../model/types';
 import { readWindow } from './window';
 
 /** A part of a recording, in milliseconds from its start. The part's own times and counters start at 0. */

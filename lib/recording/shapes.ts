@@ -1,6 +1,7 @@
 // What the records that are written as JSON objects must look like. A recording may come from anyone.
 import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
-import type { CaptureRecord } from '../model/records';
+import { isPlain } from '../model/checks';
+import type { CaptureRecord, StartRecord } from '../model/records';
 
 type Check = (value: unknown) => boolean;
 type Shape = Record<string, Check>;
@@ -29,26 +30,31 @@ function wrongField(shape: Shape, value: object): string | undefined {
 const program = { name: string, argv: orNull(listOf(string)), role: string };
 const status = { exitCode: orNull(number), exitSignal: orNull(string) };
 
-const SHAPES: Record<Exclude<CaptureRecord['type'], 'tick' | 'process' | 'thread'>, Shape> = {
-  start: {
-    startedAt: (value) =>
-      typeof value === 'string' && /^[\d-]+T[\d:.]+[+-]\d\d:\d\d$/.test(value) && !Number.isNaN(Date.parse(value)),
-    platform: object({
-      kind: string,
-      name: string,
-      release: string,
-      windowsBuild: orNull(number),
-      arch: string,
-      cpus: number,
-    }),
-    sources: listOf(string),
-    clockStepMs: number,
-    intervalMs: number,
-    hostPid: number,
-    command: orNull(listOf(string)),
-    syscalls: boolean,
-    thresholds: object(Object.fromEntries(Object.keys(DEFAULT_THRESHOLDS).map((name) => [name, number]))),
-  },
+const PLATFORM = {
+  kind: string,
+  name: string,
+  release: string,
+  windowsBuild: orNull(number),
+  arch: string,
+  cpus: number,
+};
+const THRESHOLDS = Object.fromEntries(Object.keys(DEFAULT_THRESHOLDS).map((name) => [name, number]));
+const START: Shape = {
+  startedAt: (value) =>
+    typeof value === 'string' && /^[\d-]+T[\d:.]+[+-]\d\d:\d\d$/.test(value) && !Number.isNaN(Date.parse(value)),
+  platform: object(PLATFORM),
+  sources: listOf(string),
+  clockStepMs: number,
+  lightIntervalMs: number,
+  lightShare: number,
+  intervalMs: number,
+  hostPid: number,
+  command: orNull(listOf(string)),
+  syscalls: boolean,
+  thresholds: object(THRESHOLDS),
+};
+
+const SHAPES: Record<Exclude<CaptureRecord['type'], 'start' | 'tick' | 'process' | 'thread'>, Shape> = {
   missing: { pid: number, code: string, message: string },
   spawn: { id: number, timeMs: number, pid: number, ppid: number, parentId: orNull(number), born: boolean, ...program },
   exec: { id: number, timeMs: number, ...program },
@@ -64,11 +70,34 @@ const SHAPES: Record<Exclude<CaptureRecord['type'], 'tick' | 'process' | 'thread
   end: status,
 };
 
-/** Throws if it is no record. */
-export function toRecord(value: unknown): CaptureRecord {
-  const { type } = (value ?? {}) as { type?: unknown };
-  if (typeof type !== 'string' || !Object.hasOwn(SHAPES, type)) throw new RangeError('it is of no known kind');
-  const field = wrongField(SHAPES[type as keyof typeof SHAPES], value as object);
+function check(shape: Shape, value: object): void {
+  const field = wrongField(shape, value);
   if (field) throw new RangeError(`its ${field} is missing or wrong`);
+}
+
+function knownFields(shape: Shape, value: unknown): object {
+  return Object.fromEntries(Object.entries(value as object).filter(([name]) => Object.hasOwn(shape, name)));
+}
+
+/** Throws if it is wrong. Parts of it go into the Summary whole, so fields that we do not know are left out. */
+export function toStartRecord(header: Record<string, unknown>): StartRecord {
+  const { platform, thresholds = {} } = header;
+  const start = { ...header, thresholds: isPlain(thresholds) && { ...DEFAULT_THRESHOLDS, ...thresholds } };
+  check(START, start);
+  return {
+    type: 'start',
+    ...knownFields(START, start),
+    platform: knownFields(PLATFORM, platform),
+    thresholds: knownFields(THRESHOLDS, start.thresholds),
+  } as StartRecord;
+}
+
+/** Undefined for a kind that we do not know. Throws if it is no record. */
+export function toRecord(value: unknown): CaptureRecord | undefined {
+  const { type } = (value ?? {}) as { type?: unknown };
+  if (typeof type !== 'string') throw new RangeError('it is of no known kind');
+  if (type === 'start') throw new RangeError('a recording has one header, at its start');
+  if (!Object.hasOwn(SHAPES, type)) return undefined;
+  check(SHAPES[type as keyof typeof SHAPES], value as object);
   return value as CaptureRecord;
 }

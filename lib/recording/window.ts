@@ -1,22 +1,22 @@
 // Makes part of a capture look like a whole one, which started at the part's first sample.
 import { roundMs } from '../analysis/rounding';
-import type { CaptureRecord, StartRecord, TickRecord } from '../model/records';
+import { type Column, isCumulative } from '../model/columns';
+import { PROCESS_COLUMNS, THREAD_COLUMNS } from '../model/counters';
+import { type CaptureRecord, type StartRecord, TICK_COLUMNS, type TickRecord } from '../model/records';
 import { shiftTimestamp } from '../model/timestamp';
 import { identityOf, Tree } from '../model/tree';
 import { readRecording } from './reader';
 
-/** The fields that count up, as opposed to those that say how things stand. */
-const CUMULATIVE = /Ms$|Faults$|Calls$|^(read|write|other)Bytes$|^(contextSwitches|wakeups|dropped|late|throttled)$/;
-
-function beyond<Counters extends object>(counters: Counters, base: Counters | undefined): Counters {
-  if (!base) return counters;
-  const result = { ...counters } as Record<string, unknown>;
-  for (const [name, start] of Object.entries(base)) {
-    const value = result[name];
-    if (typeof value === 'number' && typeof start === 'number' && CUMULATIVE.test(name))
+/** What counts up starts again at `base`. */
+function beyond<Row>(columns: readonly Column<Row>[], row: Row, base: Row | undefined): Row {
+  if (!base) return row;
+  const result = { ...row } as Record<string, unknown>;
+  for (const { name, kind } of columns) {
+    const [value, start] = [row[name], base[name]];
+    if (typeof value === 'number' && typeof start === 'number' && isCumulative(kind))
       result[name] = roundMs(value - start);
   }
-  return result as Counters;
+  return result as Row;
 }
 
 class RecordWindow {
@@ -86,18 +86,18 @@ class RecordWindow {
     const since = (timeMs: number | null): number | null => (timeMs === null ? null : shift(timeMs));
     switch (record.type) {
       case 'tick':
-        return { ...beyond(record, origin), unattributedSinceMs: since(record.unattributedSinceMs) };
+        return { ...beyond(TICK_COLUMNS, record, origin), unattributedSinceMs: since(record.unattributedSinceMs) };
       case 'process':
         return {
           ...record,
           sinceMs: since(record.sinceMs),
-          counters: beyond(record.counters, this.#base.processes.get(record.id)?.counters),
+          counters: beyond(PROCESS_COLUMNS, record.counters, this.#base.processes.get(record.id)?.counters),
         };
       case 'thread':
         return {
           ...record,
           sinceMs: since(record.sinceMs),
-          counters: beyond(record.counters, this.#base.threads.get(record.id)?.counters),
+          counters: beyond(THREAD_COLUMNS, record.counters, this.#base.threads.get(record.id)?.counters),
         };
       case 'spawn':
       case 'exec':

@@ -1,6 +1,6 @@
 // Two or more captures side by side, as text or markdown.
 import { formatBytes, formatCount, formatMs, formatPercent, plural, printable, UNKNOWN } from '../model/format';
-import type { Comparison, RoleComparison, RoleCost } from '../model/types';
+import type { Comparison, RoleComparison, RoleCost } from '../model/comparison';
 import { fitTable, type Table, toTable, wrap } from './layout';
 import { escapeMarkdown, markdownTable } from './markdown';
 

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { formatCount, printable } from '../model/format';
 import type { Log, Timeline } from '../model/timeline';
-import type { Comparison } from '../model/types';
+import type { Comparison } from '../model/comparison';
 import type { CapturePage, ComparisonPage, PageTable } from '../model/page';
 import { comparisonTable, conclusions, heading, LEGEND } from './comparison';
 import { facts, notes, quality, roleTable, subject, threadTable, totals, verdict } from './content';

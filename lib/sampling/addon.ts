@@ -2,15 +2,15 @@
 import path from 'node:path';
 import { type ErrorCode, ProcscopeError } from '../model/errors';
 
-export interface NativeTarget {
-  pids: number[];
-  name?: string;
-  everything?: boolean;
+export type NativeTarget =
+  | { kind: 'pids'; pids: number[] }
+  | { kind: 'name'; name: string }
+  | { kind: 'everything' }
   /** `argv` is joined by NUL, or a Windows command line. `launcher` is 0 when the command was spawned directly. */
-  command?: { launcher: number; name: string; argv: string };
-}
+  | { kind: 'command'; pid: number; launcher: number; name: string; argv: string };
 
-export interface NativeOptions extends NativeTarget {
+export interface NativeOptions {
+  target: NativeTarget;
   snapshot?: boolean;
   pss: boolean;
   processEvents: boolean;
@@ -35,6 +35,8 @@ interface Hardware {
 }
 
 interface Methods {
+  /** The tables of native/core/readings.h, which a test holds to those of model/counters.ts. */
+  columns(): Record<'process' | 'thread', { name: string; kind: string }[]>;
   capabilities(): { sources: Record<string, boolean>; clockStepMs: number };
   list(pids: number[]): Promise<Float64Array>;
   /** `onRecords` is called when there is something to drain, and not again until that is drained. */
@@ -110,6 +112,7 @@ export function addon(): Addon {
       path.dirname(native.path),
       `procscope-launcher${process.platform === 'win32' ? '.exe' : ''}`,
     ),
+    columns: () => native.columns(),
     list: (pids) => translatingErrors(() => native.list(pids)).catch(rethrow),
     capabilities: () => translatingErrors(() => native.capabilities()),
     capture: (options, onRecords) => translatingErrors(() => native.capture(options, onRecords)),

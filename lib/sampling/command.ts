@@ -193,7 +193,7 @@ export class Command implements Subject {
   #hold(pid: number, launcher: number): void {
     this.#pid = pid;
     const name = path.basename(this.command[0]);
-    this.#target.resolve({ pids: [pid], command: { launcher, name, argv: this.#argv } });
+    this.#target.resolve({ kind: 'command', pid, launcher, name, argv: this.#argv });
   }
 
   #run(): void {

@@ -1,6 +1,8 @@
 // Reads the batches that native/core/records.h describes.
+import { RowReader } from '../model/columns';
+import { PROCESS_COLUMNS, processCounters, THREAD_COLUMNS, threadCounters } from '../model/counters';
 import { type ErrorCode, ProcscopeError } from '../model/errors';
-import { type CaptureRecord, type StartRecord, STATES } from '../model/records';
+import type { CaptureRecord, StartRecord } from '../model/records';
 import { toTimestamp } from '../model/timestamp';
 import type { MissingTarget } from '../model/types';
 import { labeller, type Labeller, splitAtNul } from './labels';
@@ -33,6 +35,7 @@ export class Decoder {
   /** What is known before the sampling thread has spoken. */
   readonly start: StartRecord;
   readonly #label: Labeller;
+  readonly #rows = new RowReader();
   #words: Float64Array = new Float64Array();
   #bytes: Buffer = Buffer.alloc(0);
   #at = 0;
@@ -49,6 +52,8 @@ export class Decoder {
       platform: currentPlatform(),
       sources: [],
       clockStepMs: 0,
+      lightIntervalMs: 0,
+      lightShare: 0,
       intervalMs,
       hostPid: process.pid,
       command: own ? (own.argv ?? [own.role]) : null,
@@ -91,37 +96,13 @@ export class Decoder {
       case Kind.Process: {
         const id = this.#number();
         const sinceMs = this.#optional();
-        const counters = {
-          state: STATES[this.#number()] ?? null,
-          cpuMs: this.#number(),
-          userMs: this.#number(),
-          kernelMs: this.#number(),
-          threadCount: this.#optional(),
-          rssBytes: this.#optional(),
-          pssBytes: this.#optional(),
-          privateBytes: this.#optional(),
-          pageFaults: this.#optional(),
-          majorPageFaults: this.#optional(),
-          readBytes: this.#optional(),
-          writeBytes: this.#optional(),
-          readCalls: this.#optional(),
-          writeCalls: this.#optional(),
-          otherBytes: this.#optional(),
-        };
+        const counters = processCounters(this.#row(PROCESS_COLUMNS.length));
         return { type: 'process', id, sinceMs, counters };
       }
       case Kind.Thread: {
         const id = this.#number();
         const sinceMs = this.#optional();
-        const counters = {
-          state: STATES[this.#number()] ?? null,
-          cpuMs: this.#number(),
-          userMs: this.#number(),
-          kernelMs: this.#number(),
-          runQueueMs: this.#optional(),
-          contextSwitches: this.#optional(),
-          wakeups: this.#optional(),
-        };
+        const counters = threadCounters(this.#row(THREAD_COLUMNS.length));
         return { type: 'thread', id, sinceMs, counters };
       }
       case Kind.ThreadInfo:
@@ -163,11 +144,17 @@ export class Decoder {
           ...this.start,
           startedAt: toTimestamp(this.#number()),
           clockStepMs: this.#number(),
+          lightIntervalMs: this.#number(),
+          lightShare: this.#number(),
           sources: this.#text().split(','),
         };
       case Kind.Failure:
         throw new ProcscopeError(this.#text() as ErrorCode, this.#text());
     }
+  }
+
+  #row(length: number): RowReader {
+    return this.#rows.seek(this.#words, (this.#at += length) - length);
   }
 
   #number(): number {

@@ -166,9 +166,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     const subject = this.#subject;
     // A watched target starts being sampled before watch() returns.
     const target = subject.target instanceof Promise ? await subject.target : subject.target;
-    const capture = addon().capture({ ...target, intervalMs, cpuBudgetPercent, pss, processEvents }, () =>
-      this.#wake(),
-    );
+    const capture = addon().capture({ target, intervalMs, cpuBudgetPercent, pss, processEvents }, () => this.#wake());
     try {
       this.#capture = capture;
       this.#applyReference();

@@ -1,6 +1,6 @@
 import { Tree } from '../model/tree';
 import type { Snapshot } from '../model/types';
-import { addon } from './addon';
+import { addon, type NativeTarget } from './addon';
 import { Decoder } from './decoder';
 import { checkOptions, SNAPSHOT_RULES, type SnapshotOptions } from './options';
 import { type Target, throwIfAllMissing, toNativeTarget } from './target';
@@ -10,7 +10,7 @@ import { type Target, throwIfAllMissing, toNativeTarget } from './target';
  * The reading is done off the JavaScript thread. On Linux it leaves out the waits and switches of threads.
  */
 export function snapshot(target?: Target, options: SnapshotOptions = {}): Promise<Snapshot> {
-  const native = target === undefined ? { pids: [], everything: true } : toNativeTarget(target);
+  const native: NativeTarget = target === undefined ? { kind: 'everything' } : toNativeTarget(target);
   const checked = checkOptions(options, SNAPSHOT_RULES);
   const { intervalMs, cpuBudgetPercent, pss } = checked;
   const decoder = new Decoder(checked);
@@ -19,7 +19,7 @@ export function snapshot(target?: Target, options: SnapshotOptions = {}): Promis
   return new Promise((resolve, reject: (error: Error) => void) => {
     // A snapshot comes as one batch.
     const capture = addon().capture(
-      { ...native, intervalMs, cpuBudgetPercent, pss, processEvents: false, snapshot: true },
+      { target: native, intervalMs, cpuBudgetPercent, pss, processEvents: false, snapshot: true },
       () => {
         try {
           capture.drain((words) => decoder.decode(words, (record) => tree.apply(record)));

@@ -26,14 +26,15 @@ export function toNativeTarget(target: Target): NativeTarget {
   if (isChildProcess(target)) {
     if (target.pid === undefined) throw invalid('the child process did not start, so it has no pid');
     // Its pid may have a new owner.
-    return { pids: hasEnded(target) ? [] : [target.pid] };
+    return { kind: 'pids', pids: hasEnded(target) ? [] : [target.pid] };
   }
   const value: unknown = target;
-  if (isPid(value)) return { pids: [value] };
-  if (Array.isArray(value) && value.length > 0 && value.every(isPid)) return { pids: [...new Set(value)] };
+  if (isPid(value)) return { kind: 'pids', pids: [value] };
+  if (Array.isArray(value) && value.length > 0 && value.every(isPid))
+    return { kind: 'pids', pids: [...new Set(value)] };
   if (typeof value === 'object' && value !== null && Object.keys(value).join() === 'name') {
     const { name } = value as { name: unknown };
-    if (typeof name === 'string' && name !== '') return { pids: [], name };
+    if (typeof name === 'string' && name !== '') return { kind: 'name', name };
   }
   throw invalid('the target must be a pid, an array of pids, a ChildProcess or { name }', value);
 }
@@ -50,9 +51,9 @@ export function describeMissing(pid: number, code: MissingTarget['code'], owner:
 }
 
 /** A capture goes on as long as one of its targets could be found. */
-export function throwIfAllMissing({ pids }: NativeTarget, missing: Snapshot['missing']): void {
+export function throwIfAllMissing(target: NativeTarget, missing: Snapshot['missing']): void {
   const [first] = missing;
-  if (first && missing.length === pids.length) {
+  if (first && target.kind === 'pids' && missing.length === target.pids.length) {
     throw new ProcscopeError(first.code, missing.map(({ message }) => message).join('. '));
   }
 }

@@ -83,7 +83,8 @@ void Capture::sampleUntilEnd() {
   {
     const Capabilities used = source->capabilities();
     const std::lock_guard<std::mutex> lock(mutex_);
-    buffer_.begin(Record::Start, {startedAtMs, used.clockStepMs}).text(workingSources(used));
+    buffer_.begin(Record::Start, {startedAtMs, used.clockStepMs, used.lightIntervalMs, used.lightShare});
+    buffer_.text(workingSources(used));
   }
 
   TickStats stats;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -27,39 +28,35 @@ class Meter {
  public:
   // Counts from birth, or else from the first reading.
   explicit Meter(bool fromBirth) : fromBirth_(fromBirth) {
-    gauges_.fill(kUnknown);
-    counters_.fill(kUnknown);
-    counterBases_.fill(fromBirth ? 0 : kUnknown);
+    values_.fill(kUnknown);
+    bases_.fill(fromBirth ? 0 : kUnknown);
   }
 
   // Returns whether anything changed. Any new CPU time was used after `sinceMs`.
-  bool update(const Reading& reading, double sinceMs) {
+  bool update(Reading reading, double sinceMs) {
     bool changed = !std::exchange(started_, true);
     if (changed && !fromBirth_) {
       cpuBase_ = reading.cpu;
       runs_ = reading.runs;
     }
 
-    const CpuTime before = cpu_;
+    const double beforeMs = cpu_.totalMs;
     advance(cpu_, reading.cpu.beyond(cpuBase_));
-    const bool ran = std::exchange(runs_, reading.runs) < reading.runs || cpu_.totalMs > before.totalMs;
+    const bool ran = std::exchange(runs_, reading.runs) < reading.runs || cpu_.totalMs > beforeMs;
     if (ran && std::isnan(sinceMs_)) sinceMs_ = sinceMs;
-    changed |= ran || cpu_.userMs > before.userMs || cpu_.kernelMs > before.kernelMs;
-    changed |= std::exchange(state_, reading.state) != reading.state;
+    changed |= ran;
 
-    const Gauges gauges = reading.gauges();
-    for (std::size_t i = 0; i != gauges.size(); ++i) {
-      changed |= gauges[i] != gauges_[i] && !(std::isnan(gauges[i]) && std::isnan(gauges_[i]));
-    }
-    gauges_ = gauges;
-
-    const Counters counters = reading.counters();
-    for (std::size_t i = 0; i != counters.size(); ++i) {
-      if (std::isnan(counterBases_[i])) counterBases_[i] = counters[i];
-      const double value = counters[i] - counterBases_[i];
-      if (std::isnan(value) || value <= counters_[i]) continue;
-      counters_[i] = value;
-      changed = true;
+    reading.cpu = cpu_;
+    const auto columns = reading.columns();
+    for (std::size_t i = 0; i != columns.size(); ++i) {
+      double value = columns[i].value;
+      if (columns[i].kind == Column::Time || columns[i].kind == Column::Count) {
+        if (std::isnan(bases_[i])) bases_[i] = value;
+        value -= bases_[i];
+        if (std::isnan(value) || value < values_[i]) continue;
+      }
+      changed |= value != values_[i] && !(std::isnan(value) && std::isnan(values_[i]));
+      values_[i] = value;
     }
     unwritten_ |= changed;
     return changed;
@@ -67,25 +64,19 @@ class Meter {
 
   void writeIfChanged(RecordWriter& out, Record kind, double id) {
     if (!std::exchange(unwritten_, false)) return;
-    out.begin(kind, {id, std::exchange(sinceMs_, kUnknown), static_cast<double>(state_)});
-    out.cpu(cpu_).numbers(gauges_).numbers(counters_);
+    out.begin(kind, {id, std::exchange(sinceMs_, kUnknown)}).numbers(values_);
   }
 
   const CpuTime& cpu() const { return cpu_; }
 
  private:
-  using Gauges = decltype(Reading().gauges());
-  using Counters = decltype(Reading().counters());
-
   bool fromBirth_;
   bool started_ = false;
   bool unwritten_ = false;
-  State state_ = State::Unknown;
   double sinceMs_ = kUnknown;  // known only if it ran since the last record
   double runs_ = 0;
   CpuTime cpuBase_, cpu_;
-  Gauges gauges_;
-  Counters counterBases_, counters_;
+  std::array<double, kColumnCount<Reading>> bases_, values_;
 };
 
 }  // namespace procscope

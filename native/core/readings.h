@@ -15,7 +15,7 @@ using Pid = std::uint32_t;
 // Becomes null in JavaScript.
 constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
 
-// The order is that of STATES in lib/model/records.ts.
+// The order is that of STATES in lib/model/columns.ts.
 enum class State { Unknown, Running, Sleeping, Blocked, Stopped, Exited };
 
 // The total may come from a finer or newer reading than its split.
@@ -53,6 +53,17 @@ struct IoCounts {
   }
 };
 
+// One figure of a reading. The tables below have the names, kinds and order of those in lib/model/counters.ts.
+struct Column {
+  // Time and Count are cumulative: a Meter starts them at 0 and never lets them fall. A Gauge is passed on as it is.
+  enum Kind { CpuTime, Time, Count, Gauge, State };
+  static constexpr const char* kKindNames[] = {"cpuTime", "time", "count", "gauge", "state"};
+
+  const char* name;
+  Kind kind;
+  double value;
+};
+
 struct ProcessReading {
   State state = State::Unknown;
   CpuTime cpu;
@@ -65,9 +76,17 @@ struct ProcessReading {
   double majorPageFaults = kUnknown;
   IoCounts io;
 
-  std::array<double, 4> gauges() const { return {threadCount, rssBytes, pssBytes, privateBytes}; }
-  std::array<double, 7> counters() const {
-    return {pageFaults, majorPageFaults, io.readBytes, io.writeBytes, io.readCalls, io.writeCalls, io.otherBytes};
+  constexpr auto columns() const {
+    return std::array{
+        Column{"cpuMs", Column::CpuTime, cpu.totalMs},      Column{"userMs", Column::CpuTime, cpu.userMs},
+        Column{"kernelMs", Column::CpuTime, cpu.kernelMs},  Column{"state", Column::State, static_cast<double>(state)},
+        Column{"rssBytes", Column::Gauge, rssBytes},        Column{"pageFaults", Column::Count, pageFaults},
+        Column{"readBytes", Column::Count, io.readBytes},   Column{"readCalls", Column::Count, io.readCalls},
+        Column{"writeBytes", Column::Count, io.writeBytes}, Column{"writeCalls", Column::Count, io.writeCalls},
+        Column{"threadCount", Column::Gauge, threadCount},  Column{"majorPageFaults", Column::Count, majorPageFaults},
+        Column{"pssBytes", Column::Gauge, pssBytes},        Column{"privateBytes", Column::Gauge, privateBytes},
+        Column{"otherBytes", Column::Count, io.otherBytes},
+    };
   }
 };
 
@@ -79,9 +98,21 @@ struct ThreadReading {
   double contextSwitches = kUnknown;
   double wakeups = kUnknown;
 
-  std::array<double, 0> gauges() const { return {}; }
-  std::array<double, 3> counters() const { return {runQueueMs, contextSwitches, wakeups}; }
+  constexpr auto columns() const {
+    return std::array{
+        Column{"cpuMs", Column::CpuTime, cpu.totalMs},
+        Column{"runQueueMs", Column::Time, runQueueMs},
+        Column{"contextSwitches", Column::Count, contextSwitches},
+        Column{"userMs", Column::CpuTime, cpu.userMs},
+        Column{"kernelMs", Column::CpuTime, cpu.kernelMs},
+        Column{"wakeups", Column::Count, wakeups},
+        Column{"state", Column::State, static_cast<double>(state)},
+    };
+  }
 };
+
+template <typename Reading>
+constexpr std::size_t kColumnCount = Reading().columns().size();
 
 // Longer command lines are cut here.
 constexpr std::size_t kMaxArgvBytes = 32 * 1024;

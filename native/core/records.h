@@ -17,15 +17,15 @@
 namespace procscope {
 
 enum class Record {
-  Start,       // wallClockMs, clockStepMs; sources
+  Start,       // wallClockMs, clockStepMs, lightIntervalMs, lightShare; sources
   Missing,     // pid, ownerPid; error code
   Spawn,       // id, timeMs, pid, ppid, parentId, bornInCapture; name, argv
   Exec,        // id, timeMs; name, argv
   Orphan,      // id, ppid, parentId
-  Process,     // id, sinceMs, state, CPU time, gauges, counters
+  Process,     // id, sinceMs, the columns of ProcessReading
   Exit,        // id, timeMs, code, signal
   ThreadInfo,  // id, processId, tid; name, waitingIn
-  Thread,      // id, sinceMs, state, CPU time, counters
+  Thread,      // id, sinceMs, the columns of ThreadReading
   ThreadExit,  // id
   Gap,         // ; the reason why some processes may be unseen
   Tick,        // timeMs, CPU time, unattributedMs, its sinceMs, dropped, late, throttled, ownCpuMs

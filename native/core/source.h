@@ -35,6 +35,9 @@ struct Options {
 struct Capabilities {
   std::vector<std::pair<std::string, bool>> sources;  // each one that this platform can have, and whether it works
   double clockStepMs = 0;                             // the step in which a running thread's CPU time grows
+  // A process that uses less than `lightShare` of a core is read only this often, however short the interval.
+  double lightIntervalMs = 0;
+  double lightShare = 0;
 };
 
 struct Hardware {

@@ -133,6 +133,8 @@ Capabilities Features::toCapabilities() const {
   capabilities.sources.emplace_back("stat", true);
   for (const auto& [name, flag] : kOptional) capabilities.sources.emplace_back(name, this->*flag);
   capabilities.clockStepMs = cpuClock ? schedulerTickMs : tickMs;
+  capabilities.lightIntervalMs = 20;
+  capabilities.lightShare = 0.05;
   return capabilities;
 }
 

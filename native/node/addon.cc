@@ -14,7 +14,8 @@ class Addon : public Napi::Addon<Addon> {
  public:
   Addon(Napi::Env, Napi::Object exports) {
     DefineAddon(exports, {InstanceMethod("open", &Addon::open), InstanceMethod("capabilities", &Addon::capabilities),
-                          InstanceMethod("list", &Addon::list), InstanceMethod("capture", &Addon::capture)});
+                          InstanceMethod("columns", &Addon::columns), InstanceMethod("list", &Addon::list),
+                          InstanceMethod("capture", &Addon::capture)});
   }
 
  private:
@@ -39,6 +40,24 @@ class Addon : public Napi::Addon<Addon> {
     Napi::Object result = Napi::Object::New(env);
     result.Set("sources", sources);
     result.Set("clockStepMs", capabilities.clockStepMs);
+    return result;
+  }
+
+  Napi::Value columns(const Napi::CallbackInfo& info) {
+    const Napi::Env env = info.Env();
+    const auto describe = [env](const auto& table) {
+      Napi::Array list = Napi::Array::New(env);
+      for (const Column& column : table) {
+        Napi::Object described = Napi::Object::New(env);
+        described.Set("name", column.name);
+        described.Set("kind", Column::kKindNames[column.kind]);
+        list.Set(list.Length(), described);
+      }
+      return list;
+    };
+    Napi::Object result = Napi::Object::New(env);
+    result.Set("process", describe(ProcessReading().columns()));
+    result.Set("thread", describe(ThreadReading().columns()));
     return result;
   }
 

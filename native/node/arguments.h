@@ -3,6 +3,7 @@
 
 #include <napi.h>
 
+#include <stdexcept>
 #include <string>
 
 #include "core/source.h"
@@ -26,16 +27,27 @@ inline Machine::Settings toSettings(const Napi::Object& from) {
   return settings;
 }
 
+// The kinds are those of NativeTarget in lib/sampling/addon.ts.
+inline void setTarget(Options& options, const Napi::Object& target) {
+  const std::string kind = toText(target.Get("kind"));
+  if (kind == "pids") {
+    options.pids = toPids(target.Get("pids"));
+  } else if (kind == "name") {
+    options.name = toText(target.Get("name"));
+  } else if (kind == "everything") {
+    options.everything = true;
+  } else if (kind == "command") {
+    options.pids = {target.Get("pid").As<Napi::Number>().Uint32Value()};
+    options.command = Command{target.Get("launcher").As<Napi::Number>().Uint32Value(),
+                              {toText(target.Get("name")), toText(target.Get("argv")).substr(0, kMaxArgvBytes)}};
+  } else {
+    throw std::invalid_argument("unknown kind of target: " + kind);
+  }
+}
+
 inline Options toOptions(const Napi::Object& from) {
   Options options;
-  options.pids = toPids(from.Get("pids"));
-  if (from.Get("name").IsString()) options.name = toText(from.Get("name"));
-  if (from.Get("command").IsObject()) {
-    const auto command = from.Get("command").As<Napi::Object>();
-    options.command = Command{command.Get("launcher").As<Napi::Number>().Uint32Value(),
-                              {toText(command.Get("name")), toText(command.Get("argv")).substr(0, kMaxArgvBytes)}};
-  }
-  options.everything = from.Get("everything").ToBoolean();
+  setTarget(options, from.Get("target").As<Napi::Object>());
   options.snapshot = from.Get("snapshot").ToBoolean();
   options.pss = from.Get("pss").ToBoolean();
   options.processEvents = from.Get("processEvents").ToBoolean();

@@ -31,7 +31,7 @@ int main() {
   const auto thread = [&] { return threads.at(next<std::size_t>()); };
   const auto program = [] { return Program{next<std::string>(), std::nullopt}; };
 
-  out.begin(Record::Start, {0, 4}).text("stat");
+  out.begin(Record::Start, {0, 4, 20, 0.05}).text("stat");
   for (std::string step; std::cin >> step;) {
     if (step == "spawn") {
       const auto parent = next<long>();

@@ -2,7 +2,8 @@
 const { writeFileSync } = require('node:fs');
 const { LineEncoder } = require('../../dist/recording/format');
 const { Analysis } = require('../../dist/analysis/analysis');
-
+const { RowReader } = require('../../dist/model/columns');
+const { processCounters, threadCounters } = require('../../dist/model/counters');
 const { DEFAULT_THRESHOLDS } = require('../../dist/analysis/findings/detector');
 
 const START = {
@@ -11,18 +12,15 @@ const START = {
   platform: { kind: 'linux', name: 'Linux 6.8.0', release: '6.8.0', windowsBuild: null, arch: 'x64', cpus: 4 },
   sources: ['stat'],
   clockStepMs: 4,
+  lightIntervalMs: 20,
+  lightShare: 0.05,
   intervalMs: 10,
   hostPid: 1,
   command: null,
   syscalls: false,
   thresholds: DEFAULT_THRESHOLDS,
 };
-const ZERO = { state: 'running', cpuMs: 0, userMs: 0, kernelMs: 0 };
-const NO_PROCESS_COUNTERS = Object.fromEntries(
-  'rssBytes pssBytes privateBytes pageFaults majorPageFaults readBytes writeBytes readCalls writeCalls otherBytes'
-    .split(' ')
-    .map((name) => [name, null]),
-);
+const unread = (table) => table(new RowReader());
 
 class Story {
   records = [];
@@ -48,7 +46,7 @@ class Story {
   /** The process gets one thread, and both have `id` for every kind of id. */
   spawn(id, role, fields = {}) {
     const { timeMs } = this;
-    this.#counters.set(id, { ...ZERO, threadCount: 1, ...NO_PROCESS_COUNTERS });
+    this.#counters.set(id, { ...unread(processCounters), state: 'running', threadCount: 1 });
     this.add({
       type: 'spawn',
       id,
@@ -93,7 +91,7 @@ class Story {
       type: 'thread',
       id,
       sinceMs,
-      counters: { ...thread, runQueueMs: null, contextSwitches: null, wakeups: null, ...more },
+      counters: { ...unread(threadCounters), ...thread, ...more },
     });
   }
 

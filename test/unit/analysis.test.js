@@ -52,6 +52,17 @@ describe('analysis', () => {
     assert.deepEqual(new Set(story.summary().timeline.cpuMs), new Set([10]));
   });
 
+  it("leaves a light process's time where it was read, if the source reads such processes in turns", () => {
+    const rateWith = (start) => {
+      const story = new Story(start).spawn(1, 'a').tick(0).tick(10).tick(10);
+      story.use(1, { userMs: 0.9, sinceMs: 0 }).tick(10);
+      for (let tick = 0; tick < 8; tick++) story.tick(10);
+      return story.events.sample.at(-1).cpuPercent.toFixed(2);
+    };
+    const starts = [{}, { lightIntervalMs: 10 }, { lightShare: 0.01 }];
+    assert.deepEqual(starts.map(rateWith), ['1.00', '0.33', '0.33']);
+  });
+
   it('does not clamp a rate', () => {
     const story = new Story().spawn(1, 'a').tick(0).use(1, { userMs: 9600 }).tick(100);
     assert.equal(story.events.sample.at(-1).cpuPercent, 9600);

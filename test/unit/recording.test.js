@@ -5,7 +5,7 @@ const { gzipSync } = require('node:zlib');
 const { replay } = require('../..');
 const t = require('../support');
 
-// Never change these two: every later release must open this file, and find at least this in it.
+// Release 0.1.0 wrote the version-1 files. Never change them: every later release must find at least as much in them.
 const FIXTURE = path.join(__dirname, '..', 'fixtures', 'version-1.ndjson');
 const EXPECTED = require('../fixtures/version-1.json');
 const TEXT = fs.readFileSync(FIXTURE, 'utf8').replaceAll('\r\n', '\n');
@@ -32,6 +32,19 @@ describe('a recording', () => {
       like(EXPECTED, await t.inNode(({ replay }, file) => replay(file), { root, input: FIXTURE })),
       EXPECTED,
     );
+  });
+
+  for (const name of ['polled', 'cut']) {
+    it(`of version 1 that was ${name} gives the Summary that it gave then`, async () => {
+      const expected = require(`../fixtures/version-1-${name}.json`);
+      assert.deepEqual(like(expected, await replay(FIXTURE.replace('.ndjson', `-${name}.ndjson`))), expected);
+    });
+  }
+
+  it('of version 1 gives the rates of its live run', async () => {
+    const rates = [];
+    await replay(FIXTURE.replace('.ndjson', '-polled.ndjson'), { onSample: (sample) => rates.push(sample.cpuPercent) });
+    assert.deepEqual(rates, require('../fixtures/version-1-polled-rates.json'));
   });
 
   it('reads the same with other line ends, a BOM and blank lines', async () => {
@@ -64,7 +77,12 @@ describe('a recording', () => {
       ['["p",1,0,"x"]', /a counter is not a count/],
       ['["s",null,-5]', /time runs backwards/],
       ['{"type":"exec","id":1,"timeMs":0,"name":7}', /its name is missing or wrong/],
+      ['["s",null,null]', /time runs backwards/],
+      ['["s",null,[0]]', /time runs backwards/],
+      [`["p",1,0${',0'.repeat(16)}]`, /too many fields/],
       ['null', /no known kind/],
+      ['{"id":1}', /no known kind/],
+      ['[7,1]', /no known kind/],
       [LINES[0], /one header/],
       ['x'.repeat(3e6), /longer than 1 MiB/],
     ];
@@ -87,9 +105,9 @@ describe('a recording', () => {
     ];
     for (const [contents, message] of cases)
       await assert.rejects(replayOf(contents), { code: 'ERR_NOT_A_RECORDING', message });
-    await assert.rejects(replayOf(TEXT.replace('"version":1', '"version":2')), {
+    await assert.rejects(replayOf(TEXT.replace('"version":1', '"version":3')), {
       code: 'ERR_RECORDING_VERSION',
-      message: /line 1: .*version 2.*upgrade/,
+      message: /line 1: .*version 3.*upgrade/,
     });
     await assert.rejects(replay('no-such-file'), { code: 'ERR_INPUT_FAILED', message: /no such file/ });
   });
