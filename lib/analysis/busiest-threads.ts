@@ -1,6 +1,7 @@
 import type { ProcessNode, ThreadNode } from '../model/tree';
 import type { Thread } from '../model/types';
 import { roundMs } from './rounding';
+import type { Observer } from './stream';
 import { ownWakeups, summarizeCalls } from './syscalls';
 
 const KEPT = 20;
@@ -10,10 +11,10 @@ function busiest(threads: ThreadNode[]): ThreadNode[] {
 }
 
 /** Remembers the few ended threads that could be among the busiest. */
-export class BusiestThreads {
+export class BusiestThreads implements Observer {
   #ended: ThreadNode[] = [];
 
-  end(thread: ThreadNode): void {
+  threadExit(thread: ThreadNode): void {
     if (this.#ended.push(thread) > 4 * KEPT) this.#ended = busiest(this.#ended);
   }
 

@@ -1,7 +1,8 @@
 import type { TickRecord } from '../model/records';
 import type { Curves } from '../model/timeline';
-import type { ProcessNode, Tree } from '../model/tree';
+import type { Activity, ProcessNode, Tree } from '../model/tree';
 import type { Summary } from '../model/types';
+import type { Observer } from './stream';
 
 const MOST_ROLES = 7;
 /** CPU time moves in ticks, which shorter frames would show. */
@@ -27,7 +28,8 @@ function thin(values: ArrayLike<number>, stretch: number): number[] {
 }
 
 /** Draws the curves of a capture whose length and final roles are already known. */
-export class CurveBuilder {
+export class CurveBuilder implements Observer {
+  readonly #tree: Tree;
   readonly #frameMs: number;
   readonly #frames: number;
   readonly #roleOf: (process: ProcessNode) => string;
@@ -41,10 +43,11 @@ export class CurveBuilder {
   };
   #gauges = { processes: 0, rss: 0 };
 
-  constructor({ durationMs, roles, sampling }: Summary, roleOf: (process: ProcessNode) => string) {
+  constructor(tree: Tree, { durationMs, roles, sampling }: Summary, roleOf: (process: ProcessNode) => string) {
     const frames = Math.floor(durationMs / Math.max(SHORTEST_FRAME_MS, sampling.intervalMs));
     this.#frames = Math.max(1, Math.min(frames, MOST_FRAMES));
     this.#frameMs = durationMs / this.#frames || 1;
+    this.#tree = tree;
     this.#roleOf = roleOf;
     const blank = (): Float64Array => new Float64Array(this.#frames);
     this.#roles = new Map(
@@ -56,11 +59,10 @@ export class CurveBuilder {
     this.#series = { cpu: blank(), user: blank(), kernel: blank(), processes: blank(), rss: blank() };
   }
 
-  /** Call before the Tree applies the tick. */
-  tick(tree: Tree, tick: TickRecord): void {
+  tick(tick: TickRecord, activity: readonly Activity[]): void {
     const { cpu, user, kernel, processes, rss } = this.#series;
     const [last, { timeMs }] = [this.#last, tick];
-    for (const { process, cpuMs, sinceMs } of tree.activity) {
+    for (const { process, cpuMs, sinceMs } of activity) {
       this.#spread(cpu, cpuMs, sinceMs, timeMs);
       const own = this.#roles.get(this.#roleOf(process));
       if (own) this.#spread(own, cpuMs, sinceMs, timeMs);
@@ -71,7 +73,7 @@ export class CurveBuilder {
 
     const now = this.#frameAt(timeMs);
     const before = this.#gauges;
-    this.#gauges = { processes: tree.processes.size, rss: tree.rssBytes };
+    this.#gauges = { processes: this.#tree.processes.size, rss: this.#tree.rssBytes };
     for (let frame = Math.min(this.#frameAt(last.timeMs) + 1, now); frame <= now; frame++) {
       const gauges = frame === now ? this.#gauges : before;
       processes[frame] = Math.max(processes[frame] ?? 0, gauges.processes);

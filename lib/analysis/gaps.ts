@@ -1,4 +1,8 @@
+import type { ProcessNode } from '../model/tree';
 import type { Gap } from '../model/types';
+import type { Observer } from './stream';
+
+const MOST_GAPS = 50;
 
 export const HOW_TO_GET_EVENTS =
   'On Linux it takes `sysctl kernel.perf_event_paranoid=2` or root, and in a container CAP_PERFMON.';
@@ -46,6 +50,23 @@ export function isVirtualMachine(name: string): boolean {
   return /^vmmem(wsl)?(\.exe)?$/i.test(name);
 }
 
-export function hidesProcesses(reason: string): boolean {
-  return !/^(syscalls|recording|details)-/.test(reason);
+/** What a capture could not see. */
+export class Gaps implements Observer {
+  readonly #details = new Map<string, string | undefined>();
+
+  gap({ reason, detail }: { reason: string; detail?: string }): void {
+    if (this.#details.size < MOST_GAPS) this.#details.set(reason, detail);
+  }
+
+  spawn({ name }: ProcessNode): void {
+    if (isVirtualMachine(name)) this.#details.set('wsl-vm', undefined);
+  }
+
+  hideProcesses(): boolean {
+    return [...this.#details.keys()].some((reason) => !/^(syscalls|recording|details)-/.test(reason));
+  }
+
+  list(): Gap[] {
+    return Array.from(this.#details, ([reason, detail]) => explainGap(reason, detail));
+  }
 }

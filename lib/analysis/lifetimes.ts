@@ -1,6 +1,7 @@
-import type { CaptureRecord } from '../model/records';
+import type { ExitRecord } from '../model/records';
 import type { ProcessLife } from '../model/timeline';
-import type { ProcessNode, ThreadNode, Tree } from '../model/tree';
+import type { ProcessNode, ThreadNode } from '../model/tree';
+import type { Observer } from './stream';
 
 const MOST_PROCESSES = 20_000;
 const THREADS_OF_ONE = 32;
@@ -8,27 +9,28 @@ const MOST_THREADS = 60_000;
 const LONGEST_ARGV = 300;
 
 /** Keeps the first processes of a capture, with their busiest threads, after they have ended. */
-export class Lifetimes {
+export class Lifetimes implements Observer {
   readonly #kept = new Map<number, { process: ProcessNode; endMs: number | null; threads: ThreadNode[] }>();
   readonly #known = new WeakSet<ThreadNode>();
   omitted = 0;
 
-  /** Call after the Tree has applied the record. */
-  note(tree: Tree, record: CaptureRecord): void {
-    if (record.type === 'spawn') {
-      if (this.#kept.size >= MOST_PROCESSES) this.omitted++;
-      else this.#kept.set(record.id, { process: tree.process(record.id), endMs: null, threads: [] });
-    } else if (record.type === 'exit') {
-      const life = this.#kept.get(record.id);
-      if (life) life.endMs = record.timeMs;
-    } else if (record.type === 'threadInfo') {
-      const [thread, life] = [tree.thread(record.id), this.#kept.get(record.processId)];
-      if (!life || this.#known.has(thread)) return;
-      this.#known.add(thread);
-      // One that is alive may yet be busy.
-      if (life.threads.push(thread) > thread.process.threads.size + 4 * THREADS_OF_ONE) {
-        life.threads = [...thread.process.threads, ...busiest(life.threads.filter(({ endMs }) => endMs !== null))];
-      }
+  spawn(process: ProcessNode): void {
+    if (this.#kept.size >= MOST_PROCESSES) this.omitted++;
+    else this.#kept.set(process.id, { process, endMs: null, threads: [] });
+  }
+
+  exit({ id }: ProcessNode, { timeMs }: ExitRecord): void {
+    const life = this.#kept.get(id);
+    if (life) life.endMs = timeMs;
+  }
+
+  threadInfo(thread: ThreadNode): void {
+    const life = this.#kept.get(thread.process.id);
+    if (!life || this.#known.has(thread)) return;
+    this.#known.add(thread);
+    // One that is alive may yet be busy.
+    if (life.threads.push(thread) > thread.process.threads.size + 4 * THREADS_OF_ONE) {
+      life.threads = [...thread.process.threads, ...busiest(life.threads.filter(({ endMs }) => endMs !== null))];
     }
   }
 

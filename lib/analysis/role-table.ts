@@ -1,9 +1,11 @@
+import type { TickRecord } from '../model/records';
 import type { Activity, ProcessNode } from '../model/tree';
-import type { CpuTime, Role } from '../model/types';
+import type { CpuTime, ProcessCounters, Role } from '../model/types';
 import { RolePeaks } from './peaks';
 import { RoleAliases } from './role-aliases';
 import { roundMs } from './rounding';
 import { Series } from './series';
+import type { Observer } from './stream';
 
 const MOST_ROLES = 1000;
 const OVERFLOW_ROLE = '(other)';
@@ -14,7 +16,7 @@ interface Totals extends CpuTime {
 }
 
 /** Sums processes by role. A process's CPU time stays with the process until it ends, as exec can change its role. */
-export class RoleTable {
+export class RoleTable implements Observer {
   readonly #names = new Set<string>();
   readonly #ended = new Map<string, Totals>();
   readonly #timelines = new Map<ProcessNode, Series>();
@@ -22,20 +24,31 @@ export class RoleTable {
   readonly #aliases = new RoleAliases();
   #ending: ProcessNode[] = [];
 
-  /** Call when a process starts, ends, or changes its role or memory. */
-  note(process: ProcessNode): void {
+  spawn(process: ProcessNode): void {
     this.#peaks.note(process);
     this.#aliases.note(process);
-    if (process.counters.state === 'exited') this.#ending.push(process);
   }
 
-  noteActivity({ process, cpuMs, sinceMs }: Activity, timeMs: number): void {
-    let timeline = this.#timelines.get(process);
-    if (!timeline) this.#timelines.set(process, (timeline = new Series()));
-    timeline.add(cpuMs, sinceMs, timeMs);
+  exec(process: ProcessNode): void {
+    this.spawn(process);
   }
 
-  tick(timeMs: number): void {
+  process(process: ProcessNode, before: ProcessCounters): void {
+    const { rssBytes, pssBytes } = process.counters;
+    if (rssBytes !== before.rssBytes || pssBytes !== before.pssBytes) this.#peaks.note(process);
+  }
+
+  exit(process: ProcessNode): void {
+    this.#peaks.note(process);
+    this.#ending.push(process);
+  }
+
+  tick({ timeMs }: TickRecord, activity: readonly Activity[]): void {
+    for (const { process, cpuMs, sinceMs } of activity) {
+      let timeline = this.#timelines.get(process);
+      if (!timeline) this.#timelines.set(process, (timeline = new Series()));
+      timeline.add(cpuMs, sinceMs, timeMs);
+    }
     this.#peaks.tick(timeMs);
     if (this.#ending.length === 0) return;
     for (const process of this.#ending) {

@@ -1,6 +1,7 @@
 // --fail-on
 import { type Command, InvalidArgumentError } from 'commander';
-import type { Finding, Summary } from '../model/types';
+import { DETECTORS } from '../analysis/findings/detectors';
+import type { Summary } from '../model/types';
 import { complain } from './output';
 
 export interface GateFlags {
@@ -8,17 +9,11 @@ export interface GateFlags {
 }
 
 const GATE_STATUS = 123;
-const CHOICES: readonly (Finding['kind'] | 'warning')[] = [
-  'kernel-spin',
-  'process-storm',
-  'helper-overhead',
-  'orphans',
-  'warning',
-];
+const CHOICES = [...Object.keys(DETECTORS), 'warning'];
 
 function addChoices(text: string, chosen: string[] = []): string[] {
   const words = text.split(',');
-  if (words.every((word) => CHOICES.some((choice) => choice === word))) return [...chosen, ...words];
+  if (words.every((word) => CHOICES.includes(word))) return [...chosen, ...words];
   throw new InvalidArgumentError(`Choose from ${CHOICES.join(', ')}.`);
 }
 

@@ -41,6 +41,12 @@ export interface ExecRecord extends Pick<ProcessIdentity, 'id' | 'name' | 'argv'
   timeMs: number;
 }
 
+export interface ExitRecord extends ExitStatus {
+  type: 'exit';
+  id: number;
+  timeMs: number;
+}
+
 interface Update<Counters> {
   id: number;
   /** It ran after this moment; null if it did not. On Windows, it can run without being charged any time. */
@@ -104,7 +110,7 @@ export type CaptureRecord =
   | ExecRecord
   | { type: 'orphan'; id: number; ppid: number; parentId: number | null }
   | ProcessRecord
-  | ({ type: 'exit'; id: number; timeMs: number } & ExitStatus)
+  | ExitRecord
   | ThreadInfoRecord
   | ThreadRecord
   | { type: 'threadExit'; id: number }

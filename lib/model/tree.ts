@@ -25,7 +25,7 @@ export interface ProcessNode extends ProcessIdentity {
   orphaned: boolean;
   counters: ProcessCounters;
   peakRssBytes: number | null;
-  /** Null unless it ran in this sample. */
+  /** Null unless it has run since the last tick. */
   activity: Activity | null;
 }
 
@@ -45,8 +45,8 @@ export class Tree {
   readonly processes = new Map<number, ProcessNode>();
   readonly threads = new Map<number, ThreadNode>();
   readonly missing: MissingTarget[] = [];
-  /** Who ran since the last tick was applied. */
-  readonly activity: Activity[] = [];
+  /** Who ran in the sample that the last tick closed. */
+  activity: readonly Activity[] = [];
   /** Grows when a process starts, ends or execs. */
   revision = 0;
   /** Of the last tick. */
@@ -54,6 +54,7 @@ export class Tree {
   threadCount = 0;
   rssBytes = 0;
   pssBytes: number | null = null;
+  #ranSinceTick: Activity[] = [];
 
   apply(record: CaptureRecord): void {
     switch (record.type) {
@@ -94,7 +95,9 @@ export class Tree {
       }
       case 'tick':
         this.timeMs = record.timeMs;
-        while (this.activity.length > 0) (this.activity.pop() as Activity).process.activity = null;
+        this.activity = this.#ranSinceTick;
+        this.#ranSinceTick = [];
+        for (const { process } of this.activity) process.activity = null;
         break;
     }
   }
@@ -194,7 +197,7 @@ export class Tree {
   #activityOf(process: ProcessNode, sinceMs: number): Activity {
     if (process.activity) return process.activity;
     const threads: ThreadNode[] = [];
-    this.activity.push((process.activity = { process, cpuMs: 0, sinceMs, threads }));
+    this.#ranSinceTick.push((process.activity = { process, cpuMs: 0, sinceMs, threads }));
     return process.activity;
   }
 }

@@ -1,10 +1,10 @@
 import { Analysis } from '../analysis/analysis';
 import { compareSummaries } from '../analysis/compare';
+import type { Observer } from '../analysis/stream';
 import { between, checkRules, invalid, isPath, type Rules } from '../model/checks';
 import type { Comparison } from '../model/comparison';
 import { formatMs } from '../model/format';
 import type { CaptureRecord } from '../model/records';
-import type { Tree } from '../model/tree';
 import type { Sample, Summary } from '../model/types';
 import { readWindow } from './window';
 
@@ -35,23 +35,25 @@ export function checkWindow<Options extends WindowOptions>(
   return checked;
 }
 
-/** @internal `observe` sees each record once the Tree has it. */
+/** @internal */
 export async function analyse(
   file: string | URL,
   { from = 0, to = Infinity, onSample }: ReplayOptions,
-  observe?: (tree: Tree, record: CaptureRecord) => void,
+  ...observers: Observer[]
 ): Promise<Analysis> {
   let analysis: Analysis | undefined;
   const lengthMs = await readWindow(file, from, to, (record: CaptureRecord) => {
     if (record.type === 'start') {
-      analysis = new Analysis(record, {
-        wants: (name) => name === 'sample' && onSample !== undefined,
-        put: (_, sample) => onSample?.(sample as Sample),
-      });
+      analysis = new Analysis(
+        record,
+        {
+          wants: (name) => name === 'sample' && onSample !== undefined,
+          put: (_, sample) => onSample?.(sample as Sample),
+        },
+        ...observers,
+      );
     }
-    if (!analysis) return;
-    analysis.apply(record);
-    observe?.(analysis.tree, record);
+    analysis?.apply(record);
   });
   if (!analysis)
     throw invalid(`${String(file)} is ${formatMs(lengthMs)} long, so it has nothing from ${formatMs(from)} on`);

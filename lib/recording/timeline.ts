@@ -1,7 +1,7 @@
 import { CurveBuilder } from '../analysis/curves';
 import { Lifetimes } from '../analysis/lifetimes';
+import { RecordStream } from '../analysis/stream';
 import type { Timeline } from '../model/timeline';
-import { Tree } from '../model/tree';
 import { analyse, checkWindow, type WindowOptions } from './replay';
 import { readWindow } from './window';
 
@@ -9,17 +9,19 @@ import { readWindow } from './window';
 export async function readTimeline(file: string, window: WindowOptions): Promise<Timeline> {
   const { from = 0, to = Infinity } = checkWindow(window);
   const lifetimes = new Lifetimes();
-  const analysis = await analyse(file, { from, to }, (tree, record) => lifetimes.note(tree, record));
+  const analysis = await analyse(file, { from, to }, lifetimes);
   const summary = analysis.summary();
   const processes = lifetimes.list(summary.durationMs, (role) => analysis.finalName(role));
 
   const roles = new Map(processes.map(({ id, role }) => [id, role]));
-  const curves = new CurveBuilder(summary, ({ id, role }) => roles.get(id) ?? role);
-  const tree = new Tree();
+  const stream = new RecordStream(analysis.start);
+  const curves = new CurveBuilder(stream.tree, summary, ({ id, role }) => roles.get(id) ?? analysis.finalName(role));
+  stream.observe(curves);
+  let grown = false;
   await readWindow(file, from, to, (record) => {
     // The file may have grown since the first reading.
-    if (record.type === 'tick' && record.timeMs <= summary.durationMs) curves.tick(tree, record);
-    tree.apply(record);
+    grown ||= record.type === 'tick' && record.timeMs > summary.durationMs;
+    if (!grown) stream.apply(record);
   });
   return { summary, curves: curves.finish(), processes, omittedProcesses: lifetimes.omitted };
 }

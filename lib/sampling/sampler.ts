@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
-import { Analysis, type AnalysisEvents } from '../analysis/analysis';
+import { Analysis } from '../analysis/analysis';
+import type { AnalysisEvents } from '../analysis/events';
 import { ProcscopeError } from '../model/errors';
 import type { CaptureRecord } from '../model/records';
 import type { ExitEvent, ExitStatus, Finding, ProcessEvent, Sample, Snapshot, Summary } from '../model/types';
@@ -207,8 +208,8 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
 
   readonly #apply = (record: CaptureRecord): void => {
     if (record.type === 'missing' && !this.#subject.mustExist) return;
-    if (record.type === 'tick') this.#looks?.noteActivity();
     this.#analysis.apply(record);
+    if (record.type === 'tick') this.#looks?.noteActivity();
     this.#writer?.add(record);
   };
 

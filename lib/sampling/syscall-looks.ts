@@ -65,7 +65,7 @@ export class SyscallLooks {
     if (WINDOWS) this.#giveUp('syscalls-windows');
   }
 
-  /** Call before the Tree applies a tick. */
+  /** Call when the Tree has applied a tick. */
   noteActivity(): void {
     if (this.#closed) return;
     for (const { threads } of this.#tree.activity) for (const thread of threads) this.#active.add(thread);

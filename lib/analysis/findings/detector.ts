@@ -1,6 +1,7 @@
 import type { StartRecord } from '../../model/records';
 import type { ProcessNode, Tree } from '../../model/tree';
 import type { Finding, Thresholds } from '../../model/types';
+import type { CaptureState, Observer } from '../stream';
 
 export const DEFAULT_THRESHOLDS: Thresholds = {
   spinMs: 3000,
@@ -34,8 +35,14 @@ export interface Window {
   readonly saturated: boolean;
 }
 
-/** Gives what holds now, at most one finding for each role. */
-export type Detector = (window: Window) => Finding[];
+/** Looks for one kind of finding, in the records that it observes or in each window. */
+export interface Detector extends Observer {
+  window?(window: Window): void;
+}
+
+/** A finding that still holds is reported again in each window, with its evidence so far. */
+export type Report = (finding: Finding) => void;
+export type DetectorFactory = (report: Report, capture: CaptureState) => Detector;
 
 export function byRole(processes: Iterable<ProcessNode>): Map<string, ProcessNode[]> {
   const groups = new Map<string, ProcessNode[]>();

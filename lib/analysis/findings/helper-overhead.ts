@@ -3,8 +3,8 @@ import { formatCount, formatMs, formatPercent } from '../../model/format';
 import { sumOf } from '../../model/sum';
 import type { ProcessNode } from '../../model/tree';
 import type { HelperOverheadFinding } from '../../model/types';
-import type { Bursts } from './bursts';
-import { type Detector, round, type Window } from './detector';
+import { Bursts } from './bursts';
+import { type Detector, type Report, round, type Window } from './detector';
 
 /** What a process uses to start up is not its running cost. */
 const SETTLED_MS = 1000;
@@ -73,15 +73,15 @@ function describe(role: string, tally: Tally, periodMs: number | null, { start, 
   };
 }
 
-export function helperOverheads(bursts: Bursts): Detector {
+export function helperOverheads(report: Report): Detector {
+  const bursts = new Bursts();
   let tallies = new Map<string, Tally>();
-  return (window) => {
+  const search = (window: Window): void => {
     const { helperProcesses, helperCpuPercent } = window.start.thresholds;
     // An idle tree is not walked.
-    if (tallies.size === 0 && window.usedMs.size < 2) return [];
+    if (tallies.size === 0 && window.usedMs.size < 2) return;
     const earlier = tallies;
     tallies = new Map();
-    const findings: HelperOverheadFinding[] = [];
     for (const [role, all] of window.census.byRole) {
       const group = all.filter(({ born, startMs }) => !born || window.fromMs - startMs >= SETTLED_MS);
       if (group.length < helperProcesses) continue;
@@ -92,9 +92,14 @@ export function helperOverheads(bursts: Bursts): Detector {
       const { spanMs, processMs, cpuMs, hotMs, awakeMs } = tally;
       const cool = cpuMs < COOL_SHARE * processMs && hotMs < cpuMs / 2 && awakeMs < processMs / 2;
       if (cool && spanMs >= SHORTEST_SPAN_MS && 100 * cpuMs >= helperCpuPercent * spanMs) {
-        findings.push(describe(role, tally, bursts.periodMs(role), window));
+        report(describe(role, tally, bursts.periodMs(role), window));
       }
     }
-    return findings;
+  };
+  return {
+    tick({ timeMs }, activity) {
+      for (const each of activity) bursts.note(each, timeMs);
+    },
+    window: search,
   };
 }

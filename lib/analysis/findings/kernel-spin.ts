@@ -5,7 +5,7 @@ import { sumOf } from '../../model/sum';
 import type { ProcessNode, ThreadNode } from '../../model/tree';
 import type { KernelSpinFinding, Syscall } from '../../model/types';
 import { ownWakeups, summarizeCalls } from '../syscalls';
-import { byRole, type Detector, round, type Window } from './detector';
+import { byRole, type Detector, type Report, round, type Window } from './detector';
 
 /** For each second of CPU time. Real kernel work is far above these, and a spinner's background noise far below. */
 const MOST_BYTES = 100_000;
@@ -205,9 +205,9 @@ function follow(process: ProcessNode, watch: Watch, window: Window): boolean {
   );
 }
 
-export function kernelSpins(): Detector {
+export function kernelSpins(report: Report): Detector {
   const watches = new WeakMap<ProcessNode, Watch>();
-  return (window) => {
+  const search = (window: Window): void => {
     const spinners: ProcessNode[] = [];
     for (const [process, usedMs] of window.usedMs) {
       if (usedMs < LEAST_SHARE * (window.toMs - window.fromMs) || process.counters.state === 'exited') continue;
@@ -215,10 +215,11 @@ export function kernelSpins(): Detector {
       watches.set(process, watch);
       if (follow(process, watch, window)) spinners.push(process);
     }
-    return [...byRole(spinners).values()].flatMap((group) => {
+    for (const group of byRole(spinners).values()) {
       const named = group.find((process) => callsOf(process).length > 0) ?? group[0];
       const watch = named && watches.get(named);
-      return watch ? describe(named, watch, group.length - 1, window) : [];
-    });
+      if (watch) describe(named, watch, group.length - 1, window).forEach(report);
+    }
   };
+  return { window: search };
 }

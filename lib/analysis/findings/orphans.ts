@@ -3,12 +3,13 @@ import { formatBytes, formatCount, plural } from '../../model/format';
 import { sumOf } from '../../model/sum';
 import type { Tree } from '../../model/tree';
 import type { OrphansFinding } from '../../model/types';
-import { byRole } from './detector';
+import type { CaptureState } from '../stream';
+import { byRole, type Detector, type Report } from './detector';
 
 const MOST_NAMED = 3;
 const MOST_PIDS = 100;
 
-export function findOrphans({ processes, timeMs }: Tree): OrphansFinding[] {
+function findOrphans({ processes, timeMs }: Tree): OrphansFinding[] {
   const left = [...byRole(processes.values()).values()].sort((a, b) => b.length - a.length).flat();
   const [first] = left;
   if (!first) return [];
@@ -34,4 +35,12 @@ export function findOrphans({ processes, timeMs }: Tree): OrphansFinding[] {
       syscall: null,
     },
   ];
+}
+
+export function orphans(report: Report, capture: CaptureState): Detector {
+  return {
+    end() {
+      if (capture.commandEnded) findOrphans(capture.tree).forEach(report);
+    },
+  };
 }

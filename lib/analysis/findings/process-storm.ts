@@ -3,7 +3,7 @@ import { formatBytes, formatCommand, formatCount } from '../../model/format';
 import { sumOf } from '../../model/sum';
 import type { ProcessNode, Tree } from '../../model/tree';
 import type { ProcessStormFinding } from '../../model/types';
-import type { Detector, Window } from './detector';
+import type { Detector, Report, Window } from './detector';
 
 /** Younger ones may be quick churn. */
 const SETTLED_MS = 1000;
@@ -73,18 +73,19 @@ function findStorms({ start, tree, census, toMs }: Window): [string, readonly Pr
   });
 }
 
-export function processStorms(): Detector {
+export function processStorms(report: Report): Detector {
   const worst = new Map<string, ProcessStormFinding>();
   let storms: ReturnType<typeof findStorms> = [];
-  return (window) => {
+  const search = (window: Window): void => {
     if (window.fromMs < window.census.takenAtMs + SETTLED_MS) storms = findStorms(window);
-    return storms.map(([role, group]) => {
+    for (const [role, group] of storms) {
       const known = worst.get(role);
       const { peak = 0, rssBytes = 0 } = known?.evidence ?? {};
-      if (known && (group.length < peak || (group.length === peak && rssOf(group) <= rssBytes))) return known;
-      const finding = describe(role, group, window.tree, window.toMs);
+      const noWorse = known && (group.length < peak || (group.length === peak && rssOf(group) <= rssBytes));
+      const finding = noWorse ? known : describe(role, group, window.tree, window.toMs);
       worst.set(role, finding);
-      return finding;
-    });
+      report(finding);
+    }
   };
+  return { window: search };
 }

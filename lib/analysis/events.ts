@@ -1,0 +1,68 @@
+import { describeProcess } from '../model/counters';
+import type { ExecRecord, ExitRecord, SpawnRecord, TickRecord } from '../model/records';
+import { type Activity, identityOf, type ProcessNode, type Tree } from '../model/tree';
+import type { ExitEvent, Finding, ProcessEvent, Sample } from '../model/types';
+import type { Observer } from './stream';
+import type { Totals } from './totals';
+
+export interface AnalysisEvents {
+  sample: Sample;
+  spawn: ProcessEvent;
+  exec: ProcessEvent;
+  exit: ExitEvent;
+  finding: Finding;
+}
+
+export interface EventSink {
+  /** An event that nobody wants is not built. */
+  wants(name: keyof AnalysisEvents): boolean;
+  put<Name extends keyof AnalysisEvents>(name: Name, event: AnalysisEvents[Name]): void;
+}
+
+/** Builds the events of a Sampler. It observes after the Totals, whose rate goes into each sample. */
+export class Events implements Observer {
+  readonly #tree: Tree;
+  readonly #totals: Totals;
+  readonly #sink: EventSink;
+
+  constructor(tree: Tree, totals: Totals, sink: EventSink) {
+    this.#tree = tree;
+    this.#totals = totals;
+    this.#sink = sink;
+  }
+
+  spawn(process: ProcessNode, { timeMs }: SpawnRecord): void {
+    if (this.#sink.wants('spawn')) this.#sink.put('spawn', Object.assign(identityOf(process), { timeMs }));
+  }
+
+  exec(process: ProcessNode, { timeMs }: ExecRecord): void {
+    if (this.#sink.wants('exec')) this.#sink.put('exec', Object.assign(identityOf(process), { timeMs }));
+  }
+
+  exit(process: ProcessNode, { timeMs, exitCode, exitSignal }: ExitRecord): void {
+    if (!this.#sink.wants('exit')) return;
+    const { cpuMs, userMs, kernelMs } = process.counters;
+    const { peakRssBytes } = process;
+    const figures = { timeMs, cpuMs, userMs, kernelMs, peakRssBytes, exitCode, exitSignal };
+    // Adding fields after a spread takes V8's slow path, which shows in a storm of processes.
+    this.#sink.put('exit', Object.assign(identityOf(process), figures));
+  }
+
+  tick(tick: TickRecord, activity: readonly Activity[]): void {
+    if (!this.#sink.wants('sample')) return;
+    const tree = this.#tree;
+    this.#sink.put('sample', {
+      timeMs: tick.timeMs,
+      cpuMs: tick.cpuMs,
+      userMs: tick.userMs,
+      kernelMs: tick.kernelMs,
+      unattributedMs: tick.unattributedMs,
+      cpuPercent: this.#totals.cpuPercent,
+      processCount: tree.processes.size,
+      threadCount: tree.threadCount,
+      rssBytes: tree.rssBytes,
+      pssBytes: tree.pssBytes,
+      active: activity.map(({ process, threads }) => describeProcess(process, threads)),
+    });
+  }
+}

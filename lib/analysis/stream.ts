@@ -1,0 +1,112 @@
+// How tables, curves and detectors take the records of a capture.
+import type { CaptureRecord, ExecRecord, ExitRecord, SpawnRecord, StartRecord, TickRecord } from '../model/records';
+import { type Activity, type ProcessNode, type ThreadNode, Tree } from '../model/tree';
+import type { ExitStatus, ProcessCounters } from '../model/types';
+
+interface NodeHooks {
+  spawn(process: ProcessNode, record: SpawnRecord): void;
+  exec(process: ProcessNode, record: ExecRecord): void;
+  process(process: ProcessNode, before: ProcessCounters): void;
+  exit(process: ProcessNode, record: ExitRecord): void;
+  threadInfo(thread: ThreadNode): void;
+  /** Also for each thread that ends with its process. */
+  threadExit(thread: ThreadNode): void;
+  tick(record: TickRecord, activity: readonly Activity[]): void;
+}
+
+/** Any other kind of record is passed on as it is. */
+type Hooks = NodeHooks & {
+  [Other in CaptureRecord as Exclude<Other['type'], keyof NodeHooks>]: (record: Other) => void;
+};
+
+/** Has a method for each type of record that it wants, which is called once the Tree has that record. */
+export type Observer = Partial<Hooks>;
+
+/** Where a capture stands. */
+export interface CaptureState {
+  readonly tree: Tree;
+  readonly start: StartRecord;
+  readonly status: ExitStatus;
+  /** Whether a launched command has ended, as opposed to its capture being stopped. */
+  readonly commandEnded: boolean;
+}
+
+type Hook = (first: unknown, second: unknown) => void;
+
+/** Applies each record to a Tree, and then shows it to the observers, in the order in which they were added. */
+export class RecordStream implements CaptureState {
+  readonly tree = new Tree();
+  status: ExitStatus = { exitCode: null, exitSignal: null };
+  readonly #observers: Observer[] = [];
+  /** By type, so that a record costs nothing for the observers that do not want it. */
+  readonly #hooks = new Map<keyof Hooks, Hook[]>();
+
+  /** `start` stands in until the records bring their own. */
+  constructor(public start: StartRecord) {}
+
+  get commandEnded(): boolean {
+    return this.start.command !== null && (this.status.exitCode !== null || this.status.exitSignal !== null);
+  }
+
+  observe(...observers: Observer[]): void {
+    this.#observers.push(...observers);
+    this.#hooks.clear();
+  }
+
+  apply(record: CaptureRecord): void {
+    const { tree } = this;
+    switch (record.type) {
+      case 'tick':
+        tree.apply(record);
+        return this.#show('tick', record, tree.activity);
+      case 'process': {
+        const process = tree.process(record.id);
+        const before = process.counters;
+        tree.apply(record);
+        return this.#show('process', process, before);
+      }
+      case 'spawn':
+      case 'exec':
+        tree.apply(record);
+        return this.#show(record.type, tree.process(record.id), record);
+      case 'exit': {
+        const process = tree.process(record.id);
+        const threads = [...process.threads];
+        tree.apply(record);
+        for (const thread of threads) this.#show('threadExit', thread);
+        return this.#show('exit', process, record);
+      }
+      case 'threadInfo':
+        tree.apply(record);
+        return this.#show('threadInfo', tree.thread(record.id));
+      case 'threadExit': {
+        const thread = tree.thread(record.id);
+        tree.apply(record);
+        return this.#show('threadExit', thread);
+      }
+      case 'start':
+        this.start = record;
+        break;
+      case 'end':
+        this.status = { exitCode: record.exitCode, exitSignal: record.exitSignal };
+        break;
+    }
+    tree.apply(record);
+    this.#show(record.type, record);
+  }
+
+  #show<Type extends keyof Hooks>(
+    type: Type,
+    first: Parameters<Hooks[Type]>[0],
+    second?: Parameters<Hooks[Type]>[1],
+  ): void {
+    const hooks = this.#hooks.get(type) ?? this.#findHooks(type);
+    for (let i = 0; i < hooks.length; i++) (hooks[i] as Hook)(first, second);
+  }
+
+  #findHooks(type: keyof Hooks): Hook[] {
+    const hooks = this.#observers.flatMap((observer) => (observer[type] as Hook | undefined)?.bind(observer) ?? []);
+    this.#hooks.set(type, hooks);
+    return hooks;
+  }
+}

@@ -1,0 +1,71 @@
+import type { StartRecord, TickRecord } from '../model/records';
+import type { Activity, Tree } from '../model/tree';
+import { CpuRate } from './rate';
+import { Series } from './series';
+import type { CaptureState, Observer } from './stream';
+
+const NO_TICK: TickRecord = {
+  type: 'tick',
+  timeMs: 0,
+  cpuMs: 0,
+  userMs: 0,
+  kernelMs: 0,
+  unattributedMs: 0,
+  unattributedSinceMs: null,
+  dropped: 0,
+  late: 0,
+  throttled: 0,
+  ownCpuMs: 0,
+};
+
+/** The figures of the whole tree. */
+export class Totals implements Observer {
+  readonly timeline = new Series();
+  lastTick = NO_TICK;
+  cpuPercent: number | null = null;
+  samples = 0;
+  processes = 0;
+  peakProcesses = 0;
+  peakRssBytes = 0;
+  peakPssBytes: number | null = null;
+  readonly #tree: Tree;
+  #rate: CpuRate;
+
+  constructor({ tree, start }: CaptureState) {
+    this.#tree = tree;
+    this.#rate = new CpuRate(start);
+  }
+
+  start(record: StartRecord): void {
+    this.#rate = new CpuRate(record);
+  }
+
+  spawn(): void {
+    this.processes++;
+    this.peakProcesses = Math.max(this.peakProcesses, this.#tree.processes.size);
+  }
+
+  tick(tick: TickRecord, activity: readonly Activity[]): void {
+    const { timeMs } = tick;
+    const last = this.lastTick;
+    let ownedMs = 0;
+    for (const { cpuMs, sinceMs } of activity) {
+      this.#spread(cpuMs, sinceMs, timeMs);
+      ownedMs += cpuMs;
+    }
+    if (tick.unattributedMs > last.unattributedMs) {
+      this.#spread(tick.cpuMs - last.cpuMs - ownedMs, tick.unattributedSinceMs ?? last.timeMs, timeMs);
+    }
+    this.cpuPercent = this.#rate.add(timeMs, tick.cpuMs);
+    const { rssBytes, pssBytes } = this.#tree;
+    this.peakRssBytes = Math.max(this.peakRssBytes, rssBytes);
+    if (pssBytes !== null) this.peakPssBytes = Math.max(this.peakPssBytes ?? 0, pssBytes);
+    this.samples++;
+    this.lastTick = tick;
+  }
+
+  #spread(cpuMs: number, sinceMs: number, timeMs: number): void {
+    this.#rate.backdate(cpuMs, sinceMs, timeMs);
+    this.timeline.add(cpuMs, sinceMs, timeMs);
+  }
+}
