@@ -1,4 +1,5 @@
 import type { ProcessNode } from '../model/tree';
+import type { Joins, RoleAliases } from './role-aliases';
 
 /** A child has its parent's role from fork to exec. Changes wait this long, so that it counts under its own. */
 const SETTLE_MS = 1000;
@@ -13,20 +14,36 @@ interface Change extends Load {
   process: ProcessNode;
 }
 
+interface Level {
+  now: Load;
+  peak: Load;
+}
+
+/** A role and its aliases, counted as one. Each is still counted alone too, as an alias can turn out ambiguous. */
+interface Joint extends Level {
+  roles: readonly string[];
+}
+
 interface Levels {
-  byRole: Map<string, { now: Load; peak: Load }>;
+  byRole: Map<string, Level>;
+  /** Under each of its roles. */
+  joints: Map<string, Joint>;
+  /** What `joints` was made from. */
+  joins: Joins | undefined;
   byProcess: Map<ProcessNode, { role: string; load: Load }>;
 }
 
 /** For each role, the most processes and memory that it had at one time. */
 export class RolePeaks {
   readonly #roleOf: (process: ProcessNode) => string;
-  readonly #settled: Levels = { byRole: new Map(), byProcess: new Map() };
+  readonly #aliases: RoleAliases;
+  readonly #settled: Levels = { byRole: new Map(), joints: new Map(), joins: undefined, byProcess: new Map() };
   readonly #waiting: { timeMs: number; changes: Change[] }[] = [];
   #current: Change[] = [];
 
-  constructor(roleOf: (process: ProcessNode) => string) {
+  constructor(roleOf: (process: ProcessNode) => string, aliases: RoleAliases) {
     this.#roleOf = roleOf;
+    this.#aliases = aliases;
   }
 
   /** Call when a process starts, ends, or changes its role or memory. */
@@ -46,36 +63,70 @@ export class RolePeaks {
     }
   }
 
+  /** A role that has aliases has the peaks of them all together. */
   peaks(): Map<string, Load> {
-    const levels = { byRole: structuredClone(this.#settled.byRole), byProcess: new Map(this.#settled.byProcess) };
+    const { byRole, joints, joins, byProcess } = this.#settled;
+    const levels = { ...structuredClone({ byRole, joints }), joins, byProcess: new Map(byProcess) };
+    rejoin(levels, this.#aliases.joins());
     for (const { changes } of this.#waiting) this.#apply(levels, changes);
-    return new Map(Array.from(levels.byRole, ([role, { peak }]) => [role, peak]));
+    return new Map([...levels.byRole, ...levels.joints].map(([role, { peak }]) => [role, peak]));
   }
 
-  #apply({ byRole, byProcess }: Levels, changes: Change[]): void {
-    const shift = (role: string, load: Load, sign: number): { now: Load; peak: Load } => {
+  #apply(levels: Levels, changes: Change[]): void {
+    rejoin(levels, this.#aliases.joins());
+    const { byRole, joints, byProcess } = levels;
+    const touched: Level[] = [];
+    const shift = (role: string, load: Load, sign: number): void => {
       let level = byRole.get(role);
       if (!level) byRole.set(role, (level = { now: noLoad(), peak: noLoad() }));
-      level.now.count += sign * load.count;
-      level.now.rssBytes += sign * load.rssBytes;
-      level.now.pssBytes += sign * load.pssBytes;
-      level.peak.count = Math.max(level.peak.count, level.now.count);
-      return level;
+      touched.push(add(level, load, sign));
+      const joint = joints.get(role);
+      if (joint) touched.push(add(joint, load, sign));
     };
-    const touched = changes.map((change) => {
+    for (const change of changes) {
       const before = byProcess.get(change.process);
       if (before) shift(before.role, before.load, -1);
       const role = this.#roleOf(change.process);
       if (change.count === 0) byProcess.delete(change.process);
       else byProcess.set(change.process, { role, load: change });
-      return shift(role, change, 1);
-    });
-    // The readings of one tick are of one moment.
-    for (const { now, peak } of touched) {
-      peak.rssBytes = Math.max(peak.rssBytes, now.rssBytes);
-      peak.pssBytes = Math.max(peak.pssBytes, now.pssBytes);
+      shift(role, change, 1);
     }
+    // The readings of one tick are of one moment.
+    for (const { now, peak } of touched) raise(peak, now);
   }
+}
+
+/** No history is kept, so of the time before a join, only the highest peak among its parts is known. */
+function rejoin(levels: Levels, joins: Joins): void {
+  if (levels.joins === joins) return;
+  const joints = new Map<string, Joint>();
+  for (const [name, roles] of joins) {
+    const joint = { roles, now: noLoad(), peak: noLoad() };
+    for (const role of roles) {
+      joints.set(role, joint);
+      const level = levels.byRole.get(role);
+      if (level) raise(add(joint, level.now, 1).peak, level.peak);
+    }
+    raise(joint.peak, joint.now);
+    const earlier = levels.joints.get(name);
+    if (earlier?.roles.every((role) => joints.get(role) === joint)) raise(joint.peak, earlier.peak);
+  }
+  Object.assign(levels, { joints, joins });
+}
+
+function add(level: Level, load: Load, sign: number): Level {
+  const { now, peak } = level;
+  now.count += sign * load.count;
+  now.rssBytes += sign * load.rssBytes;
+  now.pssBytes += sign * load.pssBytes;
+  peak.count = Math.max(peak.count, now.count);
+  return level;
+}
+
+function raise(peak: Load, load: Load): void {
+  peak.count = Math.max(peak.count, load.count);
+  peak.rssBytes = Math.max(peak.rssBytes, load.rssBytes);
+  peak.pssBytes = Math.max(peak.pssBytes, load.pssBytes);
 }
 
 function noLoad(): Load {

@@ -3,6 +3,9 @@ import type { ProcessIdentity } from '../model/types';
 const MOST_NAMES = 4096;
 const AMBIGUOUS = Symbol();
 
+/** For each role that has aliases, that role and its aliases. */
+export type Joins = ReadonlyMap<string, readonly string[]>;
+
 /**
  * A process that ends before its command line is read has only the kernel's name, which is cut at 15 bytes and is a
  * script's and not its interpreter's. Others of that name can show what its role is.
@@ -11,12 +14,14 @@ export class RoleAliases {
   readonly #roleByName = new Map<string, string | typeof AMBIGUOUS>();
   readonly #nameByRole = new Map<string, string | typeof AMBIGUOUS>();
 
+  #joins: Joins | undefined;
+
   note({ name, argv, role }: ProcessIdentity): void {
     // With the `args` option off, only the role shows that a command line was read.
     const told = argv !== null || role !== name;
-    if (told) remember(this.#roleByName, name, role);
+    if (told) this.#remember(this.#roleByName, name, role);
     // A role that a command line has given stands as it is.
-    remember(this.#nameByRole, role, told ? AMBIGUOUS : name);
+    this.#remember(this.#nameByRole, role, told ? AMBIGUOUS : name);
   }
 
   resolve(role: string): string {
@@ -25,10 +30,22 @@ export class RoleAliases {
     // One `git status` does not make every `git` one.
     return typeof known === 'string' && !known.startsWith(`${role} `) ? known : role;
   }
-}
 
-function remember(map: Map<string, string | typeof AMBIGUOUS>, key: string, value: string | typeof AMBIGUOUS): void {
-  const known = map.get(key);
-  if (known !== undefined || map.size < MOST_NAMES)
-    map.set(key, known === undefined || known === value ? value : AMBIGUOUS);
+  /** The same object, until something new is noted. */
+  joins(): Joins {
+    if (this.#joins) return this.#joins;
+    const joins = new Map<string, string[]>();
+    for (const alias of this.#nameByRole.keys()) {
+      const role = this.resolve(alias);
+      if (role !== alias && !joins.get(role)?.push(alias)) joins.set(role, [role, alias]);
+    }
+    return (this.#joins = joins);
+  }
+
+  #remember(map: Map<string, string | typeof AMBIGUOUS>, key: string, value: string | typeof AMBIGUOUS): void {
+    const known = map.get(key);
+    if (known === value || known === AMBIGUOUS || (known === undefined && map.size >= MOST_NAMES)) return;
+    map.set(key, known === undefined ? value : AMBIGUOUS);
+    this.#joins = undefined;
+  }
 }

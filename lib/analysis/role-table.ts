@@ -20,8 +20,8 @@ export class RoleTable implements Observer {
   readonly #names = new Set<string>();
   readonly #ended = new Map<string, Totals>();
   readonly #timelines = new Map<ProcessNode, Series>();
-  readonly #peaks = new RolePeaks((process) => this.#nameOf(process));
   readonly #aliases = new RoleAliases();
+  readonly #peaks = new RolePeaks((process) => this.#nameOf(process), this.#aliases);
   #ending: ProcessNode[] = [];
 
   spawn(process: ProcessNode): void {

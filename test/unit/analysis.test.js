@@ -31,6 +31,34 @@ describe('analysis', () => {
     assert.equal(totals()['terraform-provi'], 1);
   });
 
+  describe('gives roles that are joined the peaks that they had together', () => {
+    /** A step of a name starts a process that is known by that name alone, or with `!` by its command line too. */
+    const peaksAfter = (script) => {
+      const story = new Story();
+      const alive = [];
+      script.split(' ').forEach((step, id) => {
+        if (step === 'end') return alive.splice(0).forEach((each) => story.exit(each));
+        if (step === 'wait') return story.tick().tick(5000);
+        const [name, role] = step.split('!');
+        story.spawn(id, role ?? name, { name, argv: role ? [role] : null }).use(id, { rssBytes: 10, pssBytes: 4 });
+        alive.push(id);
+      });
+      const roles = pick(story.tick().summary().roles, 'name', 'peak', 'peakRssBytes', 'peakPssBytes');
+      return roles.map((role) => role.join(' ')).sort();
+    };
+    const cases = {
+      'side by side': ['a a a!R', ['R 3 30 12']],
+      'side by side, long ago': ['a a a!R wait end wait', ['R 3 30 12']],
+      'one after the other': ['a!R a!R wait end wait a a a wait', ['R 3 30 12']],
+      'joined after the crowd has gone': ['a a a wait end wait a!R', ['R 3 30 12']],
+      'joined while the crowd lives': ['a a a wait a!R wait', ['R 4 40 16']],
+      'joined by a second name': ['a a a!R wait end wait b b!R wait', ['R 3 30 12']],
+      'and parted again': ['a a a!R wait end wait a!S wait', ['R 1 10 4', 'S 1 10 4', 'a 2 20 8']],
+    };
+    for (const [title, [script, expected]] of Object.entries(cases))
+      it(title, () => assert.deepEqual(peaksAfter(script), expected));
+  });
+
   it('is not changed by a look in mid-capture', () => {
     const [quiet, watched] = [new Story(), new Story()];
     for (let id = 1; id <= 300; id++) {
