@@ -23,6 +23,8 @@ const MESSAGES: Record<string, string> = {
   'syscalls-traced': 'System calls were not named: a debugger or strace already traces the thread (TracerPid).',
   'syscalls-unavailable':
     'System calls were not named: that takes the launcher program, and a 64-bit target on x64 or arm64.',
+  'syscalls-launcher-ended':
+    'System calls were not named after the launcher, which traces them, was killed or crashed. Capture again to name them.',
   'syscalls-windows': 'System calls cannot be named on Windows. Thread states and wait reasons are shown instead.',
   'launcher-killed': 'The launcher was killed, so the exit status, and daemons that started later, are unknown.',
   'recording-cut': 'The recording ends before its capture did: procscope was killed, or could not go on writing.',

@@ -63,6 +63,7 @@ export class SyscallLooks {
     this.#shared = shared;
     this.#report = report;
     if (WINDOWS) this.#giveUp('syscalls-windows');
+    else if (shared) this.#listen(shared);
   }
 
   /** Call when the Tree has applied a tick. */
@@ -108,27 +109,28 @@ export class SyscallLooks {
 
   #ask(): void {
     const [thread] = this.#queue;
-    if (thread) this.#connect()?.say(`look ${thread.process.pid} ${thread.tid} ${isDisabled('seize') ? 0 : 1}`);
+    if (!thread) return;
+    if (!this.#channel) this.#startLauncher();
+    this.#channel?.say(`look ${thread.process.pid} ${thread.tid} ${isDisabled('seize') ? 0 : 1}`);
   }
 
-  #connect(): LauncherChannel | undefined {
-    if (this.#channel) return this.#channel;
-    this.#channel = this.#shared ?? this.#startLauncher();
-    if (!this.#channel) this.#giveUp('syscalls-unavailable');
-    return this.#channel
-      ?.on('call', (number, returned, error, count) => {
+  #listen(channel: LauncherChannel): void {
+    this.#channel = channel
+      .on('call', (number, returned, error, count) => {
         const atOnce = returned === 0 ? null : returned === 1;
         this.#calls.push({ name: syscallName(number), atOnce, error: ERRORS.get(error) ?? null, count });
       })
-      .on('looked', (refusal) => this.#finishLook(refusal));
+      .on('looked', (refusal) => this.#finishLook(refusal))
+      .on('close', () => this.#giveUp('syscalls-launcher-ended'));
   }
 
-  #startLauncher(): LauncherChannel | undefined {
+  #startLauncher(): void {
     const launcher = spawn(addon().launcherPath, ['3'], { stdio: ['ignore', 'ignore', 'ignore', 'pipe'] });
     launcher.on('error', () => {}).unref();
-    const channel = launcher.pid === undefined ? undefined : new LauncherChannel(launcher);
-    channel?.keepAlive(false);
-    return channel;
+    if (launcher.pid === undefined) return this.#giveUp('syscalls-unavailable');
+    const channel = new LauncherChannel(launcher);
+    channel.keepAlive(false);
+    this.#listen(channel);
   }
 
   #finishLook(refusal: number): void {
@@ -144,6 +146,7 @@ export class SyscallLooks {
   }
 
   #giveUp(reason: string): void {
+    if (this.#closed) return;
     this.#closed = true;
     this.#report({ type: 'gap', reason });
   }
