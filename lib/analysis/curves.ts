@@ -1,3 +1,4 @@
+import { estimateKernelMs } from '../model/format';
 import type { TickRecord } from '../model/records';
 import type { Curves } from '../model/timeline';
 import type { Activity, ProcessNode, Tree } from '../model/tree';
@@ -12,13 +13,14 @@ const MOST_POINTS = 12_000;
 /** The split into user and kernel time is read less often than the total, so its share is taken over more frames. */
 const SPLIT_FRAMES = 2;
 
-/** Each stretch becomes two points: its lowest and its highest value, in the order in which they came. */
+/** Each stretch becomes two points: its lowest and its highest value, in the order in which they came. NaN is unknown. */
 function thin(values: ArrayLike<number>, stretch: number): number[] {
   if (stretch === 1) return Array.from(values);
   const points: number[] = [];
   for (let start = 0; start < values.length; start += stretch) {
     let [low, high] = [start, start];
     for (let i = start; i < Math.min(start + stretch, values.length); i++) {
+      if (Number.isNaN(values[low])) low = high = i;
       if ((values[i] ?? 0) < (values[low] ?? 0)) low = i;
       if ((values[i] ?? 0) > (values[high] ?? 0)) high = i;
     }
@@ -86,9 +88,11 @@ export class CurveBuilder implements Observer {
     const { cpu, user, kernel, processes, rss } = this.#series;
     const around = (series: Float64Array, frame: number): number =>
       series.subarray(Math.max(0, frame - SPLIT_FRAMES + 1), frame + SPLIT_FRAMES + 1).reduce((sum, ms) => sum + ms, 0);
-    const inKernel = cpu.map(
-      (ms, frame) => (ms * around(kernel, frame)) / (around(kernel, frame) + around(user, frame)) || 0,
-    );
+    const inKernel = cpu.map((ms, frame) => {
+      if (ms === 0) return 0;
+      const near = { cpuMs: around(cpu, frame), userMs: around(user, frame), kernelMs: around(kernel, frame) };
+      return (ms * (estimateKernelMs(near) ?? NaN)) / near.cpuMs;
+    });
 
     const stretch = this.#frames <= MOST_POINTS ? 1 : Math.ceil((2 * this.#frames) / MOST_POINTS);
     const percent = (series: Float64Array): number[] =>
@@ -98,7 +102,7 @@ export class CurveBuilder implements Observer {
     return {
       timesMs: cpuPercent.map((_, point) => Math.round((point + 0.5) * pointMs)),
       cpuPercent,
-      kernelPercent: percent(inKernel),
+      kernelPercent: percent(inKernel).map((value) => (Number.isNaN(value) ? null : value)),
       processes: thin(processes, stretch),
       rssBytes: thin(rss, stretch),
       roles: Array.from(this.#roles, ([name, series]) => ({ name, cpuPercent: percent(series) })),

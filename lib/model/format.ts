@@ -66,10 +66,21 @@ export function kernelShare({ userMs, kernelMs }: CpuTime): number | null {
   return userMs + kernelMs < LEAST_SPLIT_MS ? null : Math.round((100 * kernelMs) / (userMs + kernelMs)) / 100;
 }
 
-/** Marked as an estimate when much of the time has no known split, as with processes that live for a few ticks. */
-export function formatKernelShare(time: CpuTime): string {
-  const share = kernelShare(time);
-  return (share !== null && time.userMs + time.kernelMs < 0.85 * time.cpuMs ? '~' : '') + formatPercent(share);
+/** Whether much of the time has no known split, as with processes that live for a few ticks. */
+function isPartlySplit({ cpuMs, userMs, kernelMs }: CpuTime): boolean {
+  return userMs + kernelMs < 0.85 * cpuMs;
+}
+
+/** The kernel's part of a short stretch of CPU time, going by its known split. Null if too little of that is known. */
+export function estimateKernelMs(time: CpuTime): number | null {
+  const splitMs = time.userMs + time.kernelMs;
+  if (isPartlySplit(time) && splitMs < LEAST_SPLIT_MS) return null;
+  return splitMs > 0 ? (time.cpuMs * time.kernelMs) / splitMs : 0;
+}
+
+/** Marked if it is an estimate. */
+export function formatKernelShare(time: CpuTime, share = kernelShare(time)): string {
+  return (share !== null && isPartlySplit(time) ? '~' : '') + formatPercent(share);
 }
 
 export function formatLogLine({ timeMs, text, tie }: LogLine): string {

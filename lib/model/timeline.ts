@@ -26,7 +26,8 @@ export interface ProcessLife {
 export interface Curves {
   timesMs: number[];
   cpuPercent: number[];
-  kernelPercent: number[];
+  /** Null where the split into user and kernel time is unknown. */
+  kernelPercent: (number | null)[];
   processes: number[];
   rssBytes: number[];
   roles: { name: string; cpuPercent: number[] }[];

@@ -11,7 +11,8 @@ const WHOLE_STEPS = [1, 10, 100, 1000, 10_000].flatMap((power) => [power, 2 * po
 
 export interface Line {
   label: string;
-  values: number[];
+  /** A line breaks where they are null. */
+  values: (number | null)[];
   color: string;
   dash?: number[];
   fill?: boolean;

@@ -1,6 +1,16 @@
 // One frame of the live view.
 import { foldByRole, type Group } from '../model/fold';
-import { formatBytes, formatCount, formatMs, formatPercent, plural, printable, UNKNOWN } from '../model/format';
+import {
+  estimateKernelMs,
+  formatBytes,
+  formatCount,
+  formatKernelShare,
+  formatMs,
+  formatPercent,
+  plural,
+  printable,
+  UNKNOWN,
+} from '../model/format';
 import { sumOf } from '../model/sum';
 import type { CpuTime, Finding, ProcessInfo, Sample, Snapshot } from '../model/types';
 import { fitTable, toTable, truncate } from './layout';
@@ -22,7 +32,8 @@ export interface Reading {
 /** In cores, since the reading before. */
 interface Load {
   all: number;
-  kernel: number;
+  kernel: number | null;
+  used: CpuTime;
 }
 
 interface Row {
@@ -38,32 +49,33 @@ const BAR_WIDTH = 20;
 const THREADS_OF_ONE = 8;
 const LEAST_ENDED_CORES = 0.001;
 
-/** The two parts differ in shape, so that they need no colour. */
+/** The parts differ in shape, so that they need no colour. */
 function bar({ all, kernel }: Load, top: number): string {
-  const [filled, inKernel] = [all, kernel].map((cores) =>
-    Math.min(BAR_WIDTH, Math.round((BAR_WIDTH * cores) / top)),
-  ) as [number, number];
-  return ('█'.repeat(filled - inKernel) + '▒'.repeat(inKernel)).padEnd(BAR_WIDTH, '·');
+  const cells = (cores: number): number => Math.min(BAR_WIDTH, Math.round((BAR_WIDTH * cores) / top));
+  const filled = kernel === null ? '░'.repeat(cells(all)) : '▒'.repeat(cells(kernel)).padStart(cells(all), '█');
+  return filled.padEnd(BAR_WIDTH, '·');
 }
 
-function loadOf(now: CpuTime, before: CpuTime | undefined, spanMs: number): Load {
-  const used = (time: keyof CpuTime): number => Math.max(0, now[time] - (before?.[time] ?? 0));
-  const all = used('cpuMs') / spanMs;
-  return { all, kernel: (all * used('kernelMs')) / (used('userMs') + used('kernelMs')) || 0 };
+function loadOf(usedMs: (time: keyof CpuTime) => number, spanMs: number): Load {
+  const part = (time: keyof CpuTime): number => Math.max(0, usedMs(time));
+  const used = { cpuMs: part('cpuMs'), userMs: part('userMs'), kernelMs: part('kernelMs') };
+  const kernelMs = estimateKernelMs(used);
+  return { all: used.cpuMs / spanMs, kernel: kernelMs === null ? null : kernelMs / spanMs, used };
 }
 
 function buildRows(now: Reading, before: Reading, view: View, spanMs: number): Row[] {
   const earlier = new Map(before.tree.processes.map((process) => [process.id, process]));
+  const usedBy = (processes: readonly ProcessInfo[], time: keyof CpuTime): number =>
+    sumOf(processes, (process) => process[time] - (earlier.get(process.id)?.[time] ?? 0));
   const threadRows = (process: ProcessInfo): Row[] => {
     const old = new Map(earlier.get(process.id)?.threads.map((thread) => [thread.tid, thread]));
     return process.threads.map((thread) => {
-      const load = loadOf(thread, old.get(thread.tid), spanMs);
+      const load = loadOf((time) => thread[time] - (old.get(thread.tid)?.[time] ?? 0), spanMs);
       const label = `· ${thread.name || 'thread'}${thread.waitingIn ? ` (${thread.waitingIn})` : ''}`;
       return { label, id: String(thread.tid), load, rssBytes: null, threads: null, children: [] };
     });
   };
   const toRow = ({ members, children }: Group<ProcessInfo>): Row => {
-    const loads = members.map((process) => loadOf(process, earlier.get(process.id), spanMs));
     const threads = view.threads
       ? members
           .flatMap(threadRows)
@@ -74,7 +86,7 @@ function buildRows(now: Reading, before: Reading, view: View, spanMs: number): R
     return {
       label: role,
       id: members.length > 1 ? `×${formatCount(members.length)}` : String(pid),
-      load: { all: sumOf(loads, ({ all }) => all), kernel: sumOf(loads, ({ kernel }) => kernel) },
+      load: loadOf((time) => usedBy(members, time), spanMs),
       rssBytes: sumOf(members, ({ rssBytes }) => rssBytes) || null,
       threads: sumOf(members, ({ threadCount }) => threadCount) || null,
       children: [...threads, ...sorted(children.map(toRow), view)],
@@ -84,13 +96,7 @@ function buildRows(now: Reading, before: Reading, view: View, spanMs: number): R
   const rows = foldByRole(now.tree.processes, keyOf).map(toRow);
 
   // The compilers of a build come and go between two frames.
-  const left = (time: keyof CpuTime): number =>
-    now.sample[time] - sumOf(now.tree.processes, (process) => process[time] - (earlier.get(process.id)?.[time] ?? 0));
-  const load = loadOf(
-    { cpuMs: left('cpuMs'), userMs: left('userMs'), kernelMs: left('kernelMs') },
-    before.sample,
-    spanMs,
-  );
+  const load = loadOf((time) => now.sample[time] - before.sample[time] - usedBy(now.tree.processes, time), spanMs);
   const ended = { label: '(ended)', id: '', load, rssBytes: null, threads: null, children: [] };
   return sorted(load.all >= LEAST_ENDED_CORES ? [...rows, ended] : rows, view);
 }
@@ -98,7 +104,7 @@ function buildRows(now: Reading, before: Reading, view: View, spanMs: number): R
 /** A quiet parent sorts by what its descendants use. */
 function sorted(rows: Row[], { sort }: View): Row[] {
   const weight = (row: Row): number =>
-    ({ cpu: row.load.all, kernel: row.load.kernel, memory: row.rssBytes ?? 0, name: 0 })[sort] +
+    ({ cpu: row.load.all, kernel: row.load.kernel ?? 0, memory: row.rssBytes ?? 0, name: 0 })[sort] +
     sumOf(row.children, (child) => (child.threads === null ? 0 : weight(child)));
   const weights = new Map(rows.map((row) => [row, weight(row)]));
   return rows.sort((a, b) => (weights.get(b) ?? 0) - (weights.get(a) ?? 0) || a.label.localeCompare(b.label));
@@ -122,13 +128,14 @@ export function topFrame(
   const rows = flatten(buildRows(now, before, view, spanMs), 0);
   const top = Math.ceil(rows.reduce((most, { load }) => Math.max(most, load.all - 0.1), 1));
   const percent = (cores: number): string => (spanMs === Infinity ? UNKNOWN : formatPercent(cores));
+  const inKernel = ({ used, kernel }: Load): string => formatKernelShare(used, spanMs === Infinity ? null : kernel);
   const [heading = '', ...lines] = fitTable(
     toTable<Row>(
       [
         { title: 'ROLE', left: true, cell: ({ label }) => label },
         { title: 'PID', optional: 1, cell: ({ id }) => id.padStart(7) },
         { title: 'CPU', cell: ({ load }) => percent(load.all).padStart(5) },
-        { title: 'KERNEL', cell: ({ load }) => percent(load.kernel) },
+        { title: 'KERNEL', cell: ({ load }) => inKernel(load) },
         { title: '█ USER  ▒ KERNEL', left: true, optional: 2, cell: ({ load }) => bar(load, top) },
         { title: 'RSS', optional: 3, cell: (row) => (row.rssBytes === null ? '' : formatBytes(row.rssBytes)) },
         { title: 'THREADS', optional: 4, cell: (row) => (row.threads === null ? '' : formatCount(row.threads)) },
@@ -137,10 +144,10 @@ export function topFrame(
     ),
     width,
   );
-  const total = loadOf(now.sample, before.sample, spanMs);
+  const total = loadOf((time) => now.sample[time] - before.sample[time], spanMs);
   const status = [
     formatMs(timeMs),
-    `CPU ${percent(total.all)}, kernel ${percent(total.kernel)} of a core`,
+    `CPU ${percent(total.all)}, kernel ${inKernel(total)} of a core`,
     plural(processCount, 'process', 'processes'),
     plural(threadCount, 'thread'),
     `RSS ${formatBytes(rssBytes)}`,

@@ -16,12 +16,17 @@ function label(kind: 'process' | 'thread', pid: number, tid: number, name: strin
 }
 
 export function renderTrace({ summary, curves, processes }: Timeline, log?: Log): string {
-  const counter = (name: string, values: number[]): object[] =>
-    values.map((value, i) => ({ ph: 'C', name, pid: TREE, ts: micros(curves.timesMs[i] ?? 0), args: { value } }));
+  const counter = (name: string, values: (number | null)[]): object[] =>
+    values.flatMap((value, i) =>
+      value === null ? [] : { ph: 'C', name, pid: TREE, ts: micros(curves.timesMs[i] ?? 0), args: { value } },
+    );
+  // A viewer holds a counter's last value where it has none, so another track shows those stretches.
+  const unsplit = curves.cpuPercent.map((percent, i) => (curves.kernelPercent[i] === null ? percent : 0));
   const traceEvents = [
     label('process', TREE, TREE, 'procscope: the whole tree'),
     ...counter('CPU %', curves.cpuPercent),
     ...counter('kernel CPU %', curves.kernelPercent),
+    ...counter('CPU % of unknown split', curves.kernelPercent.includes(null) ? unsplit : []),
     ...counter('processes', curves.processes),
     ...counter('RSS bytes', curves.rssBytes),
     ...curves.roles.flatMap(({ name, cpuPercent }) => counter(`CPU % of ${name}`, cpuPercent)),

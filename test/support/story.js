@@ -71,11 +71,11 @@ class Story {
     return this.add({ type: 'exit', id, timeMs: this.timeMs, exitCode: 0, exitSignal: null });
   }
 
-  /** Adds to its user and kernel time, and sets its other counters. */
-  use(id, { userMs = 0, kernelMs = 0, sinceMs = this.timeMs, thread: more, ...others }) {
+  /** Adds to its CPU time, of which `unsplitMs` is neither user nor kernel time, and sets its other counters. */
+  use(id, { userMs = 0, kernelMs = 0, unsplitMs = 0, sinceMs = this.timeMs, thread: more, ...others }) {
     const counters = { ...this.#counters.get(id), ...others };
     for (const each of [counters, this.#total]) {
-      each.cpuMs += userMs + kernelMs;
+      each.cpuMs += userMs + kernelMs + unsplitMs;
       each.userMs += userMs;
       each.kernelMs += kernelMs;
     }

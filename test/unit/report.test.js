@@ -71,4 +71,29 @@ describe('a frame of top', () => {
     assert.match(head[1], /^! kernel-spin in epoll_wait {2}provider/);
     assert.doesNotMatch(rows.join(), /0 kB/);
   });
+
+  /** The kernel figure of the status line, then each row's role, CPU, kernel and bar, after a second of `act`. */
+  function frameAfter(act) {
+    const story = new Story().spawn(1, 'a').tick();
+    const read = () => ({ sample: story.events.sample.at(-1), tree: story.analysis.tree.snapshot() });
+    const before = read();
+    act(story).tick(1000);
+    const { head, rows } = topFrame(read(), before, [], { folded: true, sort: 'cpu' }, 80);
+    const cells = (row) => /^(\S+) +\S* +(\S+%) +(\S+) +([█▒░]*)·/.exec(row).slice(1).join(' ').trim();
+    return [/kernel (\S+)/.exec(head[0])[1], ...rows.map(cells)];
+  }
+
+  it('gives no kernel figure where the split is unknown, and marks one that rests on a part of the time', () => {
+    const using = (time) => frameAfter((story) => story.use(1, time));
+    assert.deepEqual(using({ unsplitMs: 200 }), ['-', 'a 20% - ░░░░']);
+    assert.deepEqual(using({ unsplitMs: 190, userMs: 10 }), ['-', 'a 20% - ░░░░']);
+    assert.deepEqual(using({ unsplitMs: 100, userMs: 50, kernelMs: 50 }), ['~10%', 'a 20% ~10% ██▒▒']);
+    assert.deepEqual(using({ userMs: 200 }), ['0%', 'a 20% 0% ████']);
+    assert.deepEqual(using({}), ['0%', 'a 0% 0%']);
+  });
+
+  it('gives none for brief processes whose split was never read', () => {
+    const brief = (story) => story.spawn(2, 'b').use(2, { unsplitMs: 200 }).exit(2);
+    assert.deepEqual(frameAfter(brief), ['-', '(ended) 20% - ░░░░', 'a 0% 0%']);
+  });
 });

@@ -3,6 +3,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { readLog } = require('../../dist/cli/page-files');
 const { readTimeline } = require('../../dist/recording/timeline');
+const { renderTrace } = require('../../dist/report/trace');
 const t = require('../support');
 const { Story } = require('../support/story');
 
@@ -42,6 +43,30 @@ describe('a timeline', () => {
     for (const values of [curves.cpuPercent, spike.cpuPercent]) {
       t.assertBetween(curves.timesMs[values.indexOf(400)], 3_999_000, 4_001_000, 'the time of the spike');
     }
+  });
+
+  it('has no kernel figure where the split is unknown, on the page or in a trace', async () => {
+    const story = new Story().spawn(1, 'a');
+    for (const time of [{ kernelMs: 50 }, { unsplitMs: 50 }, {}]) story.during(1000, () => story.use(1, time));
+    const timeline = await readTimeline(story.save(scratchFile('capture')), {});
+    const middles = [5, 15, 25];
+    assert.deepEqual(
+      middles.map((frame) => timeline.curves.kernelPercent[frame]),
+      [50, null, 0],
+    );
+
+    const { traceEvents } = JSON.parse(renderTrace(timeline));
+    const track = (name) =>
+      middles.map(
+        (frame) => traceEvents.find((event) => event.name === name && event.ts === (frame + 0.5) * 1e5)?.args.value,
+      );
+    assert.deepEqual(
+      [track('kernel CPU %'), track('CPU % of unknown split')],
+      [
+        [50, undefined, 0],
+        [0, 50, 0],
+      ],
+    );
   });
 
   it('is a trace with lifetimes, counters and findings', async () => {
