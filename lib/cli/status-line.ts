@@ -1,5 +1,13 @@
 import type { Sample } from '../model/types';
-import { formatBytes, formatMs, formatPercent, kernelShare, plural, printable } from '../model/format';
+import {
+  formatBytes,
+  formatKernelShare,
+  formatMs,
+  formatPercent,
+  kernelShare,
+  plural,
+  printable,
+} from '../model/format';
 import { truncate } from '../report/layout';
 import type { Sampler } from '../sampling/sampler';
 import { describeTerminal, type Output, terminalAt, write } from './output';
@@ -17,7 +25,7 @@ function describe(now: Sample, before: Sample): string {
   return [
     formatMs(now.timeMs),
     `CPU ${formatPercent(now === before ? null : used.cpuMs / (now.timeMs - before.timeMs))}`,
-    ...(share === null ? [] : [`${formatPercent(share)} kernel`]),
+    ...(share === null ? [] : [`${formatKernelShare(used)} kernel`]),
     plural(now.processCount, 'process', 'processes'),
     `RSS ${formatBytes(now.rssBytes)}`,
     'Ctrl-C to finish',
@@ -35,7 +43,9 @@ export function showStatusLine(sampler: Sampler, output: Output): void {
     write(output, CLEAR_LINE + truncate(describe(sample, drawn ?? sample), width));
     drawn = sample;
   });
-  sampler.on('finding', ({ kind, role }) => write(output, `${CLEAR_LINE}${printable(`found ${kind} in ${role}`)}\n`));
+  sampler.on('finding', ({ kind, role, severity }) =>
+    write(output, `${CLEAR_LINE}${printable(`found ${kind} in ${role} (${severity})`)}\n`),
+  );
   const clear = (): void => void write(output, CLEAR_LINE);
   sampler.on('end', clear).on('error', clear);
 }

@@ -20,7 +20,7 @@ export interface SamplerEvents {
   spawn: [event: ProcessEvent];
   exec: [event: ProcessEvent];
   exit: [event: ExitEvent];
-  /** Once for each kind and role. The Summary has the strongest evidence. */
+  /** Once for each kind and role, and again if a note grows to a warning. The Summary has the strongest evidence. */
   finding: [finding: Finding];
   /** The last event of a capture that did not fail. */
   end: [summary: Summary];

@@ -157,6 +157,16 @@ describe('helper-overhead', () => {
     assert.ok(story.summary().findings[0].evidence.cpuPercent > 60);
   });
 
+  it('is raised again when it grows from a note to a warning, and only then', () => {
+    const story = helpers(20, 5);
+    const use = (ms) => () => range(20).forEach((id) => story.use(id, { kernelMs: ms }));
+    for (const ms of [4.5, 0.5, 4.5]) story.during(30_000, use(ms));
+    const [note, warning, ...more] = story.events.finding;
+    assert.deepEqual([note.severity, warning?.severity, more], ['note', 'warning', []]);
+    assert.ok(warning.evidence.cpuPercent >= 50 && warning.endMs > 10_000);
+    assert.deepEqual([warning.timeMs, story.summary().findings[0].timeMs], [note.timeMs, note.timeMs]);
+  });
+
   it('is not raised for little cost, few processes, hot ones or starved ones', () => {
     const stories = [
       helpers(50, 0.5),

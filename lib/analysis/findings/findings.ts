@@ -10,7 +10,10 @@ const WINDOW_MS = 500;
 const SATURATED_SHARE = 0.6;
 const MOST_FINDINGS = 100;
 
-/** Runs the detectors. A finding is raised once for its kind and role, and its evidence is then kept up to date. */
+/**
+ * Runs the detectors. A finding is raised once for its kind and role, and again if it grows from a note to a warning.
+ * Its evidence is kept up to date.
+ */
 export class Findings implements Observer {
   /** The detectors come first, so that they have had a tick before it ends a window. */
   readonly observers: readonly Observer[];
@@ -66,7 +69,7 @@ export class Findings implements Observer {
     if (known && isLesser(finding, known)) return;
     const kept = { ...finding, timeMs: (known ?? finding).timeMs };
     this.#found.set(key, kept);
-    if (!known) this.#raise(structuredClone(kept));
+    if (!known || rank(kept) < rank(known)) this.#raise(structuredClone(kept));
   }
 }
 
