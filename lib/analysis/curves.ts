@@ -61,14 +61,15 @@ export class CurveBuilder implements Observer {
     this.#series = { cpu: blank(), user: blank(), kernel: blank(), processes: blank(), rss: blank() };
   }
 
-  tick(tick: TickRecord, activity: readonly Activity[]): void {
+  ran({ process, cpuMs, sinceMs }: Activity, timeMs: number): void {
+    this.#spread(this.#series.cpu, cpuMs, sinceMs, timeMs);
+    const own = this.#roles.get(this.#roleOf(process));
+    if (own) this.#spread(own, cpuMs, sinceMs, timeMs);
+  }
+
+  tick(tick: TickRecord): void {
     const { cpu, user, kernel, processes, rss } = this.#series;
     const [last, { timeMs }] = [this.#last, tick];
-    for (const { process, cpuMs, sinceMs } of activity) {
-      this.#spread(cpu, cpuMs, sinceMs, timeMs);
-      const own = this.#roles.get(this.#roleOf(process));
-      if (own) this.#spread(own, cpuMs, sinceMs, timeMs);
-    }
     this.#spread(cpu, tick.unattributedMs - last.unattributedMs, tick.unattributedSinceMs ?? last.timeMs, timeMs);
     this.#spread(user, tick.userMs - last.userMs, last.timeMs, timeMs);
     this.#spread(kernel, tick.kernelMs - last.kernelMs, last.timeMs, timeMs);

@@ -1,6 +1,6 @@
 import { describeProcess } from '../model/counters';
 import type { ExecRecord, ExitRecord, SpawnRecord, TickRecord } from '../model/records';
-import { type Activity, identityOf, type ProcessNode, type Tree } from '../model/tree';
+import { identityOf, type ProcessNode, type Tree } from '../model/tree';
 import type { ExitEvent, Finding, ProcessEvent, Sample } from '../model/types';
 import type { Observer } from './stream';
 import type { Totals } from './totals';
@@ -48,7 +48,7 @@ export class Events implements Observer {
     this.#sink.put('exit', Object.assign(identityOf(process), figures));
   }
 
-  tick(tick: TickRecord, activity: readonly Activity[]): void {
+  tick(tick: TickRecord): void {
     if (!this.#sink.wants('sample')) return;
     const tree = this.#tree;
     this.#sink.put('sample', {
@@ -62,7 +62,7 @@ export class Events implements Observer {
       threadCount: tree.threadCount,
       rssBytes: tree.rssBytes,
       pssBytes: tree.pssBytes,
-      active: activity.map(({ process, threads }) => describeProcess(process, threads)),
+      active: tree.activity.map(({ process, threads }) => describeProcess(process, threads)),
     });
   }
 }

@@ -43,12 +43,13 @@ export class RoleTable implements Observer {
     this.#ending.push(process);
   }
 
-  tick({ timeMs }: TickRecord, activity: readonly Activity[]): void {
-    for (const { process, cpuMs, sinceMs } of activity) {
-      let timeline = this.#timelines.get(process);
-      if (!timeline) this.#timelines.set(process, (timeline = new Series()));
-      timeline.add(cpuMs, sinceMs, timeMs);
-    }
+  ran({ process, cpuMs, sinceMs }: Activity, timeMs: number): void {
+    let timeline = this.#timelines.get(process);
+    if (!timeline) this.#timelines.set(process, (timeline = new Series()));
+    timeline.add(cpuMs, sinceMs, timeMs);
+  }
+
+  tick({ timeMs }: TickRecord): void {
     this.#peaks.tick(timeMs);
     if (this.#ending.length === 0) return;
     for (const process of this.#ending) {

@@ -1,5 +1,5 @@
 // How tables, curves and detectors take the records of a capture.
-import type { CaptureRecord, ExecRecord, ExitRecord, SpawnRecord, StartRecord, TickRecord } from '../model/records';
+import type { CaptureRecord, ExecRecord, ExitRecord, SpawnRecord, StartRecord } from '../model/records';
 import { type Activity, type ProcessNode, type ThreadNode, Tree } from '../model/tree';
 import type { ExitStatus, ProcessCounters } from '../model/types';
 
@@ -11,7 +11,8 @@ interface NodeHooks {
   threadInfo(thread: ThreadNode): void;
   /** Also for each thread that ends with its process. */
   threadExit(thread: ThreadNode): void;
-  tick(record: TickRecord, activity: readonly Activity[]): void;
+  /** For each process that ran in a sample, just before the tick that closes it. */
+  ran(activity: Activity, timeMs: number): void;
 }
 
 /** Any other kind of record is passed on as it is. */
@@ -58,7 +59,8 @@ export class RecordStream implements CaptureState {
     switch (record.type) {
       case 'tick':
         tree.apply(record);
-        return this.#show('tick', record, tree.activity);
+        for (let i = 0; i < tree.activity.length; i++) this.#show('ran', tree.activity[i] as Activity, record.timeMs);
+        return this.#show('tick', record);
       case 'process': {
         const process = tree.process(record.id);
         const before = process.counters;

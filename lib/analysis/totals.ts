@@ -30,6 +30,8 @@ export class Totals implements Observer {
   peakPssBytes: number | null = null;
   readonly #tree: Tree;
   #rate: CpuRate;
+  /** What processes used in this sample. */
+  #ownedMs = 0;
 
   constructor({ tree, start }: CaptureState) {
     this.#tree = tree;
@@ -45,17 +47,18 @@ export class Totals implements Observer {
     this.peakProcesses = Math.max(this.peakProcesses, this.#tree.processes.size);
   }
 
-  tick(tick: TickRecord, activity: readonly Activity[]): void {
+  ran({ cpuMs, sinceMs }: Activity, timeMs: number): void {
+    this.#spread(cpuMs, sinceMs, timeMs);
+    this.#ownedMs += cpuMs;
+  }
+
+  tick(tick: TickRecord): void {
     const { timeMs } = tick;
     const last = this.lastTick;
-    let ownedMs = 0;
-    for (const { cpuMs, sinceMs } of activity) {
-      this.#spread(cpuMs, sinceMs, timeMs);
-      ownedMs += cpuMs;
-    }
     if (tick.unattributedMs > last.unattributedMs) {
-      this.#spread(tick.cpuMs - last.cpuMs - ownedMs, tick.unattributedSinceMs ?? last.timeMs, timeMs);
+      this.#spread(tick.cpuMs - last.cpuMs - this.#ownedMs, tick.unattributedSinceMs ?? last.timeMs, timeMs);
     }
+    this.#ownedMs = 0;
     this.cpuPercent = this.#rate.add(timeMs, tick.cpuMs);
     const { rssBytes, pssBytes } = this.#tree;
     this.peakRssBytes = Math.max(this.peakRssBytes, rssBytes);

@@ -104,11 +104,9 @@ function describeThread({ tid, name, waitingIn, counters }: Counted<ThreadInfo, 
 
 export function describeProcess(
   process: Counted<ProcessInfo, ProcessCounters>,
-  threads: Iterable<Counted<ThreadInfo, ThreadCounters>>,
+  threads: readonly Counted<ThreadInfo, ThreadCounters>[],
 ): ProcessInfo {
   const { counters } = process;
-  const described: ThreadInfo[] = [];
-  for (const thread of threads) described.push(describeThread(thread));
   return {
     id: process.id,
     pid: process.pid,
@@ -133,6 +131,6 @@ export function describeProcess(
     readCalls: counters.readCalls,
     writeCalls: counters.writeCalls,
     otherBytes: counters.otherBytes,
-    threads: described,
+    threads: threads.map(describeThread),
   };
 }

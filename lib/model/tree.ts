@@ -97,7 +97,7 @@ export class Tree {
         this.timeMs = record.timeMs;
         this.activity = this.#ranSinceTick;
         this.#ranSinceTick = [];
-        for (const { process } of this.activity) process.activity = null;
+        for (let i = 0; i < this.activity.length; i++) (this.activity[i] as Activity).process.activity = null;
         break;
     }
   }
@@ -112,7 +112,7 @@ export class Tree {
 
   snapshot(): Snapshot {
     return {
-      processes: Array.from(this.processes.values(), (process) => describeProcess(process, process.threads)),
+      processes: Array.from(this.processes.values(), (process) => describeProcess(process, [...process.threads])),
       missing: this.missing.map((target) => ({ ...target })),
     };
   }

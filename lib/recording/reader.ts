@@ -57,7 +57,7 @@ class Reader {
     this.#ended = record.type === 'end';
     if (this.#sample.push(record) > MOST_RECORDS_IN_A_SAMPLE) throw this.refuse('its sample does not end');
     if (record.type !== 'tick' && record.type !== 'start' && !this.#ended) return;
-    for (const each of this.#sample) this.onRecord(each);
+    this.#sample.forEach(this.onRecord);
     this.#sample = [];
   }
 

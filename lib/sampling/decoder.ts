@@ -162,7 +162,7 @@ export class Decoder {
   }
 
   #optional(): number | null {
-    const value = this.#number();
+    const value = this.#words[this.#at++] ?? NaN;
     return Number.isNaN(value) ? null : value;
   }
 

@@ -37,8 +37,11 @@ export class Findings implements Observer {
     if (born && parentId !== null) this.#parents.add(parentId);
   }
 
-  tick({ timeMs }: TickRecord, activity: readonly Activity[]): void {
-    for (const { process, cpuMs } of activity) this.#usedMs.set(process, (this.#usedMs.get(process) ?? 0) + cpuMs);
+  ran({ process, cpuMs }: Activity): void {
+    this.#usedMs.set(process, (this.#usedMs.get(process) ?? 0) + cpuMs);
+  }
+
+  tick({ timeMs }: TickRecord): void {
     if (timeMs - this.#fromMs >= WINDOW_MS) this.#endWindow(timeMs);
   }
 

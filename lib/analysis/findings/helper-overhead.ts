@@ -96,10 +96,5 @@ export function helperOverheads(report: Report): Detector {
       }
     }
   };
-  return {
-    tick({ timeMs }, activity) {
-      for (const each of activity) bursts.note(each, timeMs);
-    },
-    window: search,
-  };
+  return { ran: bursts.note.bind(bursts), window: search };
 }
