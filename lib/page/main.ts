@@ -40,7 +40,12 @@ function drawComparison(root: HTMLElement, { runs }: ComparisonPage): void {
   const order = [...new Set(runs.flatMap(({ curves }) => curves.roles.map(({ name }) => name)))];
   const charts = runs.map(({ curves }) => chartsOf(curves, order));
   const topOf = (index: number): number =>
-    Math.max(0, ...charts.flatMap((own) => own[index]?.lines.map(({ values }) => Math.max(...values)) ?? []));
+    Math.max(
+      0,
+      ...charts.flatMap(
+        (own) => own[index]?.lines.map(({ values }) => Math.max(...values.map((value) => value ?? 0))) ?? [],
+      ),
+    );
 
   const grid = element('div', 'runs');
   root.append(element('div', '', axis.toolbar(), grid));
