@@ -6,19 +6,19 @@ const { cppFiles } = require('./gyp');
 
 /** Where each header may be included. Otherwise a folder may include its own, those of core, and the system's. */
 const PLACES = [
-  [/^linux\/kernel\/(kernel|features|parse|perf_records)\.h$/, /^linux\//],
-  [/^linux\/kernel\//, /^linux\/(kernel\/|machine\.cc$)/],
-  [/^linux\/(tree|schedule)\//, /^linux\/(?!kernel\/)/],
-  [/^linux\//, /^linux\/(?!kernel\/|tree\/|schedule\/)/],
-  [/^napi\.h$/, /^node\//],
-  [/^windows\.h$/, /^windows\/win32\.h$/],
-  [/^windows\/win32/, /^windows\/win32|^launcher\/windows\.cc$/],
+  [/^"linux\/kernel\/(kernel|features|parse|perf_records)\.h$/, /^linux\//],
+  [/^"linux\/kernel\//, /^linux\/(kernel\/|machine\.cc$)/],
+  [/^"linux\/(tree|schedule)\//, /^linux\/(?!kernel\/)/],
+  [/^"linux\//, /^linux\/(?!kernel\/|tree\/|schedule\/)/],
+  [/^<napi\.h$/, /^node\//],
+  [/^<windows\.h$/, /^windows\/win32\.h$/],
+  [/^"windows\/win32/, /^windows\/win32|^launcher\/windows\.cc$/],
 ];
 
 for (const file of cppFiles('native')) {
   const name = path.relative('native', file);
   for (const [, opening, header] of fs.readFileSync(file, 'utf8').matchAll(/^#include (["<])(.*).$/gm)) {
-    const place = PLACES.find(([pattern]) => pattern.test(header))?.[1];
+    const place = PLACES.find(([pattern]) => pattern.test(opening + header))?.[1];
     // On Linux, all that touches the system is behind kernel.h.
     const systemIsNear = !header.endsWith('.h') || !/^linux\/(?!kernel\/)|^core\//.test(name);
     const isNear = opening === '<' ? systemIsNear : ['core', path.dirname(name)].includes(path.dirname(header));

@@ -1,7 +1,9 @@
+import { estimateKernelMs } from '../model/format';
 import type { TickRecord } from '../model/records';
 import type { Curves } from '../model/timeline';
-import type { ProcessNode, Tree } from '../model/tree';
+import type { Activity, ProcessNode, Tree } from '../model/tree';
 import type { Summary } from '../model/types';
+import type { Observer } from './stream';
 
 const MOST_ROLES = 7;
 /** CPU time moves in ticks, which shorter frames would show. */
@@ -11,13 +13,14 @@ const MOST_POINTS = 12_000;
 /** The split into user and kernel time is read less often than the total, so its share is taken over more frames. */
 const SPLIT_FRAMES = 2;
 
-/** Each stretch becomes two points: its lowest and its highest value, in the order in which they came. */
+/** Each stretch becomes two points: its lowest and its highest value, in the order in which they came. NaN is unknown. */
 function thin(values: ArrayLike<number>, stretch: number): number[] {
   if (stretch === 1) return Array.from(values);
   const points: number[] = [];
   for (let start = 0; start < values.length; start += stretch) {
     let [low, high] = [start, start];
     for (let i = start; i < Math.min(start + stretch, values.length); i++) {
+      if (Number.isNaN(values[low])) low = high = i;
       if ((values[i] ?? 0) < (values[low] ?? 0)) low = i;
       if ((values[i] ?? 0) > (values[high] ?? 0)) high = i;
     }
@@ -27,7 +30,8 @@ function thin(values: ArrayLike<number>, stretch: number): number[] {
 }
 
 /** Draws the curves of a capture whose length and final roles are already known. */
-export class CurveBuilder {
+export class CurveBuilder implements Observer {
+  readonly #tree: Tree;
   readonly #frameMs: number;
   readonly #frames: number;
   readonly #roleOf: (process: ProcessNode) => string;
@@ -41,10 +45,11 @@ export class CurveBuilder {
   };
   #gauges = { processes: 0, rss: 0 };
 
-  constructor({ durationMs, roles, sampling }: Summary, roleOf: (process: ProcessNode) => string) {
+  constructor(tree: Tree, { durationMs, roles, sampling }: Summary, roleOf: (process: ProcessNode) => string) {
     const frames = Math.floor(durationMs / Math.max(SHORTEST_FRAME_MS, sampling.intervalMs));
     this.#frames = Math.max(1, Math.min(frames, MOST_FRAMES));
     this.#frameMs = durationMs / this.#frames || 1;
+    this.#tree = tree;
     this.#roleOf = roleOf;
     const blank = (): Float64Array => new Float64Array(this.#frames);
     this.#roles = new Map(
@@ -56,22 +61,22 @@ export class CurveBuilder {
     this.#series = { cpu: blank(), user: blank(), kernel: blank(), processes: blank(), rss: blank() };
   }
 
-  /** Call before the Tree applies the tick. */
-  tick(tree: Tree, tick: TickRecord): void {
+  ran({ process, cpuMs, sinceMs }: Activity, timeMs: number): void {
+    this.#spread(this.#series.cpu, cpuMs, sinceMs, timeMs);
+    const own = this.#roles.get(this.#roleOf(process));
+    if (own) this.#spread(own, cpuMs, sinceMs, timeMs);
+  }
+
+  tick(tick: TickRecord): void {
     const { cpu, user, kernel, processes, rss } = this.#series;
     const [last, { timeMs }] = [this.#last, tick];
-    for (const { process, cpuMs, sinceMs } of tree.activity) {
-      this.#spread(cpu, cpuMs, sinceMs, timeMs);
-      const own = this.#roles.get(this.#roleOf(process));
-      if (own) this.#spread(own, cpuMs, sinceMs, timeMs);
-    }
     this.#spread(cpu, tick.unattributedMs - last.unattributedMs, tick.unattributedSinceMs ?? last.timeMs, timeMs);
     this.#spread(user, tick.userMs - last.userMs, last.timeMs, timeMs);
     this.#spread(kernel, tick.kernelMs - last.kernelMs, last.timeMs, timeMs);
 
     const now = this.#frameAt(timeMs);
     const before = this.#gauges;
-    this.#gauges = { processes: tree.processes.size, rss: tree.rssBytes };
+    this.#gauges = { processes: this.#tree.processes.size, rss: this.#tree.rssBytes };
     for (let frame = Math.min(this.#frameAt(last.timeMs) + 1, now); frame <= now; frame++) {
       const gauges = frame === now ? this.#gauges : before;
       processes[frame] = Math.max(processes[frame] ?? 0, gauges.processes);
@@ -84,9 +89,11 @@ export class CurveBuilder {
     const { cpu, user, kernel, processes, rss } = this.#series;
     const around = (series: Float64Array, frame: number): number =>
       series.subarray(Math.max(0, frame - SPLIT_FRAMES + 1), frame + SPLIT_FRAMES + 1).reduce((sum, ms) => sum + ms, 0);
-    const inKernel = cpu.map(
-      (ms, frame) => (ms * around(kernel, frame)) / (around(kernel, frame) + around(user, frame)) || 0,
-    );
+    const inKernel = cpu.map((ms, frame) => {
+      if (ms === 0) return 0;
+      const near = { cpuMs: around(cpu, frame), userMs: around(user, frame), kernelMs: around(kernel, frame) };
+      return (ms * (estimateKernelMs(near) ?? NaN)) / near.cpuMs;
+    });
 
     const stretch = this.#frames <= MOST_POINTS ? 1 : Math.ceil((2 * this.#frames) / MOST_POINTS);
     const percent = (series: Float64Array): number[] =>
@@ -96,7 +103,7 @@ export class CurveBuilder {
     return {
       timesMs: cpuPercent.map((_, point) => Math.round((point + 0.5) * pointMs)),
       cpuPercent,
-      kernelPercent: percent(inKernel),
+      kernelPercent: percent(inKernel).map((value) => (Number.isNaN(value) ? null : value)),
       processes: thin(processes, stretch),
       rssBytes: thin(rss, stretch),
       roles: Array.from(this.#roles, ([name, series]) => ({ name, cpuPercent: percent(series) })),

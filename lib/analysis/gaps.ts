@@ -1,4 +1,8 @@
+import type { ProcessNode } from '../model/tree';
 import type { Gap } from '../model/types';
+import type { Observer } from './stream';
+
+const MOST_GAPS = 50;
 
 export const HOW_TO_GET_EVENTS =
   'On Linux it takes `sysctl kernel.perf_event_paranoid=2` or root, and in a container CAP_PERFMON.';
@@ -19,6 +23,8 @@ const MESSAGES: Record<string, string> = {
   'syscalls-traced': 'System calls were not named: a debugger or strace already traces the thread (TracerPid).',
   'syscalls-unavailable':
     'System calls were not named: that takes the launcher program, and a 64-bit target on x64 or arm64.',
+  'syscalls-launcher-ended':
+    'System calls were not named after the launcher, which traces them, was killed or crashed. Capture again to name them.',
   'syscalls-windows': 'System calls cannot be named on Windows. Thread states and wait reasons are shown instead.',
   'launcher-killed': 'The launcher was killed, so the exit status, and daemons that started later, are unknown.',
   'recording-cut': 'The recording ends before its capture did: procscope was killed, or could not go on writing.',
@@ -46,6 +52,23 @@ export function isVirtualMachine(name: string): boolean {
   return /^vmmem(wsl)?(\.exe)?$/i.test(name);
 }
 
-export function hidesProcesses(reason: string): boolean {
-  return !/^(syscalls|recording|details)-/.test(reason);
+/** What a capture could not see. */
+export class Gaps implements Observer {
+  readonly #details = new Map<string, string | undefined>();
+
+  gap({ reason, detail }: { reason: string; detail?: string }): void {
+    if (this.#details.size < MOST_GAPS) this.#details.set(reason, detail);
+  }
+
+  spawn({ name }: ProcessNode): void {
+    if (isVirtualMachine(name)) this.#details.set('wsl-vm', undefined);
+  }
+
+  hideProcesses(): boolean {
+    return [...this.#details.keys()].some((reason) => !/^(syscalls|recording|details)-/.test(reason));
+  }
+
+  list(): Gap[] {
+    return Array.from(this.#details, ([reason, detail]) => explainGap(reason, detail));
+  }
 }

@@ -1,13 +1,7 @@
+import { RowReader } from './columns';
+import { describeProcess, processCounters, threadCounters } from './counters';
 import type { CallCount, CaptureRecord, ProcessRecord, SpawnRecord, ThreadInfoRecord, ThreadRecord } from './records';
-import type {
-  MissingTarget,
-  ProcessCounters,
-  ProcessIdentity,
-  ProcessInfo,
-  Snapshot,
-  ThreadCounters,
-  ThreadInfo,
-} from './types';
+import type { MissingTarget, ProcessCounters, ProcessIdentity, Snapshot, ThreadCounters } from './types';
 
 export interface ThreadNode {
   readonly id: number;
@@ -31,7 +25,7 @@ export interface ProcessNode extends ProcessIdentity {
   orphaned: boolean;
   counters: ProcessCounters;
   peakRssBytes: number | null;
-  /** Null unless it ran in this sample. */
+  /** Null unless it has run since the last tick. */
   activity: Activity | null;
 }
 
@@ -43,30 +37,16 @@ export interface Activity {
   readonly threads: ThreadNode[];
 }
 
-const UNREAD = { state: null, cpuMs: 0, userMs: 0, kernelMs: 0 };
-const UNREAD_THREAD: ThreadCounters = { ...UNREAD, runQueueMs: null, contextSwitches: null, wakeups: null };
-const UNREAD_PROCESS: ProcessCounters = {
-  ...UNREAD,
-  threadCount: null,
-  rssBytes: null,
-  pssBytes: null,
-  privateBytes: null,
-  pageFaults: null,
-  majorPageFaults: null,
-  readBytes: null,
-  writeBytes: null,
-  readCalls: null,
-  writeCalls: null,
-  otherBytes: null,
-};
+const UNREAD_THREAD = threadCounters(new RowReader());
+const UNREAD_PROCESS = processCounters(new RowReader());
 
 /** The live processes and threads. Applying a record costs the same whatever their number. */
 export class Tree {
   readonly processes = new Map<number, ProcessNode>();
   readonly threads = new Map<number, ThreadNode>();
   readonly missing: MissingTarget[] = [];
-  /** Who ran since the last tick was applied. */
-  readonly activity: Activity[] = [];
+  /** Who ran in the sample that the last tick closed. */
+  activity: readonly Activity[] = [];
   /** Grows when a process starts, ends or execs. */
   revision = 0;
   /** Of the last tick. */
@@ -74,6 +54,7 @@ export class Tree {
   threadCount = 0;
   rssBytes = 0;
   pssBytes: number | null = null;
+  #ranSinceTick: Activity[] = [];
 
   apply(record: CaptureRecord): void {
     switch (record.type) {
@@ -114,7 +95,9 @@ export class Tree {
       }
       case 'tick':
         this.timeMs = record.timeMs;
-        while (this.activity.length > 0) (this.activity.pop() as Activity).process.activity = null;
+        this.activity = this.#ranSinceTick;
+        this.#ranSinceTick = [];
+        for (let i = 0; i < this.activity.length; i++) (this.activity[i] as Activity).process.activity = null;
         break;
     }
   }
@@ -129,7 +112,7 @@ export class Tree {
 
   snapshot(): Snapshot {
     return {
-      processes: Array.from(this.processes.values(), (process) => describeProcess(process, process.threads)),
+      processes: Array.from(this.processes.values(), (process) => describeProcess(process, [...process.threads])),
       missing: this.missing.map((target) => ({ ...target })),
     };
   }
@@ -214,7 +197,7 @@ export class Tree {
   #activityOf(process: ProcessNode, sinceMs: number): Activity {
     if (process.activity) return process.activity;
     const threads: ThreadNode[] = [];
-    this.activity.push((process.activity = { process, cpuMs: 0, sinceMs, threads }));
+    this.#ranSinceTick.push((process.activity = { process, cpuMs: 0, sinceMs, threads }));
     return process.activity;
   }
 }
@@ -234,43 +217,4 @@ function unknownId(kind: string, id: number): never {
 
 export function identityOf({ id, pid, ppid, name, argv, role }: ProcessNode): ProcessIdentity {
   return { id, pid, ppid, name, argv, role };
-}
-
-// These two run for each sample. Naming every field is several times faster than spreading.
-
-function describeThread({ tid, name, waitingIn, counters }: ThreadNode): ThreadInfo {
-  const { state, cpuMs, userMs, kernelMs, runQueueMs, contextSwitches, wakeups } = counters;
-  return { tid, name, state, waitingIn, cpuMs, userMs, kernelMs, runQueueMs, contextSwitches, wakeups };
-}
-
-export function describeProcess(process: ProcessNode, threads: Iterable<ThreadNode>): ProcessInfo {
-  const { counters } = process;
-  const described: ThreadInfo[] = [];
-  for (const thread of threads) described.push(describeThread(thread));
-  return {
-    id: process.id,
-    pid: process.pid,
-    ppid: process.ppid,
-    parentId: process.parentId,
-    name: process.name,
-    argv: process.argv,
-    role: process.role,
-    orphaned: process.orphaned,
-    state: counters.state,
-    cpuMs: counters.cpuMs,
-    userMs: counters.userMs,
-    kernelMs: counters.kernelMs,
-    threadCount: counters.threadCount,
-    rssBytes: counters.rssBytes,
-    pssBytes: counters.pssBytes,
-    privateBytes: counters.privateBytes,
-    pageFaults: counters.pageFaults,
-    majorPageFaults: counters.majorPageFaults,
-    readBytes: counters.readBytes,
-    writeBytes: counters.writeBytes,
-    readCalls: counters.readCalls,
-    writeCalls: counters.writeCalls,
-    otherBytes: counters.otherBytes,
-    threads: described,
-  };
 }

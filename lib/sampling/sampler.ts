@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
-import { Analysis, type AnalysisEvents } from '../analysis/analysis';
+import { Analysis } from '../analysis/analysis';
+import type { AnalysisEvents } from '../analysis/events';
 import { ProcscopeError } from '../model/errors';
 import type { CaptureRecord } from '../model/records';
 import type { ExitEvent, ExitStatus, Finding, ProcessEvent, Sample, Snapshot, Summary } from '../model/types';
@@ -19,7 +20,7 @@ export interface SamplerEvents {
   spawn: [event: ProcessEvent];
   exec: [event: ProcessEvent];
   exit: [event: ExitEvent];
-  /** Once for each kind and role. The Summary has the strongest evidence. */
+  /** Once for each kind and role, and again if a note grows to a warning. The Summary has the strongest evidence. */
   finding: [finding: Finding];
   /** The last event of a capture that did not fail. */
   end: [summary: Summary];
@@ -166,9 +167,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     const subject = this.#subject;
     // A watched target starts being sampled before watch() returns.
     const target = subject.target instanceof Promise ? await subject.target : subject.target;
-    const capture = addon().capture({ ...target, intervalMs, cpuBudgetPercent, pss, processEvents }, () =>
-      this.#wake(),
-    );
+    const capture = addon().capture({ target, intervalMs, cpuBudgetPercent, pss, processEvents }, () => this.#wake());
     try {
       this.#capture = capture;
       this.#applyReference();
@@ -209,8 +208,8 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
 
   readonly #apply = (record: CaptureRecord): void => {
     if (record.type === 'missing' && !this.#subject.mustExist) return;
-    if (record.type === 'tick') this.#looks?.noteActivity();
     this.#analysis.apply(record);
+    if (record.type === 'tick') this.#looks?.noteActivity();
     this.#writer?.add(record);
   };
 

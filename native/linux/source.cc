@@ -188,7 +188,10 @@ bool LinuxSource::ended() const {
 Capabilities LinuxSource::capabilities() const {
   Features used = kernel_->features;
   used.processEvents = reconciler_.events() != Reconciler::Events::Off;
-  return used.toCapabilities();
+  Capabilities capabilities = used.toCapabilities();
+  capabilities.lightIntervalMs = Schedule::kLightIntervalMs;
+  capabilities.lightShare = Schedule::kLightShare;
+  return capabilities;
 }
 
 }  // namespace procscope
