@@ -32,7 +32,7 @@ void measure(const char* name, Pid treeSize) {
   SharedSnapshot snapshots(system);
   const WindowsFeatures features = WindowsFeatures::probe(system, snapshots, {});
   Options options;
-  options.pids = {1};
+  options.target = Pids{1};
   Tracker tracker;
   const Stopwatch clock;
   WindowsSource source(system, snapshots, features, options, tracker, clock);

@@ -3,33 +3,29 @@
 
 #include <algorithm>
 #include <memory>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "core/failure.h"
 #include "core/readings.h"
+#include "core/target.h"
 #include "core/tracker.h"
 
 namespace procscope {
 
-// A command that `launch` started. Its pid is the only target, and the capture ends with it.
-struct Command {
-  Pid launcher = 0;  // holds the command back until the first sample; 0 when it was spawned directly
-  Program program;
-};
-
 struct Options {
-  std::vector<Pid> pids;
-  std::optional<std::string> name;
-  std::optional<Command> command;
-  bool everything = false;  // every visible process
+  Target target;
   bool snapshot = false;    // one sample, with counters from birth
   bool pss = false;
   bool processEvents = true;
   double intervalMs = 100;
   double cpuBudgetPercent = 10;
+
+  // Null unless the target is of that kind.
+  const Command* command() const { return std::get_if<Command>(&target); }
+  const Named* named() const { return std::get_if<Named>(&target); }
+  const Everything* everything() const { return std::get_if<Everything>(&target); }
 };
 
 struct Capabilities {

@@ -45,7 +45,7 @@ std::vector<Pid> Admission::add(const std::vector<Pid>& pids, bool asRoots, cons
   reconciler_.drainEvents(search.nowMs);
 
   const auto belongs = [&](const Sighting& sighting) {
-    if (asRoots) return !sighting.stat->exited() || options_.command;
+    if (asRoots) return !sighting.stat->exited() || options_.command();
     const Tree::Process* const parent = tree_.parentOf(*sighting.stat);
     if (parent == nullptr) return false;
     const auto stat = parents.find(parent->pid);
@@ -102,9 +102,9 @@ Reconciler::Arrival Admission::arrivalOf(const Sighting& sighting, const Search&
   const double bornMs = static_cast<double>(startTicks - startTicks_.value_or(startTicks)) * kernel_.features.tickMs;
   const double previousMs = search.previousMs.value_or(0);
 
-  const auto& command = options_.command;
-  const bool isCommand = command && !search.previousMs && sighting.pid == options_.pids.front();
-  return {isNew || command.has_value(), isNew ? std::min(previousMs, bornMs) : previousMs, isCommand,
+  const Command* const command = options_.command();
+  const bool isCommand = command && !search.previousMs && sighting.pid == command->pid;
+  return {isNew || command != nullptr, isNew ? std::min(previousMs, bornMs) : previousMs, isCommand,
           isCommand && command->launcher != 0 ? &command->program : nullptr};
 }
 

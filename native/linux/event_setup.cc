@@ -30,7 +30,7 @@ const char* attachAll(Kernel& kernel, const Options& options, Tree& tree, Discov
     const ThreadIds threads = uncoveredThreads(kernel, tree, reconciler, leftOut);
     if (threads.empty()) return nullptr;
     // Half of the share is left for files, and for other samplers.
-    if (threads.size() > kernel.roomForEvents() / (options.command ? 1 : 2)) return "events-no-room";
+    if (threads.size() > kernel.roomForEvents() / (options.command() ? 1 : 2)) return "events-no-room";
     for (const auto& [id, tid] : threads) {
       const Attachment result = kernel.attachEvents(tid);
       if (result == Attachment::Refused) return "events-refused";
@@ -50,7 +50,7 @@ const char* attachAll(Kernel& kernel, const Options& options, Tree& tree, Discov
 const char* startProcessEvents(Kernel& kernel, const Options& options, Tree& tree, Discovery& discovery,
                                Admission& admission, Reconciler& reconciler) {
   using Events = Reconciler::Events;
-  if (options.name) return "events-by-name";
+  if (options.named()) return "events-by-name";
   if (!kernel.features.processEvents) return "events-refused";
 
   reconciler.setEvents(Events::Attaching);

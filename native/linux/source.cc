@@ -96,8 +96,8 @@ void LinuxSource::findNewProcesses(double nowMs, bool last) {
   const Admission::Search search{nowMs, std::exchange(searchedAtMs_, nowMs)};
   const ProcessId newestBefore = tree_.newestId();
   admission_.addChildren(discovery_.poll(nowMs, last), search);
-  if (options_.name) admission_.addRoots(discovery_.findNamed(*options_.name, nowMs, false), search);
-  if (options_.name && tree_.newestId() != newestBefore) linkRoots();
+  if (options_.named()) admission_.addRoots(discovery_.findNamed(options_.named()->name, nowMs, false), search);
+  if (options_.named() && tree_.newestId() != newestBefore) linkRoots();
   reconciler_.reconcile(nowMs);
 }
 
@@ -150,26 +150,27 @@ LinuxSource::LinuxSource(std::unique_ptr<Kernel> kernel, ProcessTable& table, co
       tree_(kernel_->features.tickMs),
       accounts_(kernel_->features.tickMs),
       discovery_(*kernel_, table, tree_),
-      reconciler_(*kernel_, tracker, clock, options.command ? options.command->launcher : 0, tree_, accounts_,
+      reconciler_(*kernel_, tracker, clock, options.command() ? options.command()->launcher : 0, tree_, accounts_,
                   schedule_, discovery_),
       admission_(*kernel_, options, tree_, discovery_, reconciler_) {}
 
 void LinuxSource::start() {
   std::vector<Pid> roots =
-      options_.name ? discovery_.findNamed(*options_.name, 0, true) : checkTargets(*kernel_, options_, tracker_);
-  if (options_.command && options_.command->launcher != 0) roots.push_back(options_.command->launcher);
+      options_.named() ? discovery_.findNamed(options_.named()->name, 0, true) : checkTargets(*kernel_, options_, tracker_);
+  if (options_.command() && options_.command()->launcher != 0) roots.push_back(options_.command()->launcher);
   admission_.addRoots(roots, {});
   if (!kernel_->features.children) admission_.addChildren({discovery_.searchAll()}, {});
   linkRoots();
   reconciler_.reconcile(0);
   // What was reaped while the tree was being found is mostly from before the capture, unless all of it is new.
-  settleAccounts(0, true, options_.command.has_value());
+  settleAccounts(0, true, options_.command() != nullptr);
   kernel_->throwIfShort();
 
-  for (const Pid pid : options_.pids) {
+  const Pids pids = pidsOf(options_.target);
+  for (const Pid pid : pids) {
     const Tree::Process* const target = tree_.withPid(pid);
-    if (target != nullptr && options_.pids.size() <= kMostPinnedTargets) schedule_.pin(target->id);
-    if (target != nullptr && options_.command) command_ = target->id;
+    if (target != nullptr && pids.size() <= kMostPinnedTargets) schedule_.pin(target->id);
+    if (target != nullptr && options_.command()) command_ = target->id;
   }
   if (options_.processEvents) {
     const char* const gap = startProcessEvents(*kernel_, options_, tree_, discovery_, admission_, reconciler_);
@@ -180,7 +181,7 @@ void LinuxSource::start() {
 }
 
 bool LinuxSource::ended() const {
-  if (command_ == kOutside) return reconciler_.aliveCount() == 0 && !options_.name;
+  if (command_ == kOutside) return reconciler_.aliveCount() == 0 && !options_.named();
   const Tree::Process* const command = tree_.find(command_);
   return command == nullptr || command->exited;
 }

@@ -27,27 +27,20 @@ inline Machine::Settings toSettings(const Napi::Object& from) {
   return settings;
 }
 
-// The kinds are those of NativeTarget in lib/sampling/addon.ts.
-inline void setTarget(Options& options, const Napi::Object& target) {
-  const std::string kind = toText(target.Get("kind"));
-  if (kind == "pids") {
-    options.pids = toPids(target.Get("pids"));
-  } else if (kind == "name") {
-    options.name = toText(target.Get("name"));
-  } else if (kind == "everything") {
-    options.everything = true;
-  } else if (kind == "command") {
-    options.pids = {target.Get("pid").As<Napi::Number>().Uint32Value()};
-    options.command = Command{target.Get("launcher").As<Napi::Number>().Uint32Value(),
-                              {toText(target.Get("name")), toText(target.Get("argv")).substr(0, kMaxArgvBytes)}};
-  } else {
-    throw std::invalid_argument("unknown kind of target: " + kind);
-  }
+inline Target toTarget(const Napi::Object& from) {
+  const std::string kind = toText(from.Get("kind"));
+  if (kind == "pids") return toPids(from.Get("pids"));
+  if (kind == "name") return Named{toText(from.Get("name"))};
+  if (kind == "everything") return Everything();
+  if (kind != "command") throw std::invalid_argument("unknown kind of target: " + kind);
+  return Command{from.Get("pid").As<Napi::Number>().Uint32Value(),
+                 from.Get("launcher").As<Napi::Number>().Uint32Value(),
+                 {toText(from.Get("name")), toText(from.Get("argv")).substr(0, kMaxArgvBytes)}};
 }
 
 inline Options toOptions(const Napi::Object& from) {
   Options options;
-  setTarget(options, from.Get("target").As<Napi::Object>());
+  options.target = toTarget(from.Get("target").As<Napi::Object>());
   options.snapshot = from.Get("snapshot").ToBoolean();
   options.pss = from.Get("pss").ToBoolean();
   options.processEvents = from.Get("processEvents").ToBoolean();

@@ -30,10 +30,10 @@ std::uint64_t createTimeOf(const ProcessHandle* handle) {
 
 void WindowsSource::start() {
   System& system = context_.system;
-  if (options_.name) foldedName_ = withoutExe(system.foldCase(*options_.name));
-  if (options_.command && options_.command->launcher != 0 && options_.processEvents &&
+  if (options_.named()) foldedName_ = withoutExe(system.foldCase(options_.named()->name));
+  if (options_.command() && options_.command()->launcher != 0 && options_.processEvents &&
       context_.features.processEvents) {
-    job_ = system.openJob(options_.command->launcher);
+    job_ = system.openJob(options_.command()->launcher);
     if (!job_) context_.tracker.gap("no-job");
   }
   readSnapshot(0, 0);
@@ -51,7 +51,7 @@ double WindowsSource::sample(bool last) {
     if (process->alive()) process->poll(totals || last);
   }
   // The end of a command is not left for a snapshot to find.
-  WindowsProcess* const command = options_.command ? find(options_.pids.front()) : nullptr;
+  WindowsProcess* const command = options_.command() ? find(options_.command()->pid) : nullptr;
   if (command != nullptr && command->alive() && command->hasExited()) command->finish();
 
   const double gapMs = std::max(0.9 * options_.intervalMs, context_.features.handleTimes ? kSnapshotGapMs : 0);
@@ -63,12 +63,12 @@ double WindowsSource::sample(bool last) {
 }
 
 bool WindowsSource::ended() const {
-  if (options_.command) {
-    const WindowsProcess* const command = find(options_.pids.front());
+  if (options_.command()) {
+    const WindowsProcess* const command = find(options_.command()->pid);
     return command == nullptr || !command->alive();
   }
   // The last of those that have ended may have started a child.
-  return members_.empty() && !options_.name;
+  return members_.empty() && !options_.named();
 }
 
 Capabilities WindowsSource::capabilities() const {
@@ -130,12 +130,12 @@ void WindowsSource::applySnapshot(const Snapshot& snapshot, double takenAtMs) {
 bool WindowsSource::isUnidentified(const WindowsProcess& process) const { return job_ && process.createTime == 0; }
 
 bool WindowsSource::couldBeNewcomer(const ProcessEntry& entry) const {
-  const WindowsProcess* const command = find(options_.pids.front());
+  const WindowsProcess* const command = find(options_.command()->pid);
   return command != nullptr && entry.createTime() >= command->createTime && job_->contains(entry.pid());
 }
 
 void WindowsSource::checkTargets(const Snapshot& snapshot) {
-  for (const Pid pid : options_.pids) {
+  for (const Pid pid : targets_) {
     Pid owner = 0;
     for (const ProcessEntry& entry : snapshot.processes()) {
       if (entry.pid() == pid) owner = pid;
@@ -153,10 +153,8 @@ void WindowsSource::checkTargets(const Snapshot& snapshot) {
 }
 
 bool WindowsSource::isRoot(const Snapshot& snapshot, const ProcessEntry& entry) {
-  if (!started_ && (options_.everything || std::count(options_.pids.begin(), options_.pids.end(), entry.pid()) > 0)) {
-    return true;
-  }
-  if (!options_.name || entry.pid() == context_.system.ownPid()) return false;
+  if (!started_ && (options_.everything() || std::count(targets_.begin(), targets_.end(), entry.pid()) > 0)) return true;
+  if (!options_.named() || entry.pid() == context_.system.ownPid()) return false;
   // A name never changes, so each process is compared once.
   const auto [compared, isNew] = comparedNames_.try_emplace(entry.pid(), entry.createTime());
   if (!isNew && std::exchange(compared->second, entry.createTime()) == entry.createTime()) return false;
@@ -232,12 +230,12 @@ void WindowsSource::admitNewcomers() {
 WindowsProcess& WindowsSource::admit(Pid pid, Pid ppid, std::uint64_t createTime, Program program,
                                      std::unique_ptr<ProcessHandle> handle) {
   WindowsProcess* const parent = parentOf(ppid, createTime);
-  if (options_.command && !started_ && pid == options_.pids.front()) {
+  if (options_.command() && !started_ && pid == options_.command()->pid) {
     ppid = context_.system.ownPid();  // the launcher is invisible
-    program.argv = options_.command->program.argv;
+    program.argv = options_.command()->program.argv;
   }
   // There is no exec here, so whatever the first snapshot did not show is new.
-  const bool fromBirth = started_ || options_.snapshot || options_.command;
+  const bool fromBirth = started_ || options_.snapshot || options_.command();
   Birth birth{pid, ppid, parent ? parent->tracked : nullptr, std::move(program), context_.nowMs, fromBirth};
   auto& process = members_[pid];
   process = std::make_unique<WindowsProcess>(context_, std::move(birth), createTime, std::move(handle), searchedAtMs_);

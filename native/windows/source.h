@@ -45,6 +45,7 @@ class WindowsSource final : public Source {
   WindowsContext context_;
   SharedSnapshot& snapshots_;
   const Options& options_;
+  const Pids targets_ = pidsOf(options_.target);
   const Stopwatch& clock_;
   std::string foldedName_;
   // One that has ended stays until a later snapshot has been searched for its children.

@@ -49,9 +49,9 @@ void follow(FuzzedDataProvider input) {
   FuzzedWindows system(input);
   system.refusedPid = input.ConsumeIntegralInRange<Pid>(0, 7);
   Options options;
-  options.pids = {1};
-  if (input.ConsumeBool()) options.name = "a";
-  if (input.ConsumeBool()) options.command = Command{2, {}};
+  options.target = Pids{1};
+  if (input.ConsumeBool()) options.target = Named{"a"};
+  if (input.ConsumeBool()) options.target = Command{1, 2, {}};
   const bool rich = input.ConsumeBool();
   const WindowsFeatures features{rich, rich, rich, rich, rich, rich, rich};
   SharedSnapshot snapshots(system);

@@ -14,7 +14,7 @@ struct Decoded {
   std::vector<std::string> texts;
 };
 
-inline std::vector<Decoded> decode(const RecordWriter& batch, Record wanted) {
+inline std::vector<Decoded> decode(const RecordWriter& batch, std::optional<Record> wanted = std::nullopt) {
   // The count of numbers and of texts, for each kind.
   constexpr std::size_t kProcess = 2 + kColumnCount<ProcessReading>, kThread = 2 + kColumnCount<ThreadReading>;
   constexpr std::size_t kShapes[][2] = {{4, 1}, {2, 1},       {6, 2}, {2, 2}, {3, 0},  {kProcess, 0}, {4, 0},
@@ -30,7 +30,7 @@ inline std::vector<Decoded> decode(const RecordWriter& batch, Record wanted) {
       record.texts.emplace_back(reinterpret_cast<const char*>(word), length);
       word += (length + 7) / 8;
     }
-    if (record.kind == wanted) records.push_back(std::move(record));
+    if (!wanted || record.kind == wanted) records.push_back(std::move(record));
   }
   return records;
 }

@@ -44,7 +44,7 @@ struct WindowsRig {
 
 inline Options watching(std::vector<Pid> pids, bool snapshot = false) {
   Options options;
-  options.pids = std::move(pids);
+  options.target = std::move(pids);
   options.snapshot = snapshot;
   options.intervalMs = 1e9;
   return options;
@@ -173,8 +173,8 @@ TEST("windows: a job's total is exact, with what no member was credited with as 
   FakeWindows system;
   FakeProcess& command = system.add({100, 4, 1, u"make.exe"});
   system.add({50, 4, 1, u"other.exe", 100});
-  Options options = watching({100});
-  options.command = Command{4, {"make.exe", "make all"}};
+  Options options = watching({});
+  options.target = Command{100, 4, {"make.exe", "make all"}};
   WindowsRig rig(system, options);
 
   system.add({104, 100, 2, u"cl.exe", 40}).exitCode = 0;
@@ -197,8 +197,8 @@ TEST("windows: a newcomer that could not be opened brings in no stranger by its 
   FakeWindows system;
   system.add({100, 4, 1000, u"make.exe"});
   system.add({60, 108, 5, u"explorer.exe", 500'000});
-  Options options = watching({100});
-  options.command = Command{4, {}};
+  Options options = watching({});
+  options.target = Command{100, 4, {}};
   WindowsRig rig(system, options);
   for (const Pid pid : {108u, 112u, 116u}) system.newcomers.push_back({pid, 0, {}, nullptr});
   system.add({system.escapedPid = 112, 8, 2000, u"outsider.exe", 700});
@@ -227,8 +227,8 @@ TEST("windows: a stall within a sample is not charged as its cost (case 20)") {
 TEST("windows: a process that left the job, or that cannot be opened, is followed and raises a gap") {
   FakeWindows system;
   system.add({100, 4, 1});
-  Options options = watching({100});
-  options.command = Command{4, {}};
+  Options options = watching({});
+  options.target = Command{100, 4, {}};
   WindowsRig rig(system, options);
   system.add({system.escapedPid = 104, 100, 2});
   rig.sample(true);
@@ -244,8 +244,8 @@ TEST("windows: a process that left the job, or that cannot be opened, is followe
 TEST("windows: a command line that could not be read at birth is read again") {
   FakeWindows system;
   system.add({100, 4, 1});
-  Options options = watching({100});
-  options.command = Command{4, {}};
+  Options options = watching({});
+  options.target = Command{100, 4, {}};
   WindowsRig rig(system, options);
   rig.features.commandLines = true;
   system.add({104, 100, 2});
@@ -259,7 +259,7 @@ TEST("windows: a name matches whatever its case and .exe") {
   system.add({100, 4, 1, u"Nomad.EXE"});
   system.add({104, 4, 1, u"nomad-helper.exe"});
   Options options = watching({});
-  options.name = "NOMAD";
+  options.target = Named{"NOMAD"};
   CHECK(WindowsRig(system, options).spawned() == Pids{100});
 }
 

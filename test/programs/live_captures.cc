@@ -27,8 +27,8 @@ int main(int, char** argv) {
     options.cpuBudgetPercent = 100;
     options.snapshot = kind == 0;
     options.processEvents = options.pss = kind == 1;
-    if (kind == 2) options.name = "subject";
-    if (kind != 2) options.pids = {static_cast<Pid>(root)};
+    if (kind == 2) options.target = Named{"subject"};
+    if (kind != 2) options.target = Pids{static_cast<Pid>(root)};
     for (int round = 0; !over; ++round) {
       Capture capture(machine, options, [] {});
       RecordWriter batch;

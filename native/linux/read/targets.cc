@@ -6,7 +6,7 @@ namespace procscope {
 
 std::vector<Pid> checkTargets(Kernel& kernel, const Options& options, Tracker& tracker) {
   std::vector<Pid> targets;
-  for (const Pid pid : options.pids) {
+  for (const Pid pid : pidsOf(options.target)) {
     const auto stat = kernel.readStat(pid);
     // /proc answers for a thread id too, though it lists none.
     const double owner = stat ? kernel.readStatus(pid, 0).tgid : kUnknown;
@@ -18,7 +18,7 @@ std::vector<Pid> checkTargets(Kernel& kernel, const Options& options, Tracker& t
       tracker.missing(pid, "ERR_ACCESS_DENIED");
     } else if (!std::isnan(owner) && owner != pid) {
       tracker.missing(pid, "ERR_NOT_A_PROCESS", static_cast<Pid>(owner));
-    } else if (!stat || (stat->exited() && !options.command)) {
+    } else if (!stat || (stat->exited() && !options.command())) {
       tracker.missing(pid, "ERR_NO_SUCH_PROCESS");
     } else {
       targets.push_back(pid);

@@ -1,0 +1,39 @@
+// What a capture follows. The kinds are those of NativeTarget in lib/sampling/addon.ts.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "core/readings.h"
+
+namespace procscope {
+
+using Pids = std::vector<Pid>;
+
+// Every process with that name, also those that start later.
+struct Named {
+  std::string name;
+};
+
+// A command that `launch` started. The capture ends with it.
+struct Command {
+  Pid pid = 0;
+  Pid launcher = 0;  // holds the command back until the first sample; 0 when it was spawned directly
+  Program program;
+};
+
+// Every visible process.
+struct Everything {};
+
+using Target = std::variant<Pids, Named, Command, Everything>;
+
+// Those that the target names by pid.
+inline Pids pidsOf(const Target& target) {
+  if (const auto* const command = std::get_if<Command>(&target)) return {command->pid};
+  const auto* const pids = std::get_if<Pids>(&target);
+  return pids != nullptr ? *pids : Pids();
+}
+
+}  // namespace procscope
