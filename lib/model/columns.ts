@@ -32,7 +32,7 @@ export const isCumulative = (kind: ColumnKind): boolean => isTime(kind) || kind 
 export function columnsOf<Row extends object>(table: (next: ColumnReader) => Row): Column<Row>[] {
   // Each column is given its own kind for a value.
   const kinds = table(new Proxy({} as ColumnReader, { get: (_, kind) => () => kind }));
-  return Object.entries(kinds).map(([name, kind]) => ({ name, kind }) as Column<Row>);
+  return Object.entries(kinds as Record<string, ColumnKind>).map(([name, kind]) => ({ name, kind }) as Column<Row>);
 }
 
 /** Reads rows of numbers in which NaN is unknown. */

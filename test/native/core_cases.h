@@ -47,6 +47,23 @@ TEST("meter: starts at the first reading, never falls, and keeps the split withi
   CHECK(meter.cpu().totalMs == 100 && meter.cpu().userMs == 10 && meter.cpu().kernelMs == 90);
 }
 
+TEST("meter: a count starts when it is first known and never falls, and a gauge is passed on as it is") {
+  Meter<ProcessReading> meter(false);
+  const auto after = [&meter](double pageFaults, double rssBytes) {
+    ProcessReading reading;
+    reading.pageFaults = pageFaults;
+    reading.rssBytes = rssBytes;
+    meter.update(reading, 0);
+    RecordWriter out;
+    meter.writeIfChanged(out, Record::Process, 1);
+    return decode(out, Record::Process);
+  };
+  CHECK(std::isnan(after(kUnknown, 70).at(0)["pageFaults"]));
+  CHECK(after(100, 70).at(0)["pageFaults"] == 0 && after(105, 70).at(0)["pageFaults"] == 5);
+  CHECK(after(90, 70).empty() && after(kUnknown, 70).empty());
+  CHECK(after(105, 13).at(0)["rssBytes"] == 13 && std::isnan(after(105, kUnknown).at(0)["rssBytes"]));
+}
+
 TEST("tracker: writes nothing but the tick for what did not change") {
   Tracker tracker;
   RecordWriter out;

@@ -12,6 +12,16 @@ struct Decoded {
   Record kind;
   std::vector<double> numbers;
   std::vector<std::string> texts;
+
+  // A column of a Process or Thread record, which follows its id and sinceMs.
+  double operator[](const std::string& name) const {
+    const auto find = [&](const auto& columns) {
+      std::size_t i = 0;
+      while (name != columns.at(i).name) ++i;
+      return numbers.at(2 + i);
+    };
+    return kind == Record::Process ? find(ProcessReading().columns()) : find(ThreadReading().columns());
+  }
 };
 
 inline std::vector<Decoded> decode(const RecordWriter& batch, Record wanted) {

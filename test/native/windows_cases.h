@@ -113,17 +113,20 @@ TEST("windows: gives exact values past 32 bits, and every counter (case 19)") {
   WindowsRig rig(system, watching({100}, true));
   const double huge = static_cast<double>(big);
   CHECK(rig.records(Record::Spawn)[0].texts == std::vector<std::string>{"é😀\xef\xbf\xbd.exe", "app.exe serve"});
-  const auto process = rig.records(Record::Process)[0].numbers;
-  CHECK(process[3] == 2 * huge + 1 && process[4] == huge && process[7] == huge && process[9] == 2 * huge);
-  CHECK(std::vector<double>(process.begin() + 10, process.end()) == std::vector<double>{700, 3, 14, 15, 11, 12, 16});
+  const Decoded process = rig.records(Record::Process)[0];
+  CHECK(process["cpuMs"] == 2 * huge + 1 && process["userMs"] == huge);
+  CHECK(process["rssBytes"] == huge && process["privateBytes"] == 2 * huge);
+  CHECK(process["pageFaults"] == 700 && process["majorPageFaults"] == 3);
+  CHECK(process["readBytes"] == 14 && process["writeBytes"] == 15 && process["otherBytes"] == 16);
+  CHECK(process["readCalls"] == 11 && process["writeCalls"] == 12);
   CHECK(rig.records(Record::ThreadInfo)[0].texts == std::vector<std::string>{"thread-7", "WrQueue"});
-  const auto thread = rig.records(Record::Thread)[0].numbers;
-  CHECK(thread[2] == static_cast<double>(State::Sleeping) && thread[4] == huge && thread[5] == 5);
+  const Decoded thread = rig.records(Record::Thread)[0];
+  CHECK(thread["state"] == static_cast<double>(State::Sleeping) && thread["userMs"] == huge && thread["kernelMs"] == 5);
 
   system.processes[100]->threads[0] = {7, big, 5, 3, 5, 5};
   rig.sample(true);
-  const auto later = rig.records(Record::Thread)[0].numbers;
-  CHECK(later[2] == static_cast<double>(State::Stopped) && later[7] == 4294967299.0);
+  const Decoded later = rig.records(Record::Thread)[0];
+  CHECK(later["state"] == static_cast<double>(State::Stopped) && later["contextSwitches"] == 4294967299.0);
 }
 
 TEST("windows: names the process of a thread id, and a target that is gone (cases 18, 24)") {
