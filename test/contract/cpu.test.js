@@ -37,7 +37,7 @@ describe('CPU time', () => {
 
     t.assertBetween(t.roleNamed(summary, 'subject as-old').cpuMs, 0, 60, 'the older one');
     t.assertBetween(t.roleNamed(summary, 'subject as-new').cpuMs, 250 - slackMs, 330, 'the newborn');
-    for (const { cpuPercent } of sampler.seen.sample) assert.ok(cpuPercent <= 115, `${cpuPercent}%`);
+    t.assertHighestRate(sampler.seen.sample, 15, 115);
   });
 
   it('keeps rates right while the event loop blocks (case 15)', async () => {
@@ -49,8 +49,7 @@ describe('CPU time', () => {
     const summary = await sampler.stop();
 
     assert.ok(summary.sampling.samples > 40, 'sampling went on');
-    const rates = sampler.seen.sample.map((sample) => sample.cpuPercent).filter((rate) => rate !== null);
-    t.assertBetween(Math.max(...rates), 30, sources.cpuClock ? 110 : 130, 'the highest rate');
+    t.assertHighestRate(sampler.seen.sample, 30, sources.cpuClock ? 110 : 130);
   });
 
   it('adds up a thread at 30% duty when sampled every millisecond (case 17)', async () => {
@@ -63,10 +62,7 @@ describe('CPU time', () => {
     assertNear(readings.at(-1), clockMs, "the thread's readings");
     assertNear(summary.cpuMs, clockMs, 'the total');
     t.assertNeverFalls(samples);
-    for (const { timeMs, cpuPercent } of samples) {
-      assert.equal(cpuPercent === null, timeMs - samples[0].timeMs < 12 * clockStepMs, `the rate at ${timeMs} ms`);
-      assert.ok(cpuPercent <= 110, `${cpuPercent}% at ${timeMs} ms`);
-    }
+    t.assertHighestRate(samples, 15, 110);
   });
 
   it('notices a process that wakes after a long sleep, without a spike in the rate', async () => {
@@ -79,7 +75,7 @@ describe('CPU time', () => {
     await sampler.find(pid, ({ cpuMs }) => cpuMs >= 400 - slackMs);
 
     assertNear((await sampler.stop()).cpuMs, 400, 'the total');
-    for (const { cpuPercent } of sampler.seen.sample) assert.ok(cpuPercent <= 130, `${cpuPercent}%`);
+    t.assertHighestRate(sampler.seen.sample, 30, 130);
   });
 
   it("spreads each role's time over a timeline that adds up", async () => {

@@ -107,7 +107,7 @@ describe('following a tree', () => {
       await t.until(() => sampler.seen.exit.length > run);
     }
     assert.deepEqual((await sampler.stop()).processes, { total: 2, peak: 1, complete: false });
-    for (const { cpuPercent } of sampler.seen.sample) assert.ok(cpuPercent <= 140, `${cpuPercent}% for one thread`);
+    t.assertHighestRate(sampler.seen.sample, 30, 140);
   });
 
   it('reads memory, faults and I/O', async () => {

@@ -10,16 +10,16 @@ const { withFault } = require('../support/programs');
 
 async function sampleBusyChild({ launch }, file) {
   const sampler = launch(file, ['thread', '[', 'name', 'worker', 'burn', '500', ']', 'join'], { intervalMs: 10 });
-  const rates = [];
+  const samples = [];
   const startedAt = Date.now();
-  sampler.on('sample', ({ cpuPercent }) => rates.push(cpuPercent));
-  return { summary: await sampler.done, highestRate: Math.max(...rates), wallMs: Date.now() - startedAt };
+  sampler.on('sample', (sample) => samples.push(sample));
+  return { summary: await sampler.done, samples, wallMs: Date.now() - startedAt };
 }
 
-function assertBusyChild({ summary, highestRate }) {
+function assertBusyChild({ summary, samples }) {
   t.assertBetween(summary.cpuMs, 480, 530, 'the total');
   t.assertBetween(summary.durationMs, 480, 10_000, 'the duration');
-  t.assertBetween(highestRate, 30, 130, 'the highest rate');
+  t.assertHighestRate(samples, 30, 130);
   assert.deepEqual([summary.threads[0].name, summary.processes.total], ['worker', 1]);
 }
 
@@ -73,7 +73,7 @@ describe('the host', () => {
     const after = samples.findIndex((sample, i) => sample.timeMs - samples[i - 1]?.timeMs > 4900);
     assert.ok(after > 0 && sampling.late >= 1);
     assert.ok(samples.slice(after).filter(({ timeMs }) => timeMs < samples[after].timeMs + 50).length <= 7);
-    for (const { cpuPercent } of samples) assert.ok(cpuPercent <= 130, `${cpuPercent}%`);
+    t.assertHighestRate(samples, 30, 130);
   });
 
   it('can still open files under ulimit -n 64, and gets its descriptors back (case 23)', async () => {

@@ -12,17 +12,17 @@ async function watchChildren({ watch }, [processEvents, file, ...args]) {
   const sampler = watch(root, { intervalMs: 10, processEvents });
   const events = [];
   const released = new Set();
-  let highestRate = 0;
+  const samples = [];
   for (const name of ['spawn', 'exit'])
     sampler.on(name, ({ pid, id }) => pid !== root.pid && events.push([name, pid, id]));
   sampler.once('sample', () => root.stdin.write('\n'));
-  sampler.on('sample', ({ active, cpuPercent }) => {
-    highestRate = Math.max(highestRate, cpuPercent);
-    for (const { id, pid, cpuMs } of active) {
+  sampler.on('sample', (sample) => {
+    samples.push(sample);
+    for (const { id, pid, cpuMs } of sample.active) {
       if (pid !== root.pid && cpuMs >= 80 && !released.has(id) && released.add(id)) root.stdin.write('\n');
     }
   });
-  return { summary: await sampler.done, events, highestRate };
+  return { summary: await sampler.done, events, samples };
 }
 
 describe('in namespaces', () => {
@@ -49,7 +49,7 @@ describe('in namespaces', () => {
       it('takes the same pid with a new start time for an exit and a new process (case 7)', async () => {
         const child = (ms) => `next-pid 500 fork [ burn ${ms} wait ] reap`;
         const script = `wait ${child(300)} ${child(100)} ${child(200)} sleep 200`;
-        const { events, summary, highestRate } = await t.inNode(watchChildren, {
+        const { events, summary, samples } = await t.inNode(watchChildren, {
           wrapper: UNSHARE,
           input: [processEvents, t.SUBJECT, ...t.steps(script)],
         });
@@ -61,7 +61,7 @@ describe('in namespaces', () => {
           ]),
         );
         t.assertBetween(summary.cpuMs, 570, 630, 'the total');
-        t.assertBetween(highestRate, 0, 140, 'the highest rate');
+        t.assertHighestRate(samples, 30, 140);
       });
 
       it('counts a newborn from birth when the boot time is a container’s (case 8)', async () => {

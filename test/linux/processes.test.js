@@ -57,7 +57,7 @@ describe('Linux processes', () => {
     const found = await sampler.find(root.pid, ({ cpuMs, rssBytes }) => cpuMs > 300 && rssBytes > 78e6);
     assert.deepEqual([found.state, found.threadCount, sampler.seen.exit], ['running', 1, []]);
     assert.equal((await snapshot(root)).processes[0].role, 'subject alloc');
-    t.assertBetween(Math.max(...sampler.seen.sample.map(({ cpuPercent }) => cpuPercent)), 40, 130, 'its rate');
+    t.assertHighestRate(sampler.seen.sample, 40, 130);
   });
 
   it('names the process of a thread id (case 18)', async () => {

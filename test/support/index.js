@@ -198,6 +198,22 @@ function assertNeverFalls(samples) {
   }
 }
 
+/** Takes all of a capture's samples. Each has a rate once it can span 12 clock steps, and the highest is within bounds. */
+function assertHighestRate(samples, least, most) {
+  const unknownMs = 12 * procscope.capabilities().clockStepMs;
+  let highest = null;
+  for (const { timeMs, cpuPercent } of samples) {
+    const what = `the rate at ${timeMs} ms`;
+    if (timeMs - samples[0].timeMs < unknownMs) {
+      assert.equal(cpuPercent, null, what);
+    } else {
+      assertBetween(cpuPercent, 0, most, what);
+      highest = Math.max(highest, cpuPercent);
+    }
+  }
+  assertBetween(highest, least, most, 'the highest rate');
+}
+
 /** Skips a test that this machine cannot run. CI's machine must run them all. */
 function requires(test, available, what) {
   if (available) return;
@@ -223,6 +239,7 @@ module.exports = {
   WINDOWS,
   afterTest,
   assertBetween,
+  assertHighestRate,
   assertNeverFalls,
   assertWithin,
   childrenOf,
