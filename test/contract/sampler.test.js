@@ -113,10 +113,21 @@ describe('Sampler', () => {
   });
 
   it('slows down past its CPU budget, and says so', async () => {
-    const sampler = await t.watching(t.start('hold'), { intervalMs: 1, cpuBudgetPercent: 0.7 });
-    await t.until(() => sampler.summary().sampling.throttled > 3 && sampler.summary().durationMs > 1500);
-    const { sampling, durationMs } = await sampler.stop();
-    assert.ok(sampling.samples < 0.9 * durationMs, `${sampling.samples} samples in ${durationMs} ms`);
+    const child = t.start('hold');
+    const free = await t.watching(child, { intervalMs: 1, cpuBudgetPercent: 100 });
+    const held = await t.watching(child, { intervalMs: 1, cpuBudgetPercent: 0.7 });
+    const firstMs = held.summary().sampling.cpuMs;
+    await t.until(() => held.summary().sampling.throttled > 3 && held.summary().durationMs > 1500);
+    // The first sample is free, and a second's budget is there from the start. The rest is paid off before it goes on.
+    const spentMs = held.summary().sampling.cpuMs - firstMs;
+    await held.sampled(2);
+    t.assertBetween(spentMs, 1, 0.007 * (held.summary().durationMs + 1000), 'its cost');
+
+    // A slow machine also takes fewer samples, so the measure is a sampler beside it.
+    const [slow, fast] = await Promise.all([held.stop(), free.stop()]);
+    const pace = ({ sampling, durationMs }) => sampling.samples / durationMs;
+    t.assertBetween(pace(slow), 0, 0.9 * Math.min(1, pace(fast)), 'samples for each millisecond');
+    assert.equal(fast.sampling.throttled, 0);
   });
 
   it('runs beside others that watch the same tree', async () => {
