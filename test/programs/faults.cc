@@ -2,10 +2,14 @@
 //   espipe      pread fails on /proc
 //   clock-jump  the wall clock leaps an hour ahead each time 200 ms have passed
 //   wsl1        /proc and uname are as WSL 1 is reported to have them, and other processes' clocks are missing
+//   96-cpus     there are 96 processors, and the last is the one that this process is bound to
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <linux/perf_event.h>
+#include <sched.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/utsname.h>
 #include <sys/vfs.h>
@@ -20,6 +24,8 @@
 #include <string>
 
 namespace {
+
+constexpr int kProcessors = 96;
 
 bool wanted(const char* fault) {
   const char* const chosen = std::getenv("FAULT");
@@ -104,6 +110,31 @@ extern "C" int clock_gettime(clockid_t clock, timespec* time) {
   const int result = next(clock < 0 && wanted("wsl1") ? 1000 : clock, time);
   if (clock == CLOCK_REALTIME) time->tv_sec += leapSeconds();
   return result;
+}
+
+extern "C" long sysconf(int name) {
+  static const auto next = original(sysconf, "sysconf");
+  return (name == _SC_NPROCESSORS_CONF || name == _SC_NPROCESSORS_ONLN) && wanted("96-cpus") ? kProcessors : next(name);
+}
+
+extern "C" long syscall(long number, ...) {
+  static const auto next = original(syscall, "syscall");
+  va_list rest;
+  va_start(rest, number);
+  long words[6];
+  for (long& word : words) word = va_arg(rest, long);
+  va_end(rest);
+
+  perf_event_attr attributes{};
+  const auto processor = static_cast<int>(words[2]);
+  if (number == SYS_perf_event_open && wanted("96-cpus") && processor >= 0 && processor < kProcessors) {
+    // The others get a real event, with a real ring, that never reports.
+    attributes = *reinterpret_cast<const perf_event_attr*>(words[0]);
+    if (processor != kProcessors - 1) attributes.disabled = 1;
+    words[0] = reinterpret_cast<long>(&attributes);
+    words[2] = sched_getcpu();
+  }
+  return next(number, words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 
 extern "C" int gettimeofday(timeval* time, void*) {
