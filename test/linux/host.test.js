@@ -2,7 +2,6 @@
 const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const fs = require('node:fs');
-const path = require('node:path');
 const { setTimeout: delay } = require('node:timers/promises');
 const { capabilities } = require('../..');
 const t = require('../support');
@@ -21,6 +20,31 @@ function assertBusyChild({ summary, samples }) {
   t.assertBetween(summary.durationMs, 480, 10_000, 'the duration');
   t.assertHighestRate(samples, 30, 130);
   assert.deepEqual([summary.threads[0].name, summary.processes.total], ['worker', 1]);
+}
+
+/** For inNode: counts the sampling thread's reads while a tree goes from new to idle, and is swept. */
+async function countIdleReads({ watch }, [root, options]) {
+  const fs = require('node:fs');
+  const t = require(`${root}/test/support`);
+  const tree = t.start('repeat 50 [ fork [ thread [ say ready hold ] hold ] ] hold');
+  const threadsOf = (pid) => fs.readdirSync(`/proc/${pid}/task`);
+  await t.until(() => tree.lines.length === 50);
+  const tids = [tree.pid, ...tree.lines.flatMap(([, pid]) => threadsOf(pid))];
+  await t.until(() => tids.every((tid) => t.statFields(tid)[0] === 'S'));
+
+  const sampler = watch(tree, options);
+  const reach = async (ms) => {
+    for await (const { timeMs } of sampler) if (timeMs > ms) return;
+  };
+  await reach(100);
+  const tid = threadsOf('self').find((id) => fs.readFileSync(`/proc/self/task/${id}/comm`, 'utf8') === 'procscope\n');
+  const reads = () => Number(/syscr: (\d+)/.exec(fs.readFileSync(`/proc/self/task/${tid}/io`, 'utf8'))[1]);
+  const [startMs, before] = [performance.now(), reads()];
+  await reach(1900);
+  const result = { reads: reads() - before, spanMs: performance.now() - startMs };
+  const { processes } = await sampler.stop();
+  await t.cleanUp();
+  return { ...result, total: processes.total };
 }
 
 describe('the host', () => {
@@ -118,23 +142,18 @@ describe('the host', () => {
 
   it('reads no file of an idle process', async function () {
     t.requires(this, capabilities().sources.cpuClock && capabilities().sources.io, 'CPU clocks and /proc/PID/io');
-    const root = t.start('repeat 50 [ fork [ thread [ hold ] say ready hold ] ] hold');
-    await t.until(() => root.lines.length === 50);
-    const sampler = await t.watching(root);
-    const tid = fs
-      .readdirSync('/proc/self/task')
-      .find((id) => fs.readFileSync(`/proc/self/task/${id}/comm`, 'utf8') === 'procscope\n');
-    const reads = () =>
-      Number(/syscr: (\d+)/.exec(fs.readFileSync(path.join('/proc/self/task', tid, 'io'), 'utf8'))[1]);
-    await sampler.sampled(10);
-    const [readsBefore, samplesBefore] = [reads(), sampler.seen.sample.length];
-    await sampler.sampled(130);
-    // One read of loadavg on each tick, and one of stat for each stranger that starts.
-    t.assertBetween(
-      (reads() - readsBefore) / (sampler.seen.sample.length - samplesBefore),
-      0,
-      2,
-      'reads for each sample',
-    );
+    // Outside a namespace, each stranger that starts costs a read, and pids that wrap round cost a search of the tree.
+    t.requiresNamespaces(this);
+    const ways = [
+      { intervalMs: 10, processEvents: false },
+      { intervalMs: 50, processEvents: true },
+    ];
+    await t.each(ways, async (options) => {
+      const input = [t.ROOT, options];
+      const { reads, spanMs, total } = await t.inNode(countIdleReads, { wrapper: t.IN_PID_NAMESPACE, input });
+      assert.equal(total, 51);
+      // At most loadavg on each tick. One read of each process would be 51 more.
+      t.assertBetween(reads, 0, spanMs / options.intervalMs + 2, 'the number of reads');
+    });
   });
 });

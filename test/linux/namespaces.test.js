@@ -1,6 +1,5 @@
 // Cases that need a PID namespace or a /proc mount of their own.
 const assert = require('node:assert/strict');
-const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const t = require('../support');
 
@@ -27,7 +26,7 @@ async function watchChildren({ watch }, [processEvents, file, ...args]) {
 
 describe('in namespaces', () => {
   beforeEach(function () {
-    t.requires(this, spawnSync(UNSHARE[0], [...UNSHARE.slice(1), 'true']).status === 0, 'root, to make namespaces');
+    t.requiresNamespaces(this);
   });
 
   for (const processEvents of [true, false]) {

@@ -1,6 +1,6 @@
 // What most tests need. Whatever is started or created here is ended or removed after the test.
 const assert = require('node:assert/strict');
-const { spawn } = require('node:child_process');
+const { spawn, spawnSync } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const os = require('node:os');
@@ -37,6 +37,12 @@ async function until(condition, what = String(condition)) {
     if (value) return value;
   }
   assert.fail(`gave up waiting for ${what}`);
+}
+
+/** Checks independent cases at the same time. All have ended before it fails, so none starts anything after its test. */
+async function each(cases, check) {
+  const failure = (await Promise.allSettled(cases.map(check))).find(({ status }) => status === 'rejected');
+  if (failure) throw failure.reason;
 }
 
 /** Steps for test/programs/subject.cc. */
@@ -222,6 +228,12 @@ function requires(test, available, what) {
   test.skip();
 }
 
+let namespacesWork;
+function requiresNamespaces(test) {
+  const [file, ...args] = IN_PID_NAMESPACE;
+  requires(test, (namespacesWork ??= spawnSync(file, [...args, 'true']).status === 0), 'root, to make namespaces');
+}
+
 /** Stress tests have a quick form for CI, and a long one. */
 const scaled = (quick, long) => (process.env.PROCSCOPE_LONG ? long : quick);
 /** For fast-check. A long run takes a new seed, which a failure prints. */
@@ -247,12 +259,14 @@ module.exports = {
   cli,
   converse,
   copyPackage,
+  each,
   finished,
   inNode,
   killQuietly,
   launching,
   observe,
   requires,
+  requiresNamespaces,
   roleNamed,
   scaled,
   scratchFolder,
