@@ -57,8 +57,8 @@ describe('procscope run', () => {
   it('leaves an existing output alone when it has nothing to write', async () => {
     const json = path.join(t.scratchFolder(), 'summary.json');
     fs.writeFileSync(json, 'precious');
-    await t.cli(['run', '--json', json, '--', 'no-such-program-here']);
-    assert.equal(fs.readFileSync(json, 'utf8'), 'precious');
+    const { status } = await t.cli(['run', '--json', json, '--', 'no-such-program-here']);
+    assert.deepEqual([status, fs.readFileSync(json, 'utf8')], [127, 'precious']);
   });
 });
 

@@ -1,4 +1,5 @@
 const assert = require('node:assert/strict');
+const { once } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
 const { text } = require('node:stream/consumers');
@@ -60,12 +61,15 @@ describe('launch', () => {
   });
 
   it('ends with the command, and neither waits for nor kills what that left running', async () => {
-    const sampler = t.launching('spawn [ say child hold ] wait');
+    const sampler = t.launching('spawn [ repeat 3000 [ say child sleep 10 ] ] wait');
     const [pid] = await sampler.heard('child');
     await sampler.find(pid);
     sampler.proceed();
     assert.equal((await sampler.done).exitCode, 0);
-    assert.equal(process.kill(pid, 0), true);
+    t.afterTest(() => t.killQuietly(pid));
+    // Signal 0 would also reach a process that is dying, or a zombie.
+    const heard = sampler.lines.length;
+    await t.until(() => sampler.lines.length > heard + 5, 'the child to go on');
   });
 
   it('rejects with a code, and sends no event, when the command cannot be run', async () => {
@@ -91,11 +95,16 @@ describe('launch', () => {
   it('leaves the command running when its host is killed', async () => {
     const host = t.converse(
       t.startNode(({ launch }, [file, ...args]) => void launch(file, args, { stdio: 'inherit' }), {
-        input: [t.SUBJECT, ...t.steps('say ready sleep 500 say alive')],
+        input: [t.SUBJECT, ...t.steps('say ready wait say alive')],
       }),
     );
     await host.heard('ready');
+    // Node closes its end of a child's standard input when the child exits.
+    const { stdin } = host;
+    host.stdin = null;
     host.kill('SIGKILL');
+    await once(host, 'exit');
+    stdin.end('\n');
     await host.heard('alive');
   });
 

@@ -3,7 +3,7 @@ const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const { setTimeout: delay } = require('node:timers/promises');
-const { capabilities } = require('../..');
+const { capabilities, launch } = require('../..');
 const t = require('../support');
 const { withFault } = require('../support/programs');
 
@@ -127,17 +127,35 @@ describe('the host', () => {
 
   it('keeps its signal handlers and its children, and is left with no timer', async function () {
     t.requires(this, capabilities().sources.cpuTimers && fs.existsSync('/proc/self/timers'), 'CPU timers');
-    const handlers = () => fs.readFileSync('/proc/self/status', 'utf8').match(/^Sig(Blk|Ign|Cgt).*/gm);
-    const timers = () => fs.readFileSync('/proc/self/timers', 'utf8').match(/^ID/gm)?.length ?? 0;
-    const child = t.start('wait burn 50 exit 5');
-    const before = handlers();
-    const sampler = await t.watching(process.pid);
-    await t.until(() => timers() > 0);
-    assert.deepEqual(handlers(), before);
-    child.proceed();
-    assert.deepEqual(await once(child, 'exit'), [5, null]);
-    await sampler.stop();
-    assert.equal(timers(), 0);
+    // In a new host, as this one already has whatever loading procscope, or a first capture, installs.
+    const { before, during, status, after } = await t.inNode(
+      async ({ held }, [root, subject]) => {
+        const child = require('node:child_process').spawn(subject, 'wait burn 50 exit 5'.split(' '));
+        const before = held();
+        const { until, watching } = require(`${root}/test/support`);
+        const sampler = await watching(process.pid);
+        await until(() => held().timers > 0);
+        const during = held();
+        child.stdin.write('\n');
+        const status = await require('node:events').once(child, 'exit');
+        await sampler.stop();
+        return { before, during, status, after: held() };
+      },
+      { root: require.resolve('../support/resources'), input: [t.ROOT, t.SUBJECT] },
+    );
+    const handlers = ({ signals }) => signals.filter((line) => !line.includes('Pnd'));
+    assert.deepEqual(handlers(during), handlers(before));
+    assert.deepEqual([status, after.timers], [[5, null], 0]);
+  });
+
+  it('starts no program, from loading to the Summary (case 1)', async function () {
+    t.requires(this, capabilities().sources.processEvents, 'process events');
+    // Only from outside does a program show that ran before the host's own capture began.
+    const code = `const p = require(${JSON.stringify(t.ROOT)});
+      p.capabilities();
+      Promise.all([p.snapshot(), p.watch(process.pid).stop()]);`;
+    const { exitCode, processes } = await launch(process.execPath, ['-e', code], { stdio: 'inherit' }).done;
+    assert.deepEqual([exitCode, processes], [0, { total: 1, peak: 1, complete: true }]);
   });
 
   it('reads no file of an idle process', async function () {

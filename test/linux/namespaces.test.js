@@ -1,6 +1,7 @@
 // Cases that need a PID namespace or a /proc mount of their own.
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
+const { snapshot } = require('../..');
 const t = require('../support');
 
 const UNSHARE = t.IN_PID_NAMESPACE;
@@ -102,5 +103,7 @@ describe('in namespaces', () => {
     });
     assert.deepEqual([found.role, found.readBytes, found.pssBytes], ['subject burn', null, null]);
     t.assertBetween(found.cpuMs, 30, 70, 'its CPU time');
+    const [permitted] = (await snapshot(target, { pss: true })).processes;
+    for (const field of ['readBytes', 'pssBytes']) t.assertBetween(permitted[field], 0, 1e8, `${field}, for its owner`);
   });
 });

@@ -1,4 +1,5 @@
 const assert = require('node:assert/strict');
+const path = require('node:path');
 const { capabilities, snapshot, watch } = require('../..');
 const t = require('../support');
 
@@ -26,10 +27,14 @@ describe('Linux processes', () => {
   });
 
   it('ends a name that was cut inside a character with U+FFFD, in every output (case 3)', async () => {
-    const script = ['name', 'ééééééééé', 'burn', '100'];
-    const { stdout, stderr } = await t.cli(['run', '--json', '-', '--', t.SUBJECT, ...script]);
-    assert.equal(JSON.parse(stdout).threads[0].name, 'ééééééé\uFFFD');
-    assert.ok(stderr.includes('ééééééé\uFFFD in subject'));
+    const [script, cut] = [['name', 'ééééééééé', 'burn', '100'], 'ééééééé\uFFFD'];
+    const output = path.join(t.scratchFolder(), 'capture.ndjson');
+    const { stdout, stderr } = await t.cli(['run', '--json', '-', '--output', output, '--', t.SUBJECT, ...script]);
+    assert.equal(JSON.parse(stdout).threads[0].name, cut);
+    assert.ok(stderr.includes(`${cut} in subject`));
+    await t.each(['json', 'markdown', 'html'], async (format) => {
+      assert.ok((await t.cli(['report', output, '--format', format])).stdout.includes(cut), format);
+    });
   });
 
   it('reads the command line again after exec, and counts all its time under the last role', async () => {

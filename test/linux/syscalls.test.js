@@ -2,8 +2,10 @@ const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
+const { createInterface } = require('node:readline');
 const { capabilities } = require('../..');
 const t = require('../support');
+const { withFault } = require('../support/programs');
 
 const LAUNCHER = path.join(t.ROOT, 'build', 'Release', 'procscope-launcher');
 const YAMA = '/proc/sys/kernel/yama/ptrace_scope';
@@ -18,6 +20,15 @@ async function lookOnce({ launch }, [file, ...args]) {
   for await (const { timeMs } of sampler) if (timeMs > 15_000 || isIn(sampler.summary())) sampler.stop();
   sampler.kill('SIGKILL');
   return sampler.done;
+}
+
+function withFaultForAnyUser(fault) {
+  const env = withFault(fault);
+  const library = env.LD_PRELOAD.slice(process.env.LD_PRELOAD?.length ?? 0).trim();
+  const copy = path.join(t.scratchFolder(), 'faults.so');
+  fs.copyFileSync(library, copy);
+  fs.chmodSync(path.dirname(copy), 0o755);
+  return { ...env, LD_PRELOAD: env.LD_PRELOAD.replace(library, copy) };
 }
 
 /** A look lasts a few milliseconds, so this does not yield. */
@@ -38,23 +49,36 @@ async function assertRunsOn(pid) {
   assert.match(t.statFields(pid)[0], /[RS]/);
 }
 
-/** A launcher that looks at a thread without a pause. */
-function stareAt(pid, maySeize) {
+/** A launcher that looks at the thread that `choose` gives, without a pause. `looks` leaves out refused ones. */
+function keepLooking(pid, maySeize, choose, queued) {
   const launcher = t.spawnOwned(LAUNCHER, ['3'], { stdio: ['ignore', 'ignore', 'inherit', 'pipe'] });
-  launcher.stdio[3]
+  const channel = launcher.stdio[3].on('error', () => {});
+  const ask = (count) => {
+    const tid = choose();
+    if (tid) channel.write(`look ${pid} ${tid} ${maySeize}\n`.repeat(count));
+  };
+  launcher.looks = 0;
+  createInterface({ input: channel })
     .on('error', () => {})
-    .resume()
-    .write(`look ${pid} ${pid} ${maySeize}\n`.repeat(3000));
+    .on('line', (line) => {
+      if (line === 'looked 0') launcher.looks++;
+      if (line.startsWith('looked')) ask(1);
+    });
+  ask(queued);
   return launcher;
 }
 
+const stareAt = (pid, maySeize) => keepLooking(pid, maySeize, () => pid, 3000);
+
 describe('system calls', () => {
-  for (const [way, env] of [
-    ['PTRACE_SEIZE', {}],
-    ['PTRACE_ATTACH and plain stat files', { PROCSCOPE_DISABLE: 'all' }],
+  // The other way is refused, so that each is known to be the one that worked.
+  for (const [way, fault, disabled] of [
+    ['PTRACE_SEIZE', 'no-attach', ''],
+    ['PTRACE_ATTACH and plain stat files', 'no-seize', 'all'],
   ]) {
     it(`names a spin in epoll_wait for an ordinary user, with ${way}, and looks at no other thread`, async () => {
       const user = t.asOrdinaryUser();
+      const env = { ...withFaultForAnyUser(fault), PROCSCOPE_DISABLE: disabled };
       const script = 'thread [ name poller spin 1e9 ] thread [ name other repeat 1e9 [ burn 5 sleep 5 ] ] hold';
       const { threads } = await t.inNode(lookOnce, { ...user, env, input: [user.subject, ...t.steps(script)] });
       const [{ share, ...call }] = threads.find(({ name }) => name === 'poller').syscalls;
@@ -86,7 +110,7 @@ describe('system calls', () => {
     const { threads } = await sampler.done;
     assert.deepEqual([threads[0].tid, threads[0].syscalls], [pid, null]);
     // Each traced call would have put it to sleep twice.
-    assert.ok(threads[0].wakeups < 20);
+    t.assertBetween(threads[0].wakeups, 0, 19, 'its wake-ups');
   });
 
   it('says why it was refused', async () => {
@@ -98,8 +122,14 @@ describe('system calls', () => {
 
   it('shows what a blocked thread waits in', async function () {
     t.requires(this, capabilities().sources.wchan, '/proc/PID/wchan');
-    const root = t.start('hold');
-    await t.until(() => /nanosleep/.test(fs.readFileSync(`/proc/${root.pid}/wchan`, 'utf8')));
+    const root = t.start('wait burn 20 hold');
+    const kernelSays = () => fs.readFileSync(`/proc/${root.pid}/wchan`, 'utf8').split('.')[0];
+    const reading = await t.until(() => t.statFields(root.pid)[0] === 'S' && kernelSays() !== '0' && kernelSays());
+    const sampler = await t.watching(root);
+    await sampler.find(root.pid, ({ threads }) => threads[0].waitingIn === reading);
+    root.proceed();
+    await sampler.find(root.pid, ({ threads }) => /nanosleep/.test(threads[0].waitingIn));
+    assert.equal((await sampler.stop()).threads[0].waitingIn, kernelSays());
   });
 });
 
@@ -139,27 +169,23 @@ describe('a look never harms its target', () => {
     for (const maySeize of [1, 0]) {
       it(`lets any thread exec, ${maySeize ? 'seized' : 'attached'}`, async () => {
         const target = t.start('exec-again 600');
-        const launcher = t.spawnOwned(LAUNCHER, ['3'], { stdio: ['ignore', 'ignore', 'inherit', 'pipe'] });
-        const lookAtNewest = () => {
-          const tid =
-            target.exitCode === null &&
-            fs.existsSync(`/proc/${target.pid}`) &&
-            fs.readdirSync(`/proc/${target.pid}/task`).at(-1);
-          if (tid) launcher.stdio[3].write(`look ${target.pid} ${tid} ${maySeize}\n`);
-        };
-        launcher.stdio[3].on('error', () => {}).on('data', (text) => text.includes('looked') && lookAtNewest());
-        lookAtNewest();
+        const newest = () => fs.existsSync(`/proc/${target.pid}`) && fs.readdirSync(`/proc/${target.pid}/task`).at(-1);
+        const launcher = keepLooking(target.pid, maySeize, () => target.exitCode === null && newest(), 1);
         assert.deepEqual(await once(target, 'exit'), [0, null]);
+        assert.ok(launcher.looks > 0, 'it was looked at');
       });
 
       it(`delivers each signal once, and leaves its exit to its parent, ${maySeize ? 'seized' : 'attached'}`, async () => {
         const target = t.start('count-interrupts say ready spin 1e9');
         await target.heard('ready');
-        await once(stareAt(target.pid, maySeize).stdio[3], 'data');
+        const launcher = stareAt(target.pid, maySeize);
+        await t.until(() => launcher.looks > 0, 'a look');
         for (let sent = 1; sent <= 60; sent++) {
           target.kill('SIGINT');
           await t.until(() => target.lines.length > sent);
         }
+        const { looks } = launcher;
+        await t.until(() => launcher.looks > looks, 'the looks to go on');
         target.kill('SIGTERM');
         assert.deepEqual(await once(target, 'close'), [null, 'SIGTERM']);
         assert.equal(target.lines.length, 61);

@@ -49,7 +49,9 @@ describe('signals and the launcher', () => {
     const child = t.startCli(['run', '--duration', '10ms', 'sh', '-c', script]);
     const result = t.finished(child);
     child.stderr.on('data', (text) => text.includes('procscope used') && child.stdin.end());
-    assert.equal(parseInt((await result).stdout.split('\t')[1], 8) & fs.constants.O_NONBLOCK, 0);
+    const { stdout } = await result;
+    const [, flags] = /^flags:\t(\d+)$/m.exec(stdout) ?? assert.fail(`no flags in "${stdout}"`);
+    assert.equal(parseInt(flags, 8) & fs.constants.O_NONBLOCK, 0);
   });
 
   it('runs on to the end of the command when the launcher is killed', async () => {

@@ -3,12 +3,15 @@
 //   clock-jump  the wall clock leaps an hour ahead each time 200 ms have passed
 //   wsl1        /proc and uname are as WSL 1 is reported to have them, and other processes' clocks are missing
 //   96-cpus     there are 96 processors, and the last is the one that this process is bound to
+//   no-seize    ptrace refuses PTRACE_SEIZE, with an error that no fallback follows
+//   no-attach   ptrace refuses PTRACE_ATTACH
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/utsname.h>
@@ -135,6 +138,20 @@ extern "C" long syscall(long number, ...) {
     words[2] = sched_getcpu();
   }
   return next(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
+extern "C" long ptrace(__ptrace_request request, ...) {
+  static const auto next = original(ptrace, "ptrace");
+  va_list rest;
+  va_start(rest, request);
+  const pid_t pid = va_arg(rest, pid_t);
+  void* const address = va_arg(rest, void*);
+  void* const data = va_arg(rest, void*);
+  va_end(rest);
+  const bool refused = request == PTRACE_SEIZE ? wanted("no-seize") : request == PTRACE_ATTACH && wanted("no-attach");
+  if (!refused) return next(request, pid, address, data);
+  errno = EPERM;
+  return -1;
 }
 
 extern "C" int gettimeofday(timeval* time, void*) {

@@ -129,19 +129,22 @@ describe('lifecycle', function () {
     const tree = t.start(`wait ${sleepers.join(' ')} reap`);
     // A real-time signal that reached any other thread would end the host.
     const host = t.startNode(
-      async ({ watch }, pid) => {
+      async ({ watch }, [root, pid]) => {
+        const { held } = require(`${root}/test/support/resources`);
+        let armed = false;
         const samplers = [1, 10, 400].map((intervalMs) => watch(pid, { intervalMs }));
         samplers[2].once('sample', () => console.error('sampling'));
         samplers[0].on('sample', ({ timeMs }) => timeMs > 1500 && samplers[2].stop());
-        return (await Promise.all(samplers.map(({ done }) => done)))[1].processes.total;
+        samplers[1].on('sample', () => (armed ||= held().timers > 0));
+        return [(await Promise.all(samplers.map(({ done }) => done)))[1].processes.total, armed];
       },
-      { input: tree.pid },
+      { input: [t.ROOT, tree.pid] },
     );
     const result = t.finished(host);
     await once(host.stderr, 'data');
     tree.proceed();
     const { stdout, signal } = await result;
-    assert.deepEqual([signal, stdout], [null, '31\n']);
+    assert.deepEqual([signal, stdout], [null, '[31,true]\n']);
   });
 
   it('process.exit() at any moment leaves its own status, and the command running (case 26)', async () => {
