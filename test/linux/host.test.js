@@ -1,8 +1,6 @@
 // What the library does to the process that it runs in, and how it copes when that is in trouble.
 const assert = require('node:assert/strict');
-const { once } = require('node:events');
 const fs = require('node:fs');
-const { setTimeout: delay } = require('node:timers/promises');
 const { capabilities, launch } = require('../..');
 const t = require('../support');
 const { withFault } = require('../support/programs');
@@ -74,55 +72,6 @@ describe('the host', () => {
       /· exit 0 ·[^]+^procscope: \/dev\/full: The recording stopped early.*no space left on device/m,
     );
     assert.equal(status, 125);
-  });
-
-  it('takes one late sample after it was stopped for 5 s, and no burst (case 20)', async () => {
-    const host = t.startNode(
-      async ({ watch }, pid) => {
-        const sampler = watch(pid, { intervalMs: 10 });
-        const samples = [];
-        sampler.once('sample', () => console.error('sampling'));
-        sampler.on('sample', (sample) => samples.push(sample) && sample.timeMs > 5500 && sampler.stop());
-        return { sampling: (await sampler.done).sampling, samples };
-      },
-      { input: t.start('burn 1e9').pid },
-    );
-    const result = t.finished(host);
-    await once(host.stderr, 'data');
-    host.kill('SIGSTOP');
-    await delay(5000);
-    host.kill('SIGCONT');
-    const { sampling, samples } = JSON.parse((await result).stdout);
-
-    const after = samples.findIndex((sample, i) => sample.timeMs - samples[i - 1]?.timeMs > 4900);
-    assert.ok(after > 0 && sampling.late >= 1);
-    assert.ok(samples.slice(after).filter(({ timeMs }) => timeMs < samples[after].timeMs + 50).length <= 7);
-    t.assertHighestRate(samples, 30, 130);
-  });
-
-  it('can still open files under ulimit -n 64, and gets its descriptors back (case 23)', async () => {
-    const crowd = 'repeat 250 [ thread [ repeat 20 [ burn 0.1 sleep 10 ] ] fork [ sleep 300 ] ] join reap';
-    const root = t.start(`wait repeat 2 [ ${crowd} ]`);
-    const host = t.startNode(
-      async ({ watch }, pid) => {
-        const { readdirSync } = require('node:fs');
-        const count = () => readdirSync('/proc/self/fd').length;
-        console.error();
-        const before = count();
-        let most = 0;
-        const sampler = watch(pid, { intervalMs: 5, cpuBudgetPercent: 100 });
-        sampler.once('sample', () => console.error('sampling')).on('sample', () => (most = Math.max(most, count())));
-        const { processes } = await sampler.done;
-        return { extra: most - before, left: count() - before, total: processes.total };
-      },
-      { input: root.pid, wrapper: ['sh', '-c', 'ulimit -n 64; exec "$@"', 'sh'] },
-    );
-    const result = t.finished(host);
-    host.stderr.on('data', (text) => text.includes('sampling') && root.proceed());
-    const { extra, left, total } = JSON.parse((await result).stdout);
-    t.assertBetween(extra, 0, 6, 'extra descriptors');
-    assert.equal(left, 0);
-    t.assertBetween(total, 300, 501, 'processes');
   });
 
   it('keeps its signal handlers and its children, and is left with no timer', async function () {

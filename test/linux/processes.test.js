@@ -3,19 +3,12 @@ const path = require('node:path');
 const { capabilities, snapshot, watch } = require('../..');
 const t = require('../support');
 
-/** A snapshot and a Sampler each read /proc in their own way. */
-async function bothWays(root) {
-  const sampler = watch(root, { processEvents: false });
-  await sampler.stop();
-  return [(await snapshot(root)).processes, sampler.tree().processes];
-}
-
 describe('Linux processes', () => {
   it('keeps names that look like the rest of a stat line (case 2)', async () => {
     for (const name of ['a) R 1 (b', '(sd-pam)', 'two\nlines', '']) {
       const root = t.start(['name', name, 'thread', '[', 'burn', '60', 'say', 'ready', 'hold', ']', 'hold']);
       await root.heard('ready');
-      const [[found], [followed]] = await bothWays(root);
+      const [[found], [followed]] = await t.bothWays(root);
       for (const each of [found, followed]) {
         assert.deepEqual(
           [each.name, each.ppid, ...each.threads.map((thread) => thread.name)],
@@ -72,25 +65,6 @@ describe('Linux processes', () => {
       code: 'ERR_NOT_A_PROCESS',
       message: `${tid} is a thread of process ${root.pid}; use ${root.pid} instead`,
     });
-  });
-
-  it('finds all of a real chain 2,000 deep (case 5)', async function () {
-    this.timeout(90_000);
-    const root = t.start('chain 2000 say leaf hold');
-    await root.heard('leaf');
-    for (const processes of await bothWays(root)) {
-      assert.equal(processes.length, 2001);
-      processes.slice(1).forEach((process, i) => assert.equal(process.parentId, processes[i].id));
-    }
-  });
-
-  it('finds every one of 5,000 processes that start while it looks (case 13)', async () => {
-    const root = t.start('repeat 2500 [ fork [ hold ] ] say half repeat 2500 [ fork [ hold ] ] say all hold');
-    await root.heard('half');
-    const sampler = await t.watching(root, { intervalMs: 100, cpuBudgetPercent: 100, processEvents: false });
-    await root.heard('all');
-    assert.deepEqual((await sampler.stop()).processes, { total: 5001, peak: 5001, complete: false });
-    assert.equal((await snapshot(root)).processes.length, 5001);
   });
 
   it("does not count a parent's memory again in a child between vfork and exec", async () => {

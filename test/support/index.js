@@ -106,6 +106,13 @@ async function watching(target, options) {
   return sampler;
 }
 
+/** A tree's processes twice, as a snapshot and a Sampler each read /proc in their own way. */
+async function bothWays(root) {
+  const sampler = procscope.watch(root, { processEvents: false });
+  await sampler.stop();
+  return [(await procscope.snapshot(root)).processes, sampler.tree().processes];
+}
+
 function launching(script, options) {
   const sampler = observe(procscope.launch(SUBJECT, steps(script), { intervalMs: 10, ...options }));
   afterTest(async () => {
@@ -234,6 +241,12 @@ function requiresNamespaces(test) {
   requires(test, (namespacesWork ??= spawnSync(file, [...args, 'true']).status === 0), 'root, to make namespaces');
 }
 
+function requiresTracing(test) {
+  const yama = '/proc/sys/kernel/yama/ptrace_scope';
+  const allowed = process.getuid() === 0 || !fs.existsSync(yama) || Number(fs.readFileSync(yama, 'utf8')) === 0;
+  requires(test, allowed, 'leave to trace a process that is no descendant');
+}
+
 /** Stress tests have a quick form for CI, and a long one. */
 const scaled = (quick, long) => (process.env.PROCSCOPE_LONG ? long : quick);
 /** For fast-check. A long run takes a new seed, which a failure prints. */
@@ -254,6 +267,7 @@ module.exports = {
   assertHighestRate,
   assertNeverFalls,
   assertWithin,
+  bothWays,
   childrenOf,
   cleanUp,
   cli,
@@ -267,6 +281,7 @@ module.exports = {
   observe,
   requires,
   requiresNamespaces,
+  requiresTracing,
   roleNamed,
   scaled,
   scratchFolder,
