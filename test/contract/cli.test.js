@@ -50,7 +50,7 @@ describe('procscope run', () => {
       [['--json', folder], /it is a directory/],
       [['--jsn'], /unknown option '--jsn' \(Did you mean --json\?\)/],
     ];
-    for (const [flags, pattern] of cases) assertOneLine(await run(flags, 'say started'), 125, pattern);
+    await t.each(cases, async ([flags, pattern]) => assertOneLine(await run(flags, 'say started'), 125, pattern));
     assertOneLine(await t.cli(['run']), 125, /say what to run/);
   });
 
@@ -83,11 +83,14 @@ describe('procscope attach', () => {
   });
 
   it('says in one line what is wrong with a target', async () => {
-    assertOneLine(await t.cli(['attach', 4194300]), 2, /no process has pid 4194300; check/);
-    assertOneLine(await t.cli(['attach', 'nomad']), 2, /use --name/);
-    assertOneLine(await t.cli(['attach', '--name', 'no-such-program-here']), 2, /no process is named/);
-    assertOneLine(await t.cli(['attach', '--name', 'vmmemWSL']), 2, /run procscope inside WSL/);
-    assertOneLine(await t.cli(['attach']), 2, /say what to watch/);
+    const cases = [
+      [[4194300], /no process has pid 4194300; check/],
+      [['nomad'], /use --name/],
+      [['--name', 'no-such-program-here'], /no process is named/],
+      [['--name', 'vmmemWSL'], /run procscope inside WSL/],
+      [[], /say what to watch/],
+    ];
+    await t.each(cases, async ([args, pattern]) => assertOneLine(await t.cli(['attach', ...args]), 2, pattern));
   });
 });
 
@@ -123,10 +126,11 @@ describe('procscope doctor', () => {
 
 describe('procscope --help', () => {
   it('has examples for each command', async () => {
-    for (const command of [[], ['run'], ['attach'], ['top'], ['report'], ['compare'], ['serve'], ['doctor']]) {
+    const commands = [[], ['run'], ['attach'], ['top'], ['report'], ['compare'], ['serve'], ['doctor']];
+    await t.each(commands, async (command) => {
       const { status, stdout } = await t.cli([...command, '--help']);
       assert.equal(status, 0);
       assert.match(stdout, new RegExp(`^Examples:\n  procscope ${command[0] ?? ''}`, 'm'));
-    }
+    });
   });
 });

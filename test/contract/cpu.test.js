@@ -26,18 +26,44 @@ describe('CPU time', () => {
     t.assertBetween(summary.userMs + summary.kernelMs, 0.9 * summary.cpuMs, summary.cpuMs + 0.01, 'the split');
   });
 
-  it('counts an older process from the first sample, and a newborn from its birth (case 14)', async () => {
-    const child = t.start('as-old burn 300 say old wait spawn [ as-new burn 250 say new hold ] hold');
-    await child.heard('old');
-    const sampler = await t.watching(child, { intervalMs: 400 });
-    child.proceed();
-    const [pid] = await child.heard('new');
-    await sampler.find(pid);
-    const summary = await sampler.stop();
+  t.sideBySide((it) => {
+    it('counts an older process from the first sample, and a newborn from its birth (case 14)', async () => {
+      const child = t.start('as-old burn 300 say old wait spawn [ as-new burn 250 say new hold ] hold');
+      await child.heard('old');
+      const sampler = await t.watching(child, { intervalMs: 400 });
+      child.proceed();
+      const [pid] = await child.heard('new');
+      await sampler.find(pid);
+      const summary = await sampler.stop();
 
-    t.assertBetween(t.roleNamed(summary, 'subject as-old').cpuMs, 0, 60, 'the older one');
-    t.assertBetween(t.roleNamed(summary, 'subject as-new').cpuMs, 250 - slackMs, 330, 'the newborn');
-    t.assertHighestRate(sampler.seen.sample, 15, 115);
+      t.assertBetween(t.roleNamed(summary, 'subject as-old').cpuMs, 0, 60, 'the older one');
+      t.assertBetween(t.roleNamed(summary, 'subject as-new').cpuMs, 250 - slackMs, 330, 'the newborn');
+      t.assertHighestRate(sampler.seen.sample, 15, 115);
+    });
+
+    it('notices a process that wakes after a long sleep, without a spike in the rate', async () => {
+      const child = t.start('spawn [ as-sleeper say asleep wait burn 400 say done hold ] hold');
+      const [pid] = await child.heard('asleep');
+      const sampler = await t.watching(child);
+      await t.until(() => sampler.seen.sample.at(-1).timeMs > 1200);
+      child.proceed();
+      await child.heard('done');
+      await sampler.find(pid, ({ cpuMs }) => cpuMs >= 400 - slackMs);
+
+      assertNear((await sampler.stop()).cpuMs, 400, 'the total');
+      t.assertHighestRate(sampler.seen.sample, 30, 130);
+    });
+
+    it("spreads each role's time over a timeline that adds up", async () => {
+      const summary = await t.launching('sleep 400 burn 200').done;
+      const { stepMs, cpuMs } = summary.timeline;
+      const sum = (values) => values.reduce((a, b) => a + b, 0);
+
+      assert.equal(cpuMs.length, Math.ceil(summary.durationMs / stepMs));
+      t.assertWithin(0.1, sum(cpuMs), summary.cpuMs, "the tree's timeline");
+      t.assertWithin(0.1, sum(summary.roles[0].timeline), summary.roles[0].cpuMs, "the role's timeline");
+      assert.ok(sum(cpuMs.slice(0, Math.floor(390 / stepMs))) < 0.3 * summary.cpuMs, 'little while it slept');
+    });
   });
 
   it('keeps rates right while the event loop blocks (case 15)', async () => {
@@ -63,29 +89,5 @@ describe('CPU time', () => {
     assertNear(summary.cpuMs, clockMs, 'the total');
     t.assertNeverFalls(samples);
     t.assertHighestRate(samples, 15, 110);
-  });
-
-  it('notices a process that wakes after a long sleep, without a spike in the rate', async () => {
-    const child = t.start('spawn [ as-sleeper say asleep wait burn 400 say done hold ] hold');
-    const [pid] = await child.heard('asleep');
-    const sampler = await t.watching(child);
-    await t.until(() => sampler.seen.sample.at(-1).timeMs > 1200);
-    child.proceed();
-    await child.heard('done');
-    await sampler.find(pid, ({ cpuMs }) => cpuMs >= 400 - slackMs);
-
-    assertNear((await sampler.stop()).cpuMs, 400, 'the total');
-    t.assertHighestRate(sampler.seen.sample, 30, 130);
-  });
-
-  it("spreads each role's time over a timeline that adds up", async () => {
-    const summary = await t.launching('sleep 400 burn 200').done;
-    const { stepMs, cpuMs } = summary.timeline;
-    const sum = (values) => values.reduce((a, b) => a + b, 0);
-
-    assert.equal(cpuMs.length, Math.ceil(summary.durationMs / stepMs));
-    t.assertWithin(0.1, sum(cpuMs), summary.cpuMs, "the tree's timeline");
-    t.assertWithin(0.1, sum(summary.roles[0].timeline), summary.roles[0].cpuMs, "the role's timeline");
-    assert.ok(sum(cpuMs.slice(0, Math.floor(390 / stepMs))) < 0.3 * summary.cpuMs, 'little while it slept');
   });
 });

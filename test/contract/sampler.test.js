@@ -63,14 +63,47 @@ describe('Sampler', () => {
     for await (const sample of sampler) assert.fail(`a sample after the end, at ${sample.timeMs}`);
   });
 
-  it('keeps only the newest samples for a loop that falls behind', async () => {
-    const sampler = t.observe(watch(t.start('hold'), { intervalMs: 1, cpuBudgetPercent: 100 }));
-    const iterator = sampler[Symbol.asyncIterator]();
-    await sampler.sampled(1050);
-    await sampler.stop();
-    const waiting = [];
-    for await (const sample of iterator) waiting.push(sample);
-    assert.deepEqual(waiting, sampler.seen.sample.slice(-1000));
+  t.sideBySide((it) => {
+    it('keeps only the newest samples for a loop that falls behind', async () => {
+      const sampler = t.observe(watch(t.start('hold'), { intervalMs: 1, cpuBudgetPercent: 100 }));
+      const iterator = sampler[Symbol.asyncIterator]();
+      await sampler.sampled(1050);
+      await sampler.stop();
+      const waiting = [];
+      for await (const sample of iterator) waiting.push(sample);
+      assert.deepEqual(waiting, sampler.seen.sample.slice(-1000));
+    });
+
+    it('lets Node exit when it is unref-ed, but not in the middle of stop()', async () => {
+      const unref = ({ watch }) => watch(process.pid).unref() && 'left';
+      assert.equal(await t.inNode(unref), 'left');
+      const stop = async ({ watch }) => (await watch(process.pid).unref().stop()).processes.total;
+      assert.ok((await t.inNode(stop)) >= 1);
+      const ref = ({ watch }) =>
+        new Promise((resolve) => {
+          const sampler = watch(process.pid).unref().ref();
+          sampler.on('sample', ({ timeMs }) => timeMs > 200 && resolve(sampler.stop().then(() => 'stayed')));
+        });
+      assert.equal(await t.inNode(ref), 'stayed');
+    });
+
+    it('slows down past its CPU budget, and says so', async () => {
+      const child = t.start('hold');
+      const free = await t.watching(child, { intervalMs: 1, cpuBudgetPercent: 100 });
+      const held = await t.watching(child, { intervalMs: 1, cpuBudgetPercent: 0.7 });
+      const firstMs = held.summary().sampling.cpuMs;
+      await t.until(() => held.summary().sampling.throttled > 3 && held.summary().durationMs > 1500);
+      // The first sample is free, and a second's budget is there from the start. The rest is paid off before it goes on.
+      const spentMs = held.summary().sampling.cpuMs - firstMs;
+      await held.sampled(2);
+      t.assertBetween(spentMs, 1, 0.007 * (held.summary().durationMs + 1000), 'its cost');
+
+      // A slow machine also takes fewer samples, so the measure is a sampler beside it.
+      const [slow, fast] = await Promise.all([held.stop(), free.stop()]);
+      const pace = ({ sampling, durationMs }) => sampling.samples / durationMs;
+      t.assertBetween(pace(slow), 0, 0.9 * Math.min(1, pace(fast)), 'samples for each millisecond');
+      assert.equal(fast.sampling.throttled, 0);
+    });
   });
 
   it('reports a failure to done, to error listeners and to loops, and to nobody else', async () => {
@@ -97,37 +130,6 @@ describe('Sampler', () => {
       return { caught, lost: (await sampler.done).sampling.samples - count };
     });
     assert.deepEqual(result, { caught: ['oops 1', 'oops 2'], lost: 0 });
-  });
-
-  it('lets Node exit when it is unref-ed, but not in the middle of stop()', async () => {
-    const unref = ({ watch }) => watch(process.pid).unref() && 'left';
-    assert.equal(await t.inNode(unref), 'left');
-    const stop = async ({ watch }) => (await watch(process.pid).unref().stop()).processes.total;
-    assert.ok((await t.inNode(stop)) >= 1);
-    const ref = ({ watch }) =>
-      new Promise((resolve) => {
-        const sampler = watch(process.pid).unref().ref();
-        sampler.on('sample', ({ timeMs }) => timeMs > 200 && resolve(sampler.stop().then(() => 'stayed')));
-      });
-    assert.equal(await t.inNode(ref), 'stayed');
-  });
-
-  it('slows down past its CPU budget, and says so', async () => {
-    const child = t.start('hold');
-    const free = await t.watching(child, { intervalMs: 1, cpuBudgetPercent: 100 });
-    const held = await t.watching(child, { intervalMs: 1, cpuBudgetPercent: 0.7 });
-    const firstMs = held.summary().sampling.cpuMs;
-    await t.until(() => held.summary().sampling.throttled > 3 && held.summary().durationMs > 1500);
-    // The first sample is free, and a second's budget is there from the start. The rest is paid off before it goes on.
-    const spentMs = held.summary().sampling.cpuMs - firstMs;
-    await held.sampled(2);
-    t.assertBetween(spentMs, 1, 0.007 * (held.summary().durationMs + 1000), 'its cost');
-
-    // A slow machine also takes fewer samples, so the measure is a sampler beside it.
-    const [slow, fast] = await Promise.all([held.stop(), free.stop()]);
-    const pace = ({ sampling, durationMs }) => sampling.samples / durationMs;
-    t.assertBetween(pace(slow), 0, 0.9 * Math.min(1, pace(fast)), 'samples for each millisecond');
-    assert.equal(fast.sampling.throttled, 0);
   });
 
   it('runs beside others that watch the same tree', async () => {

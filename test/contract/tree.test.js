@@ -25,14 +25,33 @@ describe('following a tree', () => {
     assert.equal(sampler.seen.spawn.filter((event) => event.pid === pid).length, 1);
   });
 
-  it('finds the child of a process that has been idle', async () => {
-    const root = t.start('spawn [ say parent wait spawn [ say child hold ] hold ] hold');
-    await root.heard('parent');
-    const sampler = await t.watching(root);
-    await t.until(() => sampler.seen.sample.at(-1).timeMs > 1200);
-    root.proceed();
-    const [pid] = await root.heard('child');
-    assert.equal((await sampler.find(pid)).ppid, (await root.heard('parent'))[0]);
+  t.sideBySide((it) => {
+    it('finds the child of a process that has been idle', async () => {
+      const root = t.start('spawn [ say parent wait spawn [ say child hold ] hold ] hold');
+      await root.heard('parent');
+      const sampler = await t.watching(root);
+      await t.until(() => sampler.seen.sample.at(-1).timeMs > 1200);
+      root.proceed();
+      const [pid] = await root.heard('child');
+      assert.equal((await sampler.find(pid)).ppid, (await root.heard('parent'))[0]);
+    });
+
+    it('follows a name through restarts', async () => {
+      const name = `a-long-service-name-${process.pid}x`;
+      const program = path.join(t.scratchFolder(), name + path.extname(t.SUBJECT));
+      fs.copyFileSync(t.SUBJECT, program);
+      const sampler = await t.watching({ name });
+      assert.equal(sampler.summary().processes.total, 0);
+
+      for (let run = 0; run < 2; run++) {
+        const service = t.spawnOwned(program, t.steps('burn 300 wait'));
+        await sampler.find(service.pid, ({ cpuMs }) => cpuMs > 270);
+        service.stdin.end();
+        await t.until(() => sampler.seen.exit.length > run);
+      }
+      assert.deepEqual((await sampler.stop()).processes, { total: 2, peak: 1, complete: false });
+      t.assertHighestRate(sampler.seen.sample, 30, 140);
+    });
   });
 
   it('keeps an orphan, marks it, and ends only when it does (case 10)', async () => {
@@ -91,23 +110,6 @@ describe('following a tree', () => {
         [pid, processes[0].id],
       ],
     );
-  });
-
-  it('follows a name through restarts', async () => {
-    const name = `a-long-service-name-${process.pid}x`;
-    const program = path.join(t.scratchFolder(), name + path.extname(t.SUBJECT));
-    fs.copyFileSync(t.SUBJECT, program);
-    const sampler = await t.watching({ name });
-    assert.equal(sampler.summary().processes.total, 0);
-
-    for (let run = 0; run < 2; run++) {
-      const service = t.spawnOwned(program, t.steps('burn 300 wait'));
-      await sampler.find(service.pid, ({ cpuMs }) => cpuMs > 270);
-      service.stdin.end();
-      await t.until(() => sampler.seen.exit.length > run);
-    }
-    assert.deepEqual((await sampler.stop()).processes, { total: 2, peak: 1, complete: false });
-    t.assertHighestRate(sampler.seen.sample, 30, 140);
   });
 
   it('reads memory, faults and I/O', async () => {

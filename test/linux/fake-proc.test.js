@@ -32,11 +32,9 @@ describe('on a made-up /proc', () => {
     const parents = { 8: 16, 12: 8, 16: 12, 20: 20, 24: 0 };
     const env = fakeProc(Object.entries(parents).map(([pid, ppid]) => ({ pid, ppid })));
     const pidsUnder = async (input) => (await t.inNode(take, { env, input })).map(({ pid }) => pid);
-    assert.deepEqual(await pidsUnder(8), [8, 12, 16]);
-    assert.deepEqual(await pidsUnder(20), [20]);
-    assert.deepEqual(await pidsUnder(undefined), [8, 12, 16, 20, 24]);
+    assert.deepEqual(await Promise.all([8, 20, undefined].map(pidsUnder)), [[8, 12, 16], [20], [8, 12, 16, 20, 24]]);
     const follow = async ({ watch }, pid) => (await watch(pid).stop()).processes.total;
-    assert.deepEqual([await t.inNode(follow, { env, input: 8 }), await t.inNode(follow, { env, input: 20 })], [3, 1]);
+    assert.deepEqual(await Promise.all([8, 20].map((input) => t.inNode(follow, { env, input }))), [3, 1]);
   });
 
   it('gives exact values for 5 GiB, and for times above 2^32 (case 19)', async () => {

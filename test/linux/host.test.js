@@ -46,81 +46,85 @@ async function countIdleReads({ watch }, [root, options]) {
 }
 
 describe('the host', () => {
-  it('is not misled by a wall clock that jumps (case 8)', async () => {
-    const result = await t.inNode(sampleBusyChild, { input: t.SUBJECT, env: withFault('clock-jump') });
-    assert.ok(result.wallMs >= 3_600_000, 'the clock jumped');
-    assertBusyChild(result);
+  t.sideBySide((it) => {
+    it('is not misled by a wall clock that jumps (case 8)', async () => {
+      const result = await t.inNode(sampleBusyChild, { input: t.SUBJECT, env: withFault('clock-jump') });
+      assert.ok(result.wallMs >= 3_600_000, 'the clock jumped');
+      assertBusyChild(result);
+    });
+
+    it('gets the same results when pread fails on /proc (case 22)', async () => {
+      const result = await t.inNode(sampleBusyChild, { input: t.SUBJECT, env: withFault('espipe') });
+      assert.ok(!result.summary.sources.includes('pread'));
+      assertBusyChild(result);
+    });
   });
 
-  it('gets the same results when pread fails on /proc (case 22)', async () => {
-    const result = await t.inNode(sampleBusyChild, { input: t.SUBJECT, env: withFault('espipe') });
-    assert.ok(!result.summary.sources.includes('pread'));
-    assertBusyChild(result);
-  });
+  t.sideBySide((it) => {
+    it('reports a full disk, and lets the command and the capture finish', async () => {
+      const { status, stdout, stderr } = await t.cli([
+        'run',
+        '--output',
+        '/dev/full',
+        t.SUBJECT,
+        ...t.steps('burn 200 say finished'),
+      ]);
+      assert.match(stdout, /^finished/);
+      assert.match(
+        stderr,
+        /· exit 0 ·[^]+^procscope: \/dev\/full: The recording stopped early.*no space left on device/m,
+      );
+      assert.equal(status, 125);
+    });
 
-  it('reports a full disk, and lets the command and the capture finish', async () => {
-    const { status, stdout, stderr } = await t.cli([
-      'run',
-      '--output',
-      '/dev/full',
-      t.SUBJECT,
-      ...t.steps('burn 200 say finished'),
-    ]);
-    assert.match(stdout, /^finished/);
-    assert.match(
-      stderr,
-      /· exit 0 ·[^]+^procscope: \/dev\/full: The recording stopped early.*no space left on device/m,
-    );
-    assert.equal(status, 125);
-  });
+    it('keeps its signal handlers and its children, and is left with no timer', async function () {
+      t.requires(this, capabilities().sources.cpuTimers && fs.existsSync('/proc/self/timers'), 'CPU timers');
+      // In a new host, as this one already has whatever loading procscope, or a first capture, installs.
+      const { before, during, status, after } = await t.inNode(
+        async ({ held }, [root, subject]) => {
+          const child = require('node:child_process').spawn(subject, 'wait burn 50 exit 5'.split(' '));
+          const before = held();
+          const { until, watching } = require(`${root}/test/support`);
+          const sampler = await watching(process.pid);
+          await until(() => held().timers > 0);
+          const during = held();
+          child.stdin.write('\n');
+          const status = await require('node:events').once(child, 'exit');
+          await sampler.stop();
+          return { before, during, status, after: held() };
+        },
+        { root: require.resolve('../support/resources'), input: [t.ROOT, t.SUBJECT] },
+      );
+      const handlers = ({ signals }) => signals.filter((line) => !line.includes('Pnd'));
+      assert.deepEqual(handlers(during), handlers(before));
+      assert.deepEqual([status, after.timers], [[5, null], 0]);
+    });
 
-  it('keeps its signal handlers and its children, and is left with no timer', async function () {
-    t.requires(this, capabilities().sources.cpuTimers && fs.existsSync('/proc/self/timers'), 'CPU timers');
-    // In a new host, as this one already has whatever loading procscope, or a first capture, installs.
-    const { before, during, status, after } = await t.inNode(
-      async ({ held }, [root, subject]) => {
-        const child = require('node:child_process').spawn(subject, 'wait burn 50 exit 5'.split(' '));
-        const before = held();
-        const { until, watching } = require(`${root}/test/support`);
-        const sampler = await watching(process.pid);
-        await until(() => held().timers > 0);
-        const during = held();
-        child.stdin.write('\n');
-        const status = await require('node:events').once(child, 'exit');
-        await sampler.stop();
-        return { before, during, status, after: held() };
-      },
-      { root: require.resolve('../support/resources'), input: [t.ROOT, t.SUBJECT] },
-    );
-    const handlers = ({ signals }) => signals.filter((line) => !line.includes('Pnd'));
-    assert.deepEqual(handlers(during), handlers(before));
-    assert.deepEqual([status, after.timers], [[5, null], 0]);
-  });
-
-  it('starts no program, from loading to the Summary (case 1)', async function () {
-    t.requires(this, capabilities().sources.processEvents, 'process events');
-    // Only from outside does a program show that ran before the host's own capture began.
-    const code = `const p = require(${JSON.stringify(t.ROOT)});
+    it('starts no program, from loading to the Summary (case 1)', async function () {
+      t.requires(this, capabilities().sources.processEvents, 'process events');
+      // Only from outside does a program show that ran before the host's own capture began.
+      const code = `const p = require(${JSON.stringify(t.ROOT)});
       p.capabilities();
       Promise.all([p.snapshot(), p.watch(process.pid).stop()]);`;
-    const { exitCode, processes } = await launch(process.execPath, ['-e', code], { stdio: 'inherit' }).done;
-    assert.deepEqual([exitCode, processes], [0, { total: 1, peak: 1, complete: true }]);
-  });
+      const { exitCode, processes } = await launch(process.execPath, ['-e', code], { stdio: 'inherit' }).done;
+      assert.deepEqual([exitCode, processes], [0, { total: 1, peak: 1, complete: true }]);
+    });
 
-  it('reads no file of an idle process', async function () {
-    t.requires(this, capabilities().sources.cpuClock && capabilities().sources.io, 'CPU clocks and /proc/PID/io');
-    // Outside a namespace, each stranger that starts costs a read, and pids that wrap round cost a search of the tree.
-    t.requiresNamespaces(this);
-    const ways = [
-      { intervalMs: 10, processEvents: false },
-      { intervalMs: 50, processEvents: true },
-    ];
-    await t.each(ways, async (options) => {
-      const input = [t.ROOT, options];
-      const { reads, spanMs, total } = await t.inNode(countIdleReads, { wrapper: t.IN_PID_NAMESPACE, input });
-      assert.equal(total, 51);
-      // At most loadavg on each tick. One read of each process would be 51 more.
-      t.assertBetween(reads, 0, spanMs / options.intervalMs + 2, 'the number of reads');
+    it('reads no file of an idle process', async function () {
+      t.requires(this, capabilities().sources.cpuClock && capabilities().sources.io, 'CPU clocks and /proc/PID/io');
+      // Outside a namespace, each stranger that starts costs a read, and pids that wrap round cost a search of the tree.
+      t.requiresNamespaces(this);
+      const ways = [
+        { intervalMs: 10, processEvents: false },
+        { intervalMs: 50, processEvents: true },
+      ];
+      await t.each(ways, async (options) => {
+        const input = [t.ROOT, options];
+        const { reads, spanMs, total } = await t.inNode(countIdleReads, { wrapper: t.IN_PID_NAMESPACE, input });
+        assert.equal(total, 51);
+        // At most loadavg on each tick. One read of each process would be 51 more.
+        t.assertBetween(reads, 0, spanMs / options.intervalMs + 2, 'the number of reads');
+      });
     });
   });
 });

@@ -25,79 +25,87 @@ async function watchChildren({ watch }, [processEvents, file, ...args]) {
   return { summary: await sampler.done, events, samples };
 }
 
+function itEachWay(title, check) {
+  t.sideBySide((it) => {
+    it(`${title}, with process events`, () => check(true));
+    it(`${title}, by polling`, () => check(false));
+  });
+}
+
 describe('in namespaces', () => {
   beforeEach(function () {
     t.requiresNamespaces(this);
   });
 
-  for (const processEvents of [true, false]) {
-    describe(processEvents ? 'with process events' : 'by polling', () => {
-      it('finds children with lower pids than their parent, and across the wrap (case 6)', async () => {
-        const lastPid = Number(fs.readFileSync('/proc/sys/kernel/pid_max', 'utf8')) - 1;
-        const script = `wait next-pid ${lastPid - 1} fork [ ] reap sleep 100 fork [ fork [ burn 100 wait ] reap ] reap`;
-        // Newer kernels give each namespace a limit of its own. On older ones this changes nothing.
-        const wrapper = [...UNSHARE, 'sh', '-c', `echo ${lastPid + 1} > /proc/sys/kernel/pid_max && exec "$@"`, 'sh'];
-        const { events } = await t.inNode(watchChildren, {
-          wrapper,
-          input: [processEvents, t.SUBJECT, ...t.steps(script)],
-        });
-        const spawned = events.filter(([name]) => name === 'spawn').map(([, pid]) => pid);
-        assert.equal(spawned.at(-2), lastPid);
-        assert.ok(spawned.at(-1) < 1000);
-      });
-
-      it('takes the same pid with a new start time for an exit and a new process (case 7)', async () => {
-        const child = (ms) => `next-pid 500 fork [ burn ${ms} wait ] reap`;
-        const script = `wait ${child(300)} ${child(100)} ${child(200)} sleep 200`;
-        const { events, summary, samples } = await t.inNode(watchChildren, {
-          wrapper: UNSHARE,
-          input: [processEvents, t.SUBJECT, ...t.steps(script)],
-        });
-        assert.deepEqual(
-          events,
-          [2, 3, 4].flatMap((id) => [
-            ['spawn', 500, id],
-            ['exit', 500, id],
-          ]),
-        );
-        t.assertBetween(summary.cpuMs, 570, 630, 'the total');
-        t.assertHighestRate(samples, 30, 140);
-      });
-
-      it('counts a newborn from birth when the boot time is a container’s (case 8)', async () => {
-        const wrapper = ['unshare', '--time', '--boottime', '86400', '--fork'];
-        const script = 'wait fork [ burn 200 wait ] reap sleep 200';
-        const { summary } = await t.inNode(watchChildren, {
-          wrapper,
-          input: [processEvents, t.SUBJECT, ...t.steps(script)],
-        });
-        t.assertBetween(summary.cpuMs, 170, 220, 'the total');
-        assert.ok(summary.durationMs < 10_000);
-      });
+  itEachWay('finds children with lower pids than their parent, and across the wrap (case 6)', async (processEvents) => {
+    const lastPid = Number(fs.readFileSync('/proc/sys/kernel/pid_max', 'utf8')) - 1;
+    const script = `wait next-pid ${lastPid - 1} fork [ ] reap sleep 100 fork [ fork [ burn 100 wait ] reap ] reap`;
+    // Newer kernels give each namespace a limit of its own. On older ones this changes nothing.
+    const wrapper = [...UNSHARE, 'sh', '-c', `echo ${lastPid + 1} > /proc/sys/kernel/pid_max && exec "$@"`, 'sh'];
+    const { events } = await t.inNode(watchChildren, {
+      wrapper,
+      input: [processEvents, t.SUBJECT, ...t.steps(script)],
     });
-  }
+    const spawned = events.filter(([name]) => name === 'spawn').map(([, pid]) => pid);
+    assert.equal(spawned.at(-2), lastPid);
+    assert.ok(spawned.at(-1) < 1000);
+  });
 
-  for (const hidepid of [1, 2]) {
-    it(`sees its own tree whole under hidepid=${hidepid}, and tells denied from gone (case 21)`, async () => {
-      const { root, subject } = t.asOrdinaryUser();
-      const setUp = `mount -o remount,hidepid=${hidepid} /proc && ${t.AS_NOBODY.join(' ')} "$@"; exit`;
-      const result = await t.inNode(
-        async ({ launch, watch }, file) => ({
-          denied: await watch(1).done.catch((error) => error.code),
-          gone: await watch(9999).done.catch((error) => error.code),
-          total: (await launch(file, 'fork [ fork [ sleep 300 ] reap ] reap'.split(' ')).done).processes.total,
-        }),
-        { root, input: subject, wrapper: [...UNSHARE, 'sh', '-c', setUp, 'sh'] },
+  itEachWay(
+    'takes the same pid with a new start time for an exit and a new process (case 7)',
+    async (processEvents) => {
+      const child = (ms) => `next-pid 500 fork [ burn ${ms} wait ] reap`;
+      const script = `wait ${child(300)} ${child(100)} ${child(200)} sleep 200`;
+      const { events, summary, samples } = await t.inNode(watchChildren, {
+        wrapper: UNSHARE,
+        input: [processEvents, t.SUBJECT, ...t.steps(script)],
+      });
+      assert.deepEqual(
+        events,
+        [2, 3, 4].flatMap((id) => [
+          ['spawn', 500, id],
+          ['exit', 500, id],
+        ]),
       );
-      assert.deepEqual(result, { denied: 'ERR_ACCESS_DENIED', gone: 'ERR_NO_SUCH_PROCESS', total: 3 });
+      t.assertBetween(summary.cpuMs, 570, 630, 'the total');
+      t.assertHighestRate(samples, 30, 140);
+    },
+  );
+
+  itEachWay('counts a newborn from birth when the boot time is a container’s (case 8)', async (processEvents) => {
+    const wrapper = ['unshare', '--time', '--boottime', '86400', '--fork'];
+    const script = 'wait fork [ burn 200 wait ] reap sleep 200';
+    const { summary } = await t.inNode(watchChildren, {
+      wrapper,
+      input: [processEvents, t.SUBJECT, ...t.steps(script)],
     });
-  }
+    t.assertBetween(summary.cpuMs, 170, 220, 'the total');
+    assert.ok(summary.durationMs < 10_000);
+  });
+
+  t.sideBySide((it) => {
+    for (const hidepid of [1, 2]) {
+      it(`sees its own tree whole under hidepid=${hidepid}, and tells denied from gone (case 21)`, async () => {
+        const { root, subject } = t.asOrdinaryUser();
+        const setUp = `mount -o remount,hidepid=${hidepid} /proc && ${t.AS_NOBODY.join(' ')} "$@"; exit`;
+        const result = await t.inNode(
+          async ({ launch, watch }, file) => ({
+            denied: await watch(1).done.catch((error) => error.code),
+            gone: await watch(9999).done.catch((error) => error.code),
+            total: (await launch(file, 'fork [ fork [ sleep 300 ] reap ] reap'.split(' ')).done).processes.total,
+          }),
+          { root, input: subject, wrapper: [...UNSHARE, 'sh', '-c', setUp, 'sh'] },
+        );
+        assert.deepEqual(result, { denied: 'ERR_ACCESS_DENIED', gone: 'ERR_NO_SUCH_PROCESS', total: 3 });
+      });
+    }
+  });
 
   it("samples another user's process, with null for what it may not read (case 21)", async () => {
     const target = t.start('burn 50 say ready hold');
     await target.heard('ready');
     const found = await t.inNode(async ({ snapshot }, pid) => (await snapshot(pid, { pss: true })).processes[0], {
-      root: t.copyPackage(),
+      root: t.asOrdinaryUser().root,
       input: target.pid,
       wrapper: t.AS_NOBODY,
     });

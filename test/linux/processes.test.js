@@ -67,11 +67,31 @@ describe('Linux processes', () => {
     });
   });
 
-  it("does not count a parent's memory again in a child between vfork and exec", async () => {
-    const sampler = t.launching('alloc 100 repeat 10 [ vfork [ sleep 15 ] ] vfork [ sleep 200 ]', { intervalMs: 2 });
-    const summary = await sampler.done;
-    assert.ok(summary.processes.total > 1);
-    t.assertBetween(summary.peakRssBytes, 95e6, 120e6, 'the peak');
+  t.sideBySide((it) => {
+    it("does not count a parent's memory again in a child between vfork and exec", async () => {
+      const sampler = t.launching('alloc 100 repeat 10 [ vfork [ sleep 15 ] ] vfork [ sleep 200 ]', { intervalMs: 2 });
+      const summary = await sampler.done;
+      assert.ok(summary.processes.total > 1);
+      t.assertBetween(summary.peakRssBytes, 95e6, 120e6, 'the peak');
+    });
+
+    it("counts a thread's wake-ups and its time waiting for a core", async function () {
+      t.requires(this, capabilities().sources.schedstat, 'schedstat');
+      const script =
+        'thread [ name napper repeat 100 [ sleep 1 ] hold ] thread [ burn 200 ] burn 200 sleep 400 say done hold';
+      const root = t.converse(t.spawnOwned(t.SUBJECT, t.steps(`one-core say ready wait ${script}`)));
+      await root.heard('ready');
+      const sampler = await t.watching(root);
+      root.proceed();
+      await root.heard('done');
+      await sampler.find(root.pid, ({ threads }) => threads.some((thread) => thread.contextSwitches >= 100));
+      const { threads } = await sampler.stop();
+
+      const napper = threads.find(({ name }) => name === 'napper');
+      t.assertBetween(napper.wakeups, 90, 110, 'its wake-ups');
+      assert.ok(napper.contextSwitches >= napper.wakeups);
+      assert.ok(threads.find(({ tid }) => tid === root.pid).runQueueMs > 100);
+    });
   });
 
   it('counts shared pages once in PSS', async () => {
@@ -93,23 +113,5 @@ describe('Linux processes', () => {
     for (const { processes } of [await snapshot(root), sampler.tree()]) {
       t.assertBetween(processes[0].writeBytes, 20_000, 20_100, 'bytes written');
     }
-  });
-
-  it("counts a thread's wake-ups and its time waiting for a core", async function () {
-    t.requires(this, capabilities().sources.schedstat, 'schedstat');
-    const script =
-      'thread [ name napper repeat 100 [ sleep 1 ] hold ] thread [ burn 200 ] burn 200 sleep 400 say done hold';
-    const root = t.converse(t.spawnOwned(t.SUBJECT, t.steps(`one-core say ready wait ${script}`)));
-    await root.heard('ready');
-    const sampler = await t.watching(root);
-    root.proceed();
-    await root.heard('done');
-    await sampler.find(root.pid, ({ threads }) => threads.some((thread) => thread.contextSwitches >= 100));
-    const { threads } = await sampler.stop();
-
-    const napper = threads.find(({ name }) => name === 'napper');
-    t.assertBetween(napper.wakeups, 90, 110, 'its wake-ups');
-    assert.ok(napper.contextSwitches >= napper.wakeups);
-    assert.ok(threads.find(({ tid }) => tid === root.pid).runQueueMs > 100);
   });
 });

@@ -1,6 +1,5 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
-const path = require('node:path');
 const { capabilities } = require('../..');
 const t = require('../support');
 const { withFault } = require('../support/programs');
@@ -18,10 +17,7 @@ async function lookOnce({ launch }, [file, ...args]) {
 function withFaultForAnyUser(fault) {
   const env = withFault(fault);
   const library = env.LD_PRELOAD.slice(process.env.LD_PRELOAD?.length ?? 0).trim();
-  const copy = path.join(t.scratchFolder(), 'faults.so');
-  fs.copyFileSync(library, copy);
-  fs.chmodSync(path.dirname(copy), 0o755);
-  return { ...env, LD_PRELOAD: env.LD_PRELOAD.replace(library, copy) };
+  return { ...env, LD_PRELOAD: env.LD_PRELOAD.replace(library, t.copyForAnyUser(library)) };
 }
 
 describe('system calls', () => {
@@ -46,32 +42,36 @@ describe('system calls', () => {
     });
   }
 
-  it('names the error that a call returns, under attach', async function () {
-    t.requiresTracing(this);
-    const { stdout } = await t.cli(['attach', t.start('eagain 1e9').pid, '--syscalls', '--duration', '1.6s']);
-    assert.match(stdout, /^subject eagain .* read (9\d|100)[.\d]*% EAGAIN/m);
+  t.sideBySide((it) => {
+    it('names the error that a call returns, under attach', async function () {
+      t.requiresTracing(this);
+      const { stdout } = await t.cli(['attach', t.start('eagain 1e9').pid, '--syscalls', '--duration', '1.6s']);
+      assert.match(stdout, /^subject eagain .* read (9\d|100)[.\d]*% EAGAIN/m);
+    });
+
+    it('traces nothing without the option', async () => {
+      const sampler = t.launching('say ready spin 1500');
+      const [pid] = await sampler.heard('ready');
+      const { threads } = await sampler.done;
+      assert.deepEqual([threads[0].tid, threads[0].syscalls], [pid, null]);
+      // Each traced call would have put it to sleep twice.
+      t.assertBetween(threads[0].wakeups, 0, 19, 'its wake-ups');
+    });
   });
 
-  it('tells a read of nothing from one that works', async () => {
-    const { threads } = await t.inNode(lookOnce, { input: [t.SUBJECT, 'eof', '1e9'] });
-    const [{ name, error }] = threads[0].syscalls;
-    assert.deepEqual([name, error], ['recvfrom', 'EOF']);
-  });
+  t.sideBySide((it) => {
+    it('tells a read of nothing from one that works', async () => {
+      const { threads } = await t.inNode(lookOnce, { input: [t.SUBJECT, 'eof', '1e9'] });
+      const [{ name, error }] = threads[0].syscalls;
+      assert.deepEqual([name, error], ['recvfrom', 'EOF']);
+    });
 
-  it('traces nothing without the option', async () => {
-    const sampler = t.launching('say ready spin 1500');
-    const [pid] = await sampler.heard('ready');
-    const { threads } = await sampler.done;
-    assert.deepEqual([threads[0].tid, threads[0].syscalls], [pid, null]);
-    // Each traced call would have put it to sleep twice.
-    t.assertBetween(threads[0].wakeups, 0, 19, 'its wake-ups');
-  });
-
-  it('says why it was refused', async () => {
-    const wrapper = [t.SUBJECT, 'refuse', 'ptrace', 'become'];
-    const { gaps, threads } = await t.inNode(lookOnce, { wrapper, input: [t.SUBJECT, 'spin', '1e9'] });
-    assert.match(gaps.at(-1).message, /CAP_SYS_PTRACE.*seccomp/);
-    assert.equal(threads[0].syscalls, null);
+    it('says why it was refused', async () => {
+      const wrapper = [t.SUBJECT, 'refuse', 'ptrace', 'become'];
+      const { gaps, threads } = await t.inNode(lookOnce, { wrapper, input: [t.SUBJECT, 'spin', '1e9'] });
+      assert.match(gaps.at(-1).message, /CAP_SYS_PTRACE.*seccomp/);
+      assert.equal(threads[0].syscalls, null);
+    });
   });
 
   it('shows what a blocked thread waits in', async function () {

@@ -211,7 +211,7 @@ describe('pressure', function () {
         },
         // A user of its own, as the limit counts all of a user's threads.
         {
-          root: t.copyPackage(),
+          root: t.asOrdinaryUser().root,
           input: spare,
           wrapper: ['setpriv', '--reuid=61234', '--regid=61234', '--clear-groups'],
         },

@@ -45,6 +45,28 @@ async function each(cases, check) {
   if (failure) throw failure.reason;
 }
 
+/**
+ * `define` gets an `it` whose tests all run during the first one's turn, and pass, fail or skip on their own. It is for
+ * tests that mostly sleep. Keep to two busy threads at once, as a ceiling on a rate proves less on a crowded core.
+ */
+function sideBySide(define) {
+  const skipped = Symbol('skipped');
+  const skip = () => {
+    throw skipped;
+  };
+  const starts = [];
+  let outcomes;
+  define((title, body) => {
+    const index = starts.length;
+    const test = it(title, async function () {
+      const { status, reason } = (await (outcomes ??= Promise.allSettled(starts.map((start) => start()))))[index];
+      if (reason === skipped) this.skip();
+      if (status === 'rejected') throw reason;
+    });
+    starts.push(async () => body.call({ test, skip }));
+  });
+}
+
 /** Steps for test/programs/subject.cc. */
 const steps = (script) => (Array.isArray(script) ? script : script.trim().split(/\s+/));
 
@@ -157,8 +179,7 @@ function scratchFolder() {
 }
 
 /** An installed copy that any user can read. */
-function copyPackage() {
-  const root = scratchFolder();
+function copyPackage(root = scratchFolder()) {
   const binaries = fs.readdirSync(path.join(ROOT, 'build', 'Release')).filter((file) => file.startsWith('procscope'));
   const { packages } = require(path.join(fs.realpathSync(path.join(ROOT, 'node_modules')), '..', 'package-lock.json'));
   const needed = Object.keys(packages).filter(
@@ -172,12 +193,24 @@ function copyPackage() {
   return root;
 }
 
-/** Options for inNode, and a subject, for a user without root: this one, or nobody. */
+/** A copy of a file, in a folder that any user can read. */
+function copyForAnyUser(file) {
+  const copy = path.join(scratchFolder(), path.basename(file));
+  fs.copyFileSync(file, copy);
+  fs.chmodSync(path.dirname(copy), 0o755);
+  return copy;
+}
+
+let sharedPackage;
+
+/** Options for inNode, and a subject, for a user without root: this one, or nobody. All tests share `root`. */
 function asOrdinaryUser() {
-  const root = copyPackage();
-  const subject = path.join(root, 'subject');
-  fs.copyFileSync(SUBJECT, subject);
-  return { root, subject, wrapper: process.getuid() === 0 ? AS_NOBODY : [] };
+  if (!sharedPackage) {
+    const root = fs.mkdtempSync(path.join(os.tmpdir(), 'procscope-test-'));
+    process.once('exit', () => fs.rmSync(root, { recursive: true, force: true }));
+    sharedPackage = copyPackage(root);
+  }
+  return { root: sharedPackage, subject: copyForAnyUser(SUBJECT), wrapper: process.getuid() === 0 ? AS_NOBODY : [] };
 }
 
 /** From the state on. */
@@ -272,6 +305,7 @@ module.exports = {
   cleanUp,
   cli,
   converse,
+  copyForAnyUser,
   copyPackage,
   each,
   finished,
@@ -285,6 +319,7 @@ module.exports = {
   roleNamed,
   scaled,
   scratchFolder,
+  sideBySide,
   spawnOwned,
   start,
   startCli,
