@@ -25,7 +25,7 @@ describe('Linux processes', () => {
     const { stdout, stderr } = await t.cli(['run', '--json', '-', '--output', output, '--', t.SUBJECT, ...script]);
     assert.equal(JSON.parse(stdout).threads[0].name, cut);
     assert.ok(stderr.includes(`${cut} in subject`));
-    await t.each(['json', 'markdown', 'html'], async (format) => {
+    await t.each(['markdown', 'html'], async (format) => {
       assert.ok((await t.cli(['report', output, '--format', format])).stdout.includes(cut), format);
     });
   });

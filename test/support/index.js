@@ -152,7 +152,11 @@ async function finished(child) {
   return { ...output, status, signal };
 }
 
-const startCli = (args, options) => spawnOwned(process.execPath, [CLI, ...args.map(String)], options);
+/** With extra certificates, Node 20 parses all that it knows as it starts, which takes longer than the rest. */
+const NO_CERTIFICATES = { NODE_EXTRA_CA_CERTS: undefined };
+
+const startCli = (args, { env = process.env, ...options } = {}) =>
+  spawnOwned(process.execPath, [CLI, ...args.map(String)], { ...options, env: { ...env, ...NO_CERTIFICATES } });
 const cli = (args, options) => finished(startCli(args, options));
 
 /**
@@ -163,7 +167,7 @@ function startNode(body, { input, env, wrapper = [], flags = [], root = ROOT } =
   const code = `(async () => (${body})(require(${JSON.stringify(root)}), ${JSON.stringify(input)}))()
     .then((result) => result === undefined || console.log(JSON.stringify(result)))`;
   const [file, ...args] = [...wrapper, process.execPath, ...flags, '-e', code];
-  return spawnOwned(file, args, { env: { ...process.env, ...env }, cwd: os.tmpdir() });
+  return spawnOwned(file, args, { env: { ...process.env, ...NO_CERTIFICATES, ...env }, cwd: os.tmpdir() });
 }
 
 async function inNode(body, options) {

@@ -8,9 +8,10 @@ function openTerminal(test, args, { columns = 100, rows = 40, env = '', shell } 
   const socket = path.join(t.scratchFolder(), 'tmux');
   const tmux = (...words) =>
     execFileSync('tmux', ['-u', '-f', '/dev/null', '-S', socket, ...words.map(String)]).toString();
-  // Node takes CI in the environment to mean that there are no colours.
+  // Node takes CI in the environment to mean that there are no colours, and is slow to start with certificates.
   const script =
-    shell ?? `trap : INT; env -u CI -u NO_COLOR -u TMUX TERM=xterm ${env} "$@"; echo status $?; exec sleep 60`;
+    shell ??
+    `trap : INT; env -u CI -u NO_COLOR -u NODE_EXTRA_CA_CERTS -u TMUX TERM=xterm ${env} "$@"; echo status $?; exec sleep 60`;
   tmux('new-session', '-d', '-x', columns, '-y', rows, 'sh', '-c', script, 'sh', process.execPath, t.CLI, ...args);
   const group = Number(tmux('display-message', '-p', '#{pane_pid}'));
   t.afterTest(() => {
