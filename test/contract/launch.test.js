@@ -40,9 +40,9 @@ describe('launch', () => {
     // Wine cannot give the times of a process that has ended.
     if (capabilities().sources.handleTimes === false) sampler.stop();
     else sampler.proceed();
-    const { cpuMs, unattributedMs } = await sampler.done;
+    const { cpuMs, unattributedMs, sampling } = await sampler.done;
     t.assertWithin(10, cpuMs, (await sampler.heard('usage'))[0], 'the total');
-    assert.equal(unattributedMs, 0);
+    assert.deepEqual([unattributedMs, sampling.samples], [0, 2]);
   });
 
   it('delivers a signal that is sent before the command has started', async () => {

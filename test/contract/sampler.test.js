@@ -36,11 +36,13 @@ describe('Sampler', () => {
     const child = t.start('wait say alive');
     const controller = new AbortController();
     const options = { intervalMs: 3_600_000 };
-    const samplers = [options, options, { ...options, signal: controller.signal }, { signal: AbortSignal.abort() }].map(
-      (each) => watch(child, each),
+    const signals = [controller.signal, AbortSignal.abort()];
+    const samplers = [options, options, options, ...signals.map((signal) => ({ ...options, signal }))].map((each) =>
+      watch(child, each),
     );
     samplers[0].stop();
     await samplers[1][Symbol.asyncDispose]();
+    samplers[2][Symbol.dispose]();
     controller.abort();
     for (const { done } of samplers) assert.equal((await done).processes.total, 1);
     assert.deepEqual(getEventListeners(controller.signal, 'abort'), []);
@@ -109,12 +111,15 @@ describe('Sampler', () => {
   it('reports a failure to done, to error listeners and to loops, and to nobody else', async () => {
     const gone = t.start('exit 0');
     await once(gone, 'close');
-    watch(gone.pid);
     const sampler = watch(gone.pid);
     const loop = sampler[Symbol.asyncIterator]().next();
     const [error] = await once(sampler, 'error');
     assert.ok(error instanceof ProcscopeError);
     for (const outcome of [sampler.done, loop]) await assert.rejects(outcome, (thrown) => thrown === error);
+
+    // An unhandled rejection, or an error event that nobody hears, would end this host with a failure.
+    const unheard = await t.finished(t.startNode(({ watch }, pid) => void watch(pid), { input: gone.pid }));
+    assert.deepEqual([unheard.status, unheard.stderr], [0, '']);
   });
 
   it('makes an uncaught exception of what a listener throws, and carries on', async () => {
@@ -150,7 +155,9 @@ describe('Sampler', () => {
     const child = t.start('as-worker say ready hold');
     await child.heard('ready');
     const roleWith = async (roles) => (await snapshot(child, { roles })).processes[0].role;
-    assert.equal(await roleWith({ other: /nothing/, mine: /subject/g, late: /./ }), 'mine');
+    // Twice, as a global pattern remembers where it last matched.
+    const patterns = { other: /nothing/, mine: /as-worker/g, late: /./ };
+    assert.deepEqual([await roleWith(patterns), await roleWith(patterns)], ['mine', 'mine']);
     assert.equal(await roleWith(({ name }) => name.slice(0, 3)), 'sub');
     assert.equal(await roleWith(() => undefined), 'subject as-worker');
   });
