@@ -221,27 +221,36 @@ describe('pressure', function () {
     assert.deepEqual([...outcomes].sort(), ['ERR_LAUNCH_FAILED', 'ERR_SAMPLING_FAILED', 'worked']);
   });
 
-  it('cost follows the tree beside 2,000 strangers, and 50 samplers share one scan (case 25)', async () => {
-    const tree = t.start('repeat 9 [ fork [ hold ] ] say ready hold');
-    await tree.heard('ready');
-    const countReads = (target, samplers, env) =>
-      t.inNode(
-        async ({ watch }, [root, target, count]) => {
-          const { readCalls } = require(`${root}/test/support/resources`);
-          const samplers = Array.from({ length: count }, () => watch(target, { intervalMs: 100 }));
-          const reach = async (ms) => {
-            for (const sampler of samplers) for await (const { timeMs } of sampler) if (timeMs > ms) break;
-            return readCalls();
-          };
-          const [before, after] = [await reach(0), await reach(2500)];
-          await Promise.all(samplers.map((sampler) => sampler.stop()));
-          return after - before;
-        },
-        { input: [t.ROOT, target, samplers], env },
-      );
-    await t.start('repeat 2000 [ fork [ hold ] ] say ready hold').heard('ready');
-    t.assertBetween(await countReads(tree.pid, 1), 1, 500, 'the reads for the tree');
-    const [one, fifty] = [await countReads({ name: 'nothing' }, 1), await countReads({ name: 'nothing' }, 50)];
+  it('cost follows the tree beside 2,000 strangers, and 50 samplers share one scan (case 25)', async function () {
+    // In a namespace, as each process that started elsewhere on the machine would cost a read.
+    t.requiresNamespaces(this);
+    const measure = async (_, root) => {
+      const t = require(`${root}/test/support`);
+      const tree = t.start('repeat 9 [ fork [ hold ] ] say ready hold');
+      await tree.heard('ready');
+      const countReads = (target, samplers) =>
+        t.inNode(
+          async ({ watch }, [root, target, count]) => {
+            const { readCalls } = require(`${root}/test/support/resources`);
+            const samplers = Array.from({ length: count }, () => watch(target, { intervalMs: 100 }));
+            const reach = async (ms) => {
+              for (const sampler of samplers) for await (const { timeMs } of sampler) if (timeMs > ms) break;
+              return readCalls();
+            };
+            const [before, after] = [await reach(0), await reach(2500)];
+            await Promise.all(samplers.map((sampler) => sampler.stop()));
+            return after - before;
+          },
+          { input: [t.ROOT, target, samplers] },
+        );
+      await t.start('repeat 2000 [ fork [ hold ] ] say ready hold').heard('ready');
+      const reads = [await countReads(tree.pid, 1)];
+      for (const samplers of [1, 50]) reads.push(await countReads({ name: 'nothing' }, samplers));
+      await t.cleanUp();
+      return reads;
+    };
+    const [forTree, one, fifty] = await t.inNode(measure, { wrapper: t.IN_PID_NAMESPACE, input: t.ROOT });
+    t.assertBetween(forTree, 1, 500, 'the reads for the tree');
     assert.ok(one > 2000 && fifty < 5 * one, `${one} reads for one sampler, and ${fifty} for fifty`);
   });
 });
