@@ -44,14 +44,21 @@ describe('CPU time', () => {
     it('notices a process that wakes after a long sleep, without a spike in the rate', async () => {
       const child = t.start('spawn [ as-sleeper say asleep wait burn 400 say done hold ] hold');
       const [pid] = await child.heard('asleep');
-      const sampler = await t.watching(child);
-      await t.until(() => sampler.seen.sample.at(-1).timeMs > 1200);
+      // Without timers, a sweep finds it up to 250 ms late. Of three samplers that are out of step, one is over half that.
+      const samplers = [];
+      for (const runMs of [70, 70, 1200]) {
+        const sampler = await t.watching(child);
+        samplers.push(sampler);
+        await t.until(() => sampler.seen.sample.at(-1).timeMs > runMs);
+      }
       child.proceed();
       await child.heard('done');
-      await sampler.find(pid, ({ cpuMs }) => cpuMs >= 400 - slackMs);
 
-      assertNear((await sampler.stop()).cpuMs, 400, 'the total');
-      t.assertHighestRate(sampler.seen.sample, 30, 130);
+      await t.each(samplers, async (sampler) => {
+        await sampler.find(pid, ({ cpuMs }) => cpuMs >= 400 - slackMs);
+        assertNear((await sampler.stop()).cpuMs, 400, 'the total');
+        t.assertHighestRate(sampler.seen.sample, 30, 130);
+      });
     });
 
     it("spreads each role's time over a timeline that adds up", async () => {
