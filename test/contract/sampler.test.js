@@ -217,10 +217,10 @@ describe('the package', () => {
     const { sources, clockStepMs } = capabilities();
     const summary = await watch(process.pid).stop();
     assert.ok(summary.sources.length > 0 && summary.sources.every((name) => sources[name]));
-    // Whether process events are used depends on the target.
+    // Whether process events are used depends on the target, and Windows' timer is no source of figures.
     const unused = Object.keys(sources).filter((name) => sources[name] && !summary.sources.includes(name));
     assert.deepEqual(
-      unused.filter((name) => name !== 'processEvents'),
+      unused.filter((name) => !['processEvents', 'highResolutionTimer'].includes(name)),
       [],
     );
     t.assertBetween(clockStepMs, 1, 16, 'the clock step');
