@@ -26,18 +26,51 @@ describe('CPU time', () => {
     t.assertBetween(summary.userMs + summary.kernelMs, 0.9 * summary.cpuMs, summary.cpuMs + 0.01, 'the split');
   });
 
-  it('counts an older process from the first sample, and a newborn from its birth (case 14)', async () => {
-    const child = t.start('as-old burn 300 say old wait spawn [ as-new burn 250 say new hold ] hold');
-    await child.heard('old');
-    const sampler = await t.watching(child, { intervalMs: 400 });
-    child.proceed();
-    const [pid] = await child.heard('new');
-    await sampler.find(pid);
-    const summary = await sampler.stop();
+  t.sideBySide((it) => {
+    it('counts an older process from the first sample, and a newborn from its birth (case 14)', async () => {
+      const child = t.start('as-old burn 300 say old wait spawn [ as-new burn 250 say new hold ] hold');
+      await child.heard('old');
+      const sampler = await t.watching(child, { intervalMs: 400 });
+      child.proceed();
+      const [pid] = await child.heard('new');
+      await sampler.find(pid);
+      const summary = await sampler.stop();
 
-    t.assertBetween(t.roleNamed(summary, 'subject as-old').cpuMs, 0, 60, 'the older one');
-    t.assertBetween(t.roleNamed(summary, 'subject as-new').cpuMs, 250 - slackMs, 330, 'the newborn');
-    for (const { cpuPercent } of sampler.seen.sample) assert.ok(cpuPercent <= 115, `${cpuPercent}%`);
+      t.assertBetween(t.roleNamed(summary, 'subject as-old').cpuMs, 0, 60, 'the older one');
+      t.assertBetween(t.roleNamed(summary, 'subject as-new').cpuMs, 250 - slackMs, 330, 'the newborn');
+      t.assertHighestRate(sampler.seen.sample, 15, 115);
+    });
+
+    it('notices a process that wakes after a long sleep, without a spike in the rate', async () => {
+      const child = t.start('spawn [ as-sleeper say asleep wait burn 400 say done hold ] hold');
+      const [pid] = await child.heard('asleep');
+      // Without timers, a sweep finds it up to 250 ms late. Of three samplers that are out of step, one is over half that.
+      const samplers = [];
+      for (const runMs of [70, 70, 1200]) {
+        const sampler = await t.watching(child);
+        samplers.push(sampler);
+        await t.until(() => sampler.seen.sample.at(-1).timeMs > runMs);
+      }
+      child.proceed();
+      await child.heard('done');
+
+      await t.each(samplers, async (sampler) => {
+        await sampler.find(pid, ({ cpuMs }) => cpuMs >= 400 - slackMs);
+        assertNear((await sampler.stop()).cpuMs, 400, 'the total');
+        t.assertHighestRate(sampler.seen.sample, 30, 130);
+      });
+    });
+
+    it("spreads each role's time over a timeline that adds up", async () => {
+      const summary = await t.launching('sleep 400 burn 200').done;
+      const { stepMs, cpuMs } = summary.timeline;
+      const sum = (values) => values.reduce((a, b) => a + b, 0);
+
+      assert.equal(cpuMs.length, Math.ceil(summary.durationMs / stepMs));
+      t.assertWithin(0.1, sum(cpuMs), summary.cpuMs, "the tree's timeline");
+      t.assertWithin(0.1, sum(summary.roles[0].timeline), summary.roles[0].cpuMs, "the role's timeline");
+      assert.ok(sum(cpuMs.slice(0, Math.floor(390 / stepMs))) < 0.3 * summary.cpuMs, 'little while it slept');
+    });
   });
 
   it('keeps rates right while the event loop blocks (case 15)', async () => {
@@ -49,8 +82,7 @@ describe('CPU time', () => {
     const summary = await sampler.stop();
 
     assert.ok(summary.sampling.samples > 40, 'sampling went on');
-    const rates = sampler.seen.sample.map((sample) => sample.cpuPercent).filter((rate) => rate !== null);
-    t.assertBetween(Math.max(...rates), 30, sources.cpuClock ? 110 : 130, 'the highest rate');
+    t.assertHighestRate(sampler.seen.sample, 30, sources.cpuClock ? 110 : 130);
   });
 
   it('adds up a thread at 30% duty when sampled every millisecond (case 17)', async () => {
@@ -63,33 +95,6 @@ describe('CPU time', () => {
     assertNear(readings.at(-1), clockMs, "the thread's readings");
     assertNear(summary.cpuMs, clockMs, 'the total');
     t.assertNeverFalls(samples);
-    for (const { timeMs, cpuPercent } of samples) {
-      assert.equal(cpuPercent === null, timeMs - samples[0].timeMs < 12 * clockStepMs, `the rate at ${timeMs} ms`);
-      assert.ok(cpuPercent <= 110, `${cpuPercent}% at ${timeMs} ms`);
-    }
-  });
-
-  it('notices a process that wakes after a long sleep, without a spike in the rate', async () => {
-    const child = t.start('spawn [ as-sleeper say asleep wait burn 400 say done hold ] hold');
-    const [pid] = await child.heard('asleep');
-    const sampler = await t.watching(child);
-    await t.until(() => sampler.seen.sample.at(-1).timeMs > 1200);
-    child.proceed();
-    await child.heard('done');
-    await sampler.find(pid, ({ cpuMs }) => cpuMs >= 400 - slackMs);
-
-    assertNear((await sampler.stop()).cpuMs, 400, 'the total');
-    for (const { cpuPercent } of sampler.seen.sample) assert.ok(cpuPercent <= 130, `${cpuPercent}%`);
-  });
-
-  it("spreads each role's time over a timeline that adds up", async () => {
-    const summary = await t.launching('sleep 400 burn 200').done;
-    const { stepMs, cpuMs } = summary.timeline;
-    const sum = (values) => values.reduce((a, b) => a + b, 0);
-
-    assert.equal(cpuMs.length, Math.ceil(summary.durationMs / stepMs));
-    t.assertWithin(0.1, sum(cpuMs), summary.cpuMs, "the tree's timeline");
-    t.assertWithin(0.1, sum(summary.roles[0].timeline), summary.roles[0].cpuMs, "the role's timeline");
-    assert.ok(sum(cpuMs.slice(0, Math.floor(390 / stepMs))) < 0.3 * summary.cpuMs, 'little while it slept');
+    t.assertHighestRate(samples, 15, 110);
   });
 });

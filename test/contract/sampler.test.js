@@ -36,11 +36,13 @@ describe('Sampler', () => {
     const child = t.start('wait say alive');
     const controller = new AbortController();
     const options = { intervalMs: 3_600_000 };
-    const samplers = [options, options, { ...options, signal: controller.signal }, { signal: AbortSignal.abort() }].map(
-      (each) => watch(child, each),
+    const signals = [controller.signal, AbortSignal.abort()];
+    const samplers = [options, options, options, ...signals.map((signal) => ({ ...options, signal }))].map((each) =>
+      watch(child, each),
     );
     samplers[0].stop();
     await samplers[1][Symbol.asyncDispose]();
+    samplers[2][Symbol.dispose]();
     controller.abort();
     for (const { done } of samplers) assert.equal((await done).processes.total, 1);
     assert.deepEqual(getEventListeners(controller.signal, 'abort'), []);
@@ -63,25 +65,61 @@ describe('Sampler', () => {
     for await (const sample of sampler) assert.fail(`a sample after the end, at ${sample.timeMs}`);
   });
 
-  it('keeps only the newest samples for a loop that falls behind', async () => {
-    const sampler = t.observe(watch(t.start('hold'), { intervalMs: 1, cpuBudgetPercent: 100 }));
-    const iterator = sampler[Symbol.asyncIterator]();
-    await sampler.sampled(1050);
-    await sampler.stop();
-    const waiting = [];
-    for await (const sample of iterator) waiting.push(sample);
-    assert.deepEqual(waiting, sampler.seen.sample.slice(-1000));
+  t.sideBySide((it) => {
+    it('keeps only the newest samples for a loop that falls behind', async () => {
+      const sampler = t.observe(watch(t.start('hold'), { intervalMs: 1, cpuBudgetPercent: 100 }));
+      const iterator = sampler[Symbol.asyncIterator]();
+      await sampler.sampled(1050);
+      await sampler.stop();
+      const waiting = [];
+      for await (const sample of iterator) waiting.push(sample);
+      assert.deepEqual(waiting, sampler.seen.sample.slice(-1000));
+    });
+
+    it('lets Node exit when it is unref-ed, but not in the middle of stop()', async () => {
+      const unref = ({ watch }) => watch(process.pid).unref() && 'left';
+      assert.equal(await t.inNode(unref), 'left');
+      const stop = async ({ watch }) => (await watch(process.pid).unref().stop()).processes.total;
+      assert.ok((await t.inNode(stop)) >= 1);
+      const ref = ({ watch }) =>
+        new Promise((resolve) => {
+          const sampler = watch(process.pid).unref().ref();
+          sampler.on('sample', ({ timeMs }) => timeMs > 200 && resolve(sampler.stop().then(() => 'stayed')));
+        });
+      assert.equal(await t.inNode(ref), 'stayed');
+    });
+
+    it('slows down past its CPU budget, and says so', async () => {
+      const child = t.start('hold');
+      const free = await t.watching(child, { intervalMs: 1, cpuBudgetPercent: 100 });
+      const held = await t.watching(child, { intervalMs: 1, cpuBudgetPercent: 0.7 });
+      const firstMs = held.summary().sampling.cpuMs;
+      await t.until(() => held.summary().sampling.throttled > 3 && held.summary().durationMs > 1500);
+      // The first sample is free, and a second's budget is there from the start. The rest is paid off before it goes on.
+      const spentMs = held.summary().sampling.cpuMs - firstMs;
+      await held.sampled(2);
+      t.assertBetween(spentMs, 1, 0.007 * (held.summary().durationMs + 1000), 'its cost');
+
+      // A slow machine also takes fewer samples, so the measure is a sampler beside it.
+      const [slow, fast] = await Promise.all([held.stop(), free.stop()]);
+      const pace = ({ sampling, durationMs }) => sampling.samples / durationMs;
+      t.assertBetween(pace(slow), 0, 0.9 * Math.min(1, pace(fast)), 'samples for each millisecond');
+      assert.equal(fast.sampling.throttled, 0);
+    });
   });
 
   it('reports a failure to done, to error listeners and to loops, and to nobody else', async () => {
     const gone = t.start('exit 0');
     await once(gone, 'close');
-    watch(gone.pid);
     const sampler = watch(gone.pid);
     const loop = sampler[Symbol.asyncIterator]().next();
     const [error] = await once(sampler, 'error');
     assert.ok(error instanceof ProcscopeError);
     for (const outcome of [sampler.done, loop]) await assert.rejects(outcome, (thrown) => thrown === error);
+
+    // An unhandled rejection, or an error event that nobody hears, would end this host with a failure.
+    const unheard = await t.finished(t.startNode(({ watch }, pid) => void watch(pid), { input: gone.pid }));
+    assert.deepEqual([unheard.status, unheard.stderr], [0, '']);
   });
 
   it('makes an uncaught exception of what a listener throws, and carries on', async () => {
@@ -97,26 +135,6 @@ describe('Sampler', () => {
       return { caught, lost: (await sampler.done).sampling.samples - count };
     });
     assert.deepEqual(result, { caught: ['oops 1', 'oops 2'], lost: 0 });
-  });
-
-  it('lets Node exit when it is unref-ed, but not in the middle of stop()', async () => {
-    const unref = ({ watch }) => watch(process.pid).unref() && 'left';
-    assert.equal(await t.inNode(unref), 'left');
-    const stop = async ({ watch }) => (await watch(process.pid).unref().stop()).processes.total;
-    assert.ok((await t.inNode(stop)) >= 1);
-    const ref = ({ watch }) =>
-      new Promise((resolve) => {
-        const sampler = watch(process.pid).unref().ref();
-        sampler.on('sample', ({ timeMs }) => timeMs > 200 && resolve(sampler.stop().then(() => 'stayed')));
-      });
-    assert.equal(await t.inNode(ref), 'stayed');
-  });
-
-  it('slows down past its CPU budget, and says so', async () => {
-    const sampler = await t.watching(t.start('hold'), { intervalMs: 1, cpuBudgetPercent: 0.7 });
-    await t.until(() => sampler.summary().sampling.throttled > 3 && sampler.summary().durationMs > 1500);
-    const { sampling, durationMs } = await sampler.stop();
-    assert.ok(sampling.samples < 0.9 * durationMs, `${sampling.samples} samples in ${durationMs} ms`);
   });
 
   it('runs beside others that watch the same tree', async () => {
@@ -137,7 +155,9 @@ describe('Sampler', () => {
     const child = t.start('as-worker say ready hold');
     await child.heard('ready');
     const roleWith = async (roles) => (await snapshot(child, { roles })).processes[0].role;
-    assert.equal(await roleWith({ other: /nothing/, mine: /subject/g, late: /./ }), 'mine');
+    // Twice, as a global pattern remembers where it last matched.
+    const patterns = { other: /nothing/, mine: /as-worker/g, late: /./ };
+    assert.deepEqual([await roleWith(patterns), await roleWith(patterns)], ['mine', 'mine']);
     assert.equal(await roleWith(({ name }) => name.slice(0, 3)), 'sub');
     assert.equal(await roleWith(() => undefined), 'subject as-worker');
   });
@@ -197,6 +217,12 @@ describe('the package', () => {
     const { sources, clockStepMs } = capabilities();
     const summary = await watch(process.pid).stop();
     assert.ok(summary.sources.length > 0 && summary.sources.every((name) => sources[name]));
+    // Whether process events are used depends on the target, and Windows' timer is no source of figures.
+    const unused = Object.keys(sources).filter((name) => sources[name] && !summary.sources.includes(name));
+    assert.deepEqual(
+      unused.filter((name) => !['processEvents', 'highResolutionTimer'].includes(name)),
+      [],
+    );
     t.assertBetween(clockStepMs, 1, 16, 'the clock step');
   });
 

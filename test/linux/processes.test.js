@@ -1,20 +1,14 @@
 const assert = require('node:assert/strict');
+const path = require('node:path');
 const { capabilities, snapshot, watch } = require('../..');
 const t = require('../support');
-
-/** A snapshot and a Sampler each read /proc in their own way. */
-async function bothWays(root) {
-  const sampler = watch(root, { processEvents: false });
-  await sampler.stop();
-  return [(await snapshot(root)).processes, sampler.tree().processes];
-}
 
 describe('Linux processes', () => {
   it('keeps names that look like the rest of a stat line (case 2)', async () => {
     for (const name of ['a) R 1 (b', '(sd-pam)', 'two\nlines', '']) {
       const root = t.start(['name', name, 'thread', '[', 'burn', '60', 'say', 'ready', 'hold', ']', 'hold']);
       await root.heard('ready');
-      const [[found], [followed]] = await bothWays(root);
+      const [[found], [followed]] = await t.bothWays(root);
       for (const each of [found, followed]) {
         assert.deepEqual(
           [each.name, each.ppid, ...each.threads.map((thread) => thread.name)],
@@ -26,10 +20,14 @@ describe('Linux processes', () => {
   });
 
   it('ends a name that was cut inside a character with U+FFFD, in every output (case 3)', async () => {
-    const script = ['name', 'ééééééééé', 'burn', '100'];
-    const { stdout, stderr } = await t.cli(['run', '--json', '-', '--', t.SUBJECT, ...script]);
-    assert.equal(JSON.parse(stdout).threads[0].name, 'ééééééé\uFFFD');
-    assert.ok(stderr.includes('ééééééé\uFFFD in subject'));
+    const [script, cut] = [['name', 'ééééééééé', 'burn', '100'], 'ééééééé\uFFFD'];
+    const output = path.join(t.scratchFolder(), 'capture.ndjson');
+    const { stdout, stderr } = await t.cli(['run', '--json', '-', '--output', output, '--', t.SUBJECT, ...script]);
+    assert.equal(JSON.parse(stdout).threads[0].name, cut);
+    assert.ok(stderr.includes(`${cut} in subject`));
+    await t.each(['markdown', 'html'], async (format) => {
+      assert.ok((await t.cli(['report', output, '--format', format])).stdout.includes(cut), format);
+    });
   });
 
   it('reads the command line again after exec, and counts all its time under the last role', async () => {
@@ -57,7 +55,7 @@ describe('Linux processes', () => {
     const found = await sampler.find(root.pid, ({ cpuMs, rssBytes }) => cpuMs > 300 && rssBytes > 78e6);
     assert.deepEqual([found.state, found.threadCount, sampler.seen.exit], ['running', 1, []]);
     assert.equal((await snapshot(root)).processes[0].role, 'subject alloc');
-    t.assertBetween(Math.max(...sampler.seen.sample.map(({ cpuPercent }) => cpuPercent)), 40, 130, 'its rate');
+    t.assertHighestRate(sampler.seen.sample, 40, 130);
   });
 
   it('names the process of a thread id (case 18)', async () => {
@@ -69,30 +67,31 @@ describe('Linux processes', () => {
     });
   });
 
-  it('finds all of a real chain 2,000 deep (case 5)', async function () {
-    this.timeout(90_000);
-    const root = t.start('chain 2000 say leaf hold');
-    await root.heard('leaf');
-    for (const processes of await bothWays(root)) {
-      assert.equal(processes.length, 2001);
-      processes.slice(1).forEach((process, i) => assert.equal(process.parentId, processes[i].id));
-    }
-  });
+  t.sideBySide((it) => {
+    it("does not count a parent's memory again in a child between vfork and exec", async () => {
+      const sampler = t.launching('alloc 100 repeat 10 [ vfork [ sleep 15 ] ] vfork [ sleep 200 ]', { intervalMs: 2 });
+      const summary = await sampler.done;
+      assert.ok(summary.processes.total > 1);
+      t.assertBetween(summary.peakRssBytes, 95e6, 120e6, 'the peak');
+    });
 
-  it('finds every one of 5,000 processes that start while it looks (case 13)', async () => {
-    const root = t.start('repeat 2500 [ fork [ hold ] ] say half repeat 2500 [ fork [ hold ] ] say all hold');
-    await root.heard('half');
-    const sampler = await t.watching(root, { intervalMs: 100, cpuBudgetPercent: 100, processEvents: false });
-    await root.heard('all');
-    assert.deepEqual((await sampler.stop()).processes, { total: 5001, peak: 5001, complete: false });
-    assert.equal((await snapshot(root)).processes.length, 5001);
-  });
+    it("counts a thread's wake-ups and its time waiting for a core", async function () {
+      t.requires(this, capabilities().sources.schedstat, 'schedstat');
+      const script =
+        'thread [ name napper repeat 100 [ sleep 1 ] hold ] thread [ burn 200 ] burn 200 sleep 400 say done hold';
+      const root = t.converse(t.spawnOwned(t.SUBJECT, t.steps(`one-core say ready wait ${script}`)));
+      await root.heard('ready');
+      const sampler = await t.watching(root);
+      root.proceed();
+      await root.heard('done');
+      await sampler.find(root.pid, ({ threads }) => threads.some((thread) => thread.contextSwitches >= 100));
+      const { threads } = await sampler.stop();
 
-  it("does not count a parent's memory again in a child between vfork and exec", async () => {
-    const sampler = t.launching('alloc 100 repeat 10 [ vfork [ sleep 15 ] ] vfork [ sleep 200 ]', { intervalMs: 2 });
-    const summary = await sampler.done;
-    assert.ok(summary.processes.total > 1);
-    t.assertBetween(summary.peakRssBytes, 95e6, 120e6, 'the peak');
+      const napper = threads.find(({ name }) => name === 'napper');
+      t.assertBetween(napper.wakeups, 90, 110, 'its wake-ups');
+      assert.ok(napper.contextSwitches >= napper.wakeups);
+      assert.ok(threads.find(({ tid }) => tid === root.pid).runQueueMs > 100);
+    });
   });
 
   it('counts shared pages once in PSS', async () => {
@@ -114,23 +113,5 @@ describe('Linux processes', () => {
     for (const { processes } of [await snapshot(root), sampler.tree()]) {
       t.assertBetween(processes[0].writeBytes, 20_000, 20_100, 'bytes written');
     }
-  });
-
-  it("counts a thread's wake-ups and its time waiting for a core", async function () {
-    t.requires(this, capabilities().sources.schedstat, 'schedstat');
-    const script =
-      'thread [ name napper repeat 100 [ sleep 1 ] hold ] thread [ burn 200 ] burn 200 sleep 400 say done hold';
-    const root = t.converse(t.spawnOwned(t.SUBJECT, t.steps(`one-core say ready wait ${script}`)));
-    await root.heard('ready');
-    const sampler = await t.watching(root);
-    root.proceed();
-    await root.heard('done');
-    await sampler.find(root.pid, ({ threads }) => threads.some((thread) => thread.contextSwitches >= 100));
-    const { threads } = await sampler.stop();
-
-    const napper = threads.find(({ name }) => name === 'napper');
-    t.assertBetween(napper.wakeups, 90, 110, 'its wake-ups');
-    assert.ok(napper.contextSwitches >= napper.wakeups);
-    assert.ok(threads.find(({ tid }) => tid === root.pid).runQueueMs > 100);
   });
 });

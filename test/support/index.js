@@ -1,6 +1,6 @@
 // What most tests need. Whatever is started or created here is ended or removed after the test.
 const assert = require('node:assert/strict');
-const { spawn } = require('node:child_process');
+const { spawn, spawnSync } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const os = require('node:os');
@@ -37,6 +37,34 @@ async function until(condition, what = String(condition)) {
     if (value) return value;
   }
   assert.fail(`gave up waiting for ${what}`);
+}
+
+/** Checks independent cases at the same time. All have ended before it fails, so none starts anything after its test. */
+async function each(cases, check) {
+  const failure = (await Promise.allSettled(cases.map(check))).find(({ status }) => status === 'rejected');
+  if (failure) throw failure.reason;
+}
+
+/**
+ * `define` gets an `it` whose tests all run during the first one's turn, and pass, fail or skip on their own. It is for
+ * tests that mostly sleep. Keep to two busy threads at once, as a ceiling on a rate proves less on a crowded core.
+ */
+function sideBySide(define) {
+  const skipped = Symbol('skipped');
+  const skip = () => {
+    throw skipped;
+  };
+  const starts = [];
+  let outcomes;
+  define((title, body) => {
+    const index = starts.length;
+    const test = it(title, async function () {
+      const { status, reason } = (await (outcomes ??= Promise.allSettled(starts.map((start) => start()))))[index];
+      if (reason === skipped) this.skip();
+      if (status === 'rejected') throw reason;
+    });
+    starts.push(async () => body.call({ test, skip }));
+  });
 }
 
 /** Steps for test/programs/subject.cc. */
@@ -100,6 +128,13 @@ async function watching(target, options) {
   return sampler;
 }
 
+/** A tree's processes twice, as a snapshot and a Sampler each read /proc in their own way. */
+async function bothWays(root) {
+  const sampler = procscope.watch(root, { processEvents: false });
+  await sampler.stop();
+  return [(await procscope.snapshot(root)).processes, sampler.tree().processes];
+}
+
 function launching(script, options) {
   const sampler = observe(procscope.launch(SUBJECT, steps(script), { intervalMs: 10, ...options }));
   afterTest(async () => {
@@ -117,7 +152,11 @@ async function finished(child) {
   return { ...output, status, signal };
 }
 
-const startCli = (args, options) => spawnOwned(process.execPath, [CLI, ...args.map(String)], options);
+/** With extra certificates, Node 20 parses all that it knows as it starts, which takes longer than the rest. */
+const NO_CERTIFICATES = { NODE_EXTRA_CA_CERTS: undefined };
+
+const startCli = (args, { env = process.env, ...options } = {}) =>
+  spawnOwned(process.execPath, [CLI, ...args.map(String)], { ...options, env: { ...env, ...NO_CERTIFICATES } });
 const cli = (args, options) => finished(startCli(args, options));
 
 /**
@@ -128,7 +167,7 @@ function startNode(body, { input, env, wrapper = [], flags = [], root = ROOT } =
   const code = `(async () => (${body})(require(${JSON.stringify(root)}), ${JSON.stringify(input)}))()
     .then((result) => result === undefined || console.log(JSON.stringify(result)))`;
   const [file, ...args] = [...wrapper, process.execPath, ...flags, '-e', code];
-  return spawnOwned(file, args, { env: { ...process.env, ...env }, cwd: os.tmpdir() });
+  return spawnOwned(file, args, { env: { ...process.env, ...NO_CERTIFICATES, ...env }, cwd: os.tmpdir() });
 }
 
 async function inNode(body, options) {
@@ -144,8 +183,7 @@ function scratchFolder() {
 }
 
 /** An installed copy that any user can read. */
-function copyPackage() {
-  const root = scratchFolder();
+function copyPackage(root = scratchFolder()) {
   const binaries = fs.readdirSync(path.join(ROOT, 'build', 'Release')).filter((file) => file.startsWith('procscope'));
   const { packages } = require(path.join(fs.realpathSync(path.join(ROOT, 'node_modules')), '..', 'package-lock.json'));
   const needed = Object.keys(packages).filter(
@@ -159,12 +197,24 @@ function copyPackage() {
   return root;
 }
 
-/** Options for inNode, and a subject, for a user without root: this one, or nobody. */
+/** A copy of a file, in a folder that any user can read. */
+function copyForAnyUser(file) {
+  const copy = path.join(scratchFolder(), path.basename(file));
+  fs.copyFileSync(file, copy);
+  fs.chmodSync(path.dirname(copy), 0o755);
+  return copy;
+}
+
+let sharedPackage;
+
+/** Options for inNode, and a subject, for a user without root: this one, or nobody. All tests share `root`. */
 function asOrdinaryUser() {
-  const root = copyPackage();
-  const subject = path.join(root, 'subject');
-  fs.copyFileSync(SUBJECT, subject);
-  return { root, subject, wrapper: process.getuid() === 0 ? AS_NOBODY : [] };
+  if (!sharedPackage) {
+    const root = fs.mkdtempSync(path.join(os.tmpdir(), 'procscope-test-'));
+    process.once('exit', () => fs.rmSync(root, { recursive: true, force: true }));
+    sharedPackage = copyPackage(root);
+  }
+  return { root: sharedPackage, subject: copyForAnyUser(SUBJECT), wrapper: process.getuid() === 0 ? AS_NOBODY : [] };
 }
 
 /** From the state on. */
@@ -198,12 +248,40 @@ function assertNeverFalls(samples) {
   }
 }
 
+/** Takes all of a capture's samples. Each has a rate once it can span 12 clock steps, and the highest is within bounds. */
+function assertHighestRate(samples, least, most) {
+  const unknownMs = 12 * procscope.capabilities().clockStepMs;
+  let highest = null;
+  for (const { timeMs, cpuPercent } of samples) {
+    const what = `the rate at ${timeMs} ms`;
+    if (timeMs - samples[0].timeMs < unknownMs) {
+      assert.equal(cpuPercent, null, what);
+    } else {
+      assertBetween(cpuPercent, 0, most, what);
+      highest = Math.max(highest, cpuPercent);
+    }
+  }
+  assertBetween(highest, least, most, 'the highest rate');
+}
+
 /** Skips a test that this machine cannot run. CI's machine must run them all. */
 function requires(test, available, what) {
   if (available) return;
   assert.ok(test && !process.env.PROCSCOPE_NO_SKIPS, `this test needs ${what}`);
   (test.currentTest ?? test.test).title += ` (skipped: needs ${what})`;
   test.skip();
+}
+
+let namespacesWork;
+function requiresNamespaces(test) {
+  const [file, ...args] = IN_PID_NAMESPACE;
+  requires(test, (namespacesWork ??= spawnSync(file, [...args, 'true']).status === 0), 'root, to make namespaces');
+}
+
+function requiresTracing(test) {
+  const yama = '/proc/sys/kernel/yama/ptrace_scope';
+  const allowed = process.getuid() === 0 || !fs.existsSync(yama) || Number(fs.readFileSync(yama, 'utf8')) === 0;
+  requires(test, allowed, 'leave to trace a process that is no descendant');
 }
 
 /** Stress tests have a quick form for CI, and a long one. */
@@ -223,22 +301,29 @@ module.exports = {
   WINDOWS,
   afterTest,
   assertBetween,
+  assertHighestRate,
   assertNeverFalls,
   assertWithin,
+  bothWays,
   childrenOf,
   cleanUp,
   cli,
   converse,
+  copyForAnyUser,
   copyPackage,
+  each,
   finished,
   inNode,
   killQuietly,
   launching,
   observe,
   requires,
+  requiresNamespaces,
+  requiresTracing,
   roleNamed,
   scaled,
   scratchFolder,
+  sideBySide,
   spawnOwned,
   start,
   startCli,
