@@ -48,7 +48,7 @@ async function compileObjects(folder, compiler, { sources, flags }, moreFlags) {
   fs.mkdirSync(path.join(ROOT, '.cache', folder), { recursive: true });
   const objectOf = (source) => path.join(ROOT, '.cache', folder, `${source.replaceAll('/', '-')}.o`);
   const changedMs = (file) => fs.statSync(path.resolve(ROOT, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  const headers = cppFiles('native').filter((file) => file.endsWith('.h'));
+  const headers = cppFiles('native', 'test').filter((file) => file.endsWith('.h'));
   const inputsMs = Math.max(...['binding.gyp', ...headers].map(changedMs));
   const args = ['-std=c++17', '-Wall', '-Wextra', ...(process.env.CI ? ['-Werror'] : []), ...flags, ...moreFlags];
   await inParallel(

@@ -16,7 +16,7 @@ namespace procscope {
 
 struct Options {
   Target target;
-  bool snapshot = false;    // one sample, with counters from birth
+  bool snapshot = false;  // one sample, with counters from birth
   bool pss = false;
   bool processEvents = true;
   double intervalMs = 100;

@@ -1,9 +1,6 @@
 #include "linux/admission.h"
 
 #include <algorithm>
-#include <tuple>
-#include <unordered_map>
-#include <unordered_set>
 
 namespace procscope {
 
@@ -27,72 +24,79 @@ void Admission::addChildren(Discovery::Finds finds, const Search& search) {
 
 // Returns those that it added.
 std::vector<Pid> Admission::add(const std::vector<Pid>& pids, bool asRoots, const Search& search) {
-  std::vector<Sighting> sightings = sightNew(pids, search.nowMs);
-  if (sightings.empty()) return {};
-
-  // A parent's pid could have had a new owner by then, so each is read after its children.
-  std::unordered_set<Pid> sighted;
-  for (const Sighting& sighting : sightings) sighted.insert(sighting.pid);
-  std::unordered_map<Pid, Read<Stat>> parents;
-  std::unordered_multimap<Pid, Sighting*> byParent;
-  for (Sighting& sighting : sightings) {
-    const Pid ppid = sighting.stat->ppid;
-    byParent.emplace(ppid, &sighting);
-    const bool mayBeParent = !asRoots && (tree_.withPid(ppid) != nullptr || sighted.count(ppid) != 0);
-    if (mayBeParent && parents.count(ppid) == 0) parents.emplace(ppid, kernel_.readStat(ppid));
-  }
+  checkHolders(pids, search.nowMs);
+  Batch batch = read(pids, asRoots);
   // What events have announced must not be taken for an unknown process.
-  reconciler_.drainEvents(search.nowMs);
+  if (!batch.sightings.empty()) reconciler_.drainEvents(search.nowMs);
 
-  const auto belongs = [&](const Sighting& sighting) {
-    if (asRoots) return !sighting.stat->exited() || options_.command();
-    const Tree::Process* const parent = tree_.parentOf(*sighting.stat);
-    if (parent == nullptr) return false;
-    const auto stat = parents.find(parent->pid);
-    if (stat != parents.end() && stat->second && tree_.owns(*parent, *stat->second)) return true;
-    reconciler_.request(parent->id);
-    discovery_.retry(sighting.pid);
-    return false;
-  };
-  // Oldest first. Start times are coarse, so a child is tried again once its parent is in.
-  std::vector<Sighting*> pending;
-  for (Sighting& sighting : sightings) pending.push_back(&sighting);
-  std::sort(pending.begin(), pending.end(), [](const Sighting* a, const Sighting* b) {
-    return std::tie(a->stat->startTicks, a->pid) < std::tie(b->stat->startTicks, b->pid);
-  });
   std::vector<Pid> added;
+  std::vector<Pid> pending = batch.oldestFirst;
   for (std::size_t i = 0; i < pending.size(); ++i) {
-    const Sighting& sighting = *pending[i];
-    if (sighted.count(sighting.pid) == 0 || tree_.withPid(sighting.pid) != nullptr || !belongs(sighting)) continue;
-    sighted.erase(sighting.pid);
-    reconciler_.add(sighting, arrivalOf(sighting, search), search.nowMs);
-    added.push_back(sighting.pid);
-    const auto children = byParent.equal_range(sighting.pid);
+    const Pid pid = pending[i];
+    const auto sighting = batch.sightings.find(pid);
+    if (sighting == batch.sightings.end() || tree_.withPid(pid) != nullptr) continue;
+    const Verdict verdict = judge(sighting->second, batch, asRoots);
+    if (verdict == Verdict::Stranger) continue;
+    if (verdict == Verdict::Belongs) {
+      reconciler_.add(sighting->second, arrivalOf(sighting->second, search), search.nowMs);
+      added.push_back(pid);
+    } else {
+      discovery_.retry(pid);
+      batch.undecided.insert(pid);
+    }
+    batch.sightings.erase(sighting);
+    // Start times are coarse, so a child may have come before its parent.
+    const auto children = batch.byParent.equal_range(pid);
     for (auto child = children.first; child != children.second; ++child) pending.push_back(child->second);
   }
   return added;
 }
 
-std::vector<Sighting> Admission::sightNew(const std::vector<Pid>& pids, double nowMs) {
-  // One that had the pid before may have gone unnoticed, unless its events would have told.
-  bool anyHolder = false;
+// One that had the pid before may have gone unnoticed, unless its events would have told.
+void Admission::checkHolders(const std::vector<Pid>& pids, double nowMs) {
+  bool any = false;
   for (const Pid pid : pids) {
     const Tree::Process* const holder = tree_.withPid(pid);
     if (holder == nullptr || (holder->events && !holder->hasExitRecord())) continue;
     reconciler_.request(holder->id);
-    anyHolder = true;
+    any = true;
   }
-  if (anyHolder) reconciler_.reconcile(nowMs);
+  if (any) reconciler_.reconcile(nowMs);
+}
 
-  std::vector<Sighting> sightings;
+Admission::Batch Admission::read(const std::vector<Pid>& pids, bool asRoots) {
+  Batch batch;
   for (const Pid pid : pids) {
-    if (tree_.withPid(pid) != nullptr) continue;
-    Sighting sighting = sight(kernel_, pid);
+    if (tree_.withPid(pid) != nullptr || batch.sightings.count(pid) != 0) continue;
+    Sighting sighting = sightProcess(kernel_, pid);
     // As when the host has run out of descriptors.
-    if (sighting.stat.failedWith(ReadError::Transient)) discovery_.retry(pid);
-    if (sighting.stat) sightings.push_back(std::move(sighting));
+    if (sighting.stat.failedWith(ReadError::Transient) && batch.undecided.insert(pid).second) discovery_.retry(pid);
+    if (!sighting.stat) continue;
+    batch.oldestFirst.push_back(pid);
+    batch.byParent.emplace(sighting.stat->ppid, pid);
+    batch.sightings.emplace(pid, std::move(sighting));
   }
-  return sightings;
+  const auto age = [&](Pid pid) { return std::pair(batch.sightings.at(pid).stat->startTicks, pid); };
+  std::sort(batch.oldestFirst.begin(), batch.oldestFirst.end(), [&](Pid a, Pid b) { return age(a) < age(b); });
+
+  for (const auto& [ppid, child] : batch.byParent) {
+    const bool mayBeParent = tree_.withPid(ppid) != nullptr || batch.sightings.count(ppid) != 0;
+    if (!asRoots && mayBeParent && batch.parents.count(ppid) == 0) batch.parents.emplace(ppid, kernel_.readStat(ppid));
+  }
+  return batch;
+}
+
+Admission::Verdict Admission::judge(const Sighting& sighting, const Batch& batch, bool asRoot) const {
+  const Stat& stat = *sighting.stat;
+  if (asRoot) return !stat.exited() || options_.command() ? Verdict::Belongs : Verdict::Stranger;
+  const Tree::Process* const parent = tree_.parentOf(stat);
+  if (parent == nullptr) return batch.undecided.count(stat.ppid) != 0 ? Verdict::Undecided : Verdict::Stranger;
+  // Its fork record may be about to come.
+  if (!stat.hasRun() && reconciler_.events() == Reconciler::Events::Complete) return Verdict::Undecided;
+  const auto later = batch.parents.find(stat.ppid);
+  const bool isStillThere =
+      parent->startTicks && later != batch.parents.end() && later->second && tree_.owns(*parent, *later->second);
+  return isStillThere ? Verdict::Belongs : Verdict::Undecided;
 }
 
 Reconciler::Arrival Admission::arrivalOf(const Sighting& sighting, const Search& search) const {

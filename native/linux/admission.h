@@ -2,6 +2,8 @@
 #pragma once
 
 #include <optional>
+#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "linux/reconciler.h"
@@ -24,8 +26,21 @@ class Admission {
   void addChildren(Discovery::Finds finds, const Search& search);
 
  private:
+  // The pids of one search that are not in the tree.
+  struct Batch {
+    std::unordered_map<Pid, Sighting> sightings;
+    std::vector<Pid> oldestFirst;
+    std::unordered_multimap<Pid, Pid> byParent;
+    std::unordered_map<Pid, Read<Stat>> parents;  // read after their children, as the pid may have had a new owner
+    std::unordered_set<Pid> undecided;            // left for the next poll
+  };
+
+  enum class Verdict { Belongs, Stranger, Undecided };
+
   std::vector<Pid> add(const std::vector<Pid>& pids, bool asRoots, const Search& search);
-  std::vector<Sighting> sightNew(const std::vector<Pid>& pids, double nowMs);
+  void checkHolders(const std::vector<Pid>& pids, double nowMs);
+  Batch read(const std::vector<Pid>& pids, bool asRoots);
+  Verdict judge(const Sighting& sighting, const Batch& batch, bool asRoot) const;
   Reconciler::Arrival arrivalOf(const Sighting& sighting, const Search& search) const;
 
   Kernel& kernel_;

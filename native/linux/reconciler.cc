@@ -74,7 +74,7 @@ bool Reconciler::reconcile(double nowMs) {
         request(id, depth);
         continue;
       }
-      sawAll &= kernel_.features.cpuClock || !sighting.stat.failedWith(ReadError::Transient);
+      sawAll &= !sighting.stat.failedWith(ReadError::Transient);
       apply(*process, std::move(sighting), depth, nowMs);
     }
   }
@@ -130,7 +130,7 @@ void Reconciler::apply(const Tree::Process& process, const TaskRecord& record) {
   ProcessReader& own = reader(process.id);
   const bool isExec = process.events && own.tracked() && record.kind == TaskRecord::Kind::Exec;
   if (isExec) own.program().noteExec(clock_.toElapsedMs(record.timeMs), record.name);
-  if (isExec || process.hasExitRecord()) request(process.id);
+  if (isExec || process.hasExitRecord() || process.identity != Tree::Identity::Confirmed) request(process.id);
 }
 
 void Reconciler::apply(const Tree::Process& process, Sighting sighting, Depth depth, double nowMs) {
@@ -139,6 +139,7 @@ void Reconciler::apply(const Tree::Process& process, Sighting sighting, Depth de
   const bool gone = sighting.gone;
   if (sighting.stat && !tree_.owns(process, *sighting.stat)) {
     discovery_.retry(process.pid);
+    if (process.identity == Tree::Identity::Stray) tree_.dropEvents(id);  // some may be the new owner's
     return remove(process, nowMs);
   }
   if (!sighting.stat) {
@@ -198,6 +199,7 @@ void Reconciler::remove(const Tree::Process& process, double nowMs) {
   accounts_.close(id, ending);
   for (const ProcessId ancestor : accounts_.takeExpecting()) request(ancestor);
   schedule_.remove(id);
+  discovery_.noteRan(process.ppid);
   tree_.remove(id);
   gone_.emplace_back(id, exitMs);
 }

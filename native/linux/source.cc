@@ -54,15 +54,15 @@ double LinuxSource::pollClocks() {
     return nowMs;
   }
   const double longestPassMs = 1 + 0.01 * static_cast<double>(due_.size());
-  for (int attempt = 1;; ++attempt) {
+  double endMs = nowMs;
+  for (int attempt = 0; attempt == 0 || (endMs - nowMs >= longestPassMs && attempt < 3); ++attempt) {
+    nowMs = endMs;
     clocksNs_.clear();
     for (const ProcessId id : due_) clocksNs_.push_back(kernel_->readCpuClock(reconciler_.reader(id).pid()));
-    const double endMs = readTimeMs();
-    if (endMs - nowMs < longestPassMs || attempt == 3) break;
-    nowMs = endMs;
+    endMs = readTimeMs();
   }
   for (std::size_t i = 0; i < due_.size(); ++i) {
-    if (!reconciler_.reader(due_[i]).reportClock(clocksNs_[i], nowMs)) reconciler_.request(due_[i]);
+    if (!reconciler_.reader(due_[i]).reportClock(clocksNs_[i], nowMs, endMs)) reconciler_.request(due_[i]);
   }
   return nowMs;
 }
@@ -155,11 +155,11 @@ LinuxSource::LinuxSource(std::unique_ptr<Kernel> kernel, ProcessTable& table, co
       admission_(*kernel_, options, tree_, discovery_, reconciler_) {}
 
 void LinuxSource::start() {
-  std::vector<Pid> roots =
-      options_.named() ? discovery_.findNamed(options_.named()->name, 0, true) : checkTargets(*kernel_, options_, tracker_);
+  std::vector<Pid> roots = options_.named() ? discovery_.findNamed(options_.named()->name, 0, true)
+                                            : checkTargets(*kernel_, options_, tracker_);
   if (options_.command() && options_.command()->launcher != 0) roots.push_back(options_.command()->launcher);
   admission_.addRoots(roots, {});
-  if (!kernel_->features.children) admission_.addChildren({discovery_.searchAll()}, {});
+  admission_.addChildren({discovery_.searchAdopters()}, {});
   linkRoots();
   reconciler_.reconcile(0);
   // What was reaped while the tree was being found is mostly from before the capture, unless all of it is new.

@@ -153,7 +153,8 @@ void WindowsSource::checkTargets(const Snapshot& snapshot) {
 }
 
 bool WindowsSource::isRoot(const Snapshot& snapshot, const ProcessEntry& entry) {
-  if (!started_ && (options_.everything() || std::count(targets_.begin(), targets_.end(), entry.pid()) > 0)) return true;
+  if (!started_ && (options_.everything() || std::count(targets_.begin(), targets_.end(), entry.pid()) > 0))
+    return true;
   if (!options_.named() || entry.pid() == context_.system.ownPid()) return false;
   // A name never changes, so each process is compared once.
   const auto [compared, isNew] = comparedNames_.try_emplace(entry.pid(), entry.createTime());

@@ -11,6 +11,15 @@ inline std::map<std::string, void (*)()>& cases() {
   return all;
 }
 
+// With no argument, lists the cases. With one, runs it.
+inline int listOrRunCase(int argc, char** argv) {
+  if (argc > 1) cases().at(argv[1])();
+  for (const auto& entry : cases()) {
+    if (argc == 1) std::puts(entry.first.c_str());
+  }
+  return 0;
+}
+
 #define TEST(title) NUMBERED_TEST(title, __COUNTER__)
 #define NUMBERED_TEST(title, number) DEFINE_TEST(title, number)
 #define DEFINE_TEST(title, number)                                                \

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "check.h"
+#include "core/accounts.h"
 #include "core/capture.h"
 #include "core/pacer.h"
 #include "core/tracker.h"
@@ -62,6 +63,40 @@ TEST("meter: a count starts when it is first known and never falls, and a gauge 
   CHECK(after(100, 70).at(0)["pageFaults"] == 0 && after(105, 70).at(0)["pageFaults"] == 5);
   CHECK(after(90, 70).empty() && after(kUnknown, 70).empty());
   CHECK(after(105, 13).at(0)["rssBytes"] == 13 && std::isnan(after(105, kUnknown).at(0)["rssBytes"]));
+}
+
+inline Accounts::Reading reaped(double ms) { return {{ms, ms, 0}}; }
+
+inline double settle(Accounts& accounts, const std::vector<Accounts::Balance>& balances) {
+  return accounts.settle(balances, true).unattributed.totalMs;
+}
+
+TEST("accounts: a child that is reaped just after its parent was read is not counted twice") {
+  Accounts accounts(10);
+  accounts.open(1, kOutside, {});
+  accounts.open(2, 1, {});
+  accounts.read(1, reaped(30));
+  const auto balances = accounts.unsettled();
+  CHECK(accounts.contributors(balances) == std::vector<ProcessId>{2});
+  accounts.close(2, {1, {1000, 1000, 0}});
+  CHECK(settle(accounts, balances) == 0);
+  accounts.read(1, reaped(1040));
+  CHECK(settle(accounts, accounts.unsettled()) == 40);
+  CHECK(accounts.unsettled().empty());
+}
+
+TEST("accounts: pass on all the time of a possible orphan, and none of a child that was not waited for") {
+  Accounts accounts(10);
+  accounts.open(1, kOutside, {});
+  accounts.open(2, 1, reaped(500));
+  for (const ProcessId child : {3, 4}) accounts.open(child, 2, {});
+  accounts.close(3, {2, {1000, 1000, 0}});
+  accounts.close(4, {std::nullopt, {15, 15, 0}});
+  accounts.read(2, reaped(500));
+  accounts.read(1, reaped(20));
+  CHECK(settle(accounts, accounts.unsettled()) == 5);
+  accounts.read(2, reaped(600));
+  CHECK(settle(accounts, accounts.unsettled()) == 80);
 }
 
 TEST("tracker: writes nothing but the tick for what did not change") {

@@ -19,7 +19,8 @@ TEST("stat: reads every field past an odd name and negative numbers") {
   CHECK(stat.userTicks == UINT64_MAX && stat.kernelTicks == 55);
   CHECK(stat.reapedUserTicks == 66 && stat.reapedKernelTicks == 77);
   CHECK(stat.threadCount == 8 && stat.startTicks == 9000 && stat.rssPages == 1310720);
-  CHECK(toExitStatus(stat.waitStatus).code == 3);
+  CHECK(toExitStatus(stat.waitStatus).code == 3 && !stat.isThread);
+  CHECK(parseStat(std::string(kStatLine).replace(kStatLine.find(" 17 95"), 3, " -1"))->isThread);
 }
 
 TEST("stat: refuses a line that ends before the fields it needs") {

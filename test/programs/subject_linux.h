@@ -7,6 +7,9 @@
 //   next-pid PID         chooses the next child's pid, in a PID namespace of its own
 //   count-interrupts     says "interrupt" for each SIGINT
 //   chain DEPTH          goes on in a descendant that many generations down
+//   relay DEPTH MS       burns that long, and waits for a child that does the same, that many generations down
+//   sibling [ ]          forks with CLONE_PARENT, and waits until that process has ended
+//   map FILE             maps that file, and touches all of it
 //   one-core
 //   refuse perf|ptrace   makes that call fail from now on, as a container's seccomp filter does
 //   become PROGRAM ...   execs that, with all the remaining words
@@ -22,6 +25,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -110,6 +114,27 @@ inline void inChild(void (*action)(const Steps&), const Steps& steps) {
   std::_Exit(0);
 }
 
+// Only its parent can wait for it, but its end closes the pipe.
+inline void inSibling(const Steps& steps) {
+  int ends[2];
+  if (pipe(ends) != 0) std::abort();
+  if (syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0) == 0) {
+    ::perform(steps);
+    std::_Exit(0);
+  }
+  close(ends[1]);
+  char byte = 0;
+  std::ignore = read(ends[0], &byte, 1);
+  close(ends[0]);
+}
+
+inline void touchFile(const std::string& path) {
+  const int fd = open(path.c_str(), O_RDONLY);
+  const auto size = static_cast<std::size_t>(lseek(fd, 0, SEEK_END));
+  auto* const bytes = static_cast<volatile char*>(mmap(nullptr, size, PROT_READ, MAP_SHARED, fd, 0));
+  for (std::size_t i = 0; i < size; i += 4096) std::ignore = static_cast<char>(bytes[i]);
+}
+
 inline void spawnSelf(const Steps& steps) { inChild(execSelf, steps); }
 
 inline void reap() {
@@ -151,6 +176,16 @@ inline bool perform(const std::string& step, Script& script) {
       spawnSelf(rest);
       reap();
     }
+  } else if (step == "relay") {
+    const double depth = script.number();
+    const std::string& ms = script.word();
+    ::perform({"burn", ms});
+    if (depth > 1) spawnSelf({"relay", std::to_string(depth - 1), ms});
+    reap();
+  } else if (step == "sibling") {
+    inSibling(script.group());
+  } else if (step == "map") {
+    touchFile(script.word());
   } else if (step == "refuse") {
     refuse(script.word() == "perf" ? SYS_perf_event_open : SYS_ptrace);
   } else if (step == "become") {

@@ -65,7 +65,11 @@ describe('sanitizers', function () {
       ASAN_OPTIONS: `detect_leaks=0:quarantine_size_mb=4:malloc_context_size=0:log_path=${reports}/address`,
       UBSAN_OPTIONS: `log_path=${reports}/undefined`,
     };
-    const suites = ['test/contract/*.test.js', 'test/linux/*.test.js', ...t.scaled([], ['test/stress/*.js'])];
+    const suites = [
+      'test/contract/*.test.js',
+      'test/linux/*.test.js',
+      ...t.scaled(['test/stress/extremes.js', 'test/stress/looks.js'], ['test/stress/*.js']),
+    ];
     const { status, stdout } = await startSanitized(['npx', 'mocha', '--reporter=dot', ...suites], {
       cwd: t.ROOT,
       env,

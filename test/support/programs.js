@@ -8,6 +8,7 @@ const OUT = path.join(ROOT, '.cache', process.platform);
 
 /** The C++ that needs neither Node, nor Windows, nor a real /proc. */
 const PORTABLE_SOURCES = [
+  'core/accounts',
   'core/capture',
   'core/tracker',
   'linux/kernel/parse',

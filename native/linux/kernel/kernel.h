@@ -58,8 +58,9 @@ class Kernel {
 
   // Any thread may call this one.
   virtual std::unique_ptr<Kernel> forAnotherThread() const = 0;
-  // Throws Failure if a read has ever failed for lack of descriptors or memory. A reading that is made once must be
-  // whole, while a later sample makes good what one sample missed.
+  // How many reads have failed for lack of descriptors or memory.
+  virtual std::size_t shortages() const = 0;
+  // Throws Failure if any has. A reading that is made once must be whole, while a later sample can make good.
   virtual void throwIfShort() const = 0;
 
   virtual double monotonicMs() = 0;

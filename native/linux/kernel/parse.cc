@@ -38,6 +38,7 @@ std::optional<Stat> parseStat(std::string_view text) {
   std::array<std::uint64_t, 53> field{};
   std::size_t next = 4;
   for (; next < field.size(); ++next) {
+    if (next == 38) stat.isThread = text.substr(0, 2) == " -";
     const auto number = takeNumber(text);
     if (!number) break;
     field[next] = *number;

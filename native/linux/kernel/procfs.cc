@@ -34,7 +34,10 @@ Descriptor ProcFs::open(const ProcPath& path) {
 }
 
 ReadError ProcFs::noteError(int errorNumber) {
-  if (errorNumber == EMFILE || errorNumber == ENFILE || errorNumber == ENOMEM) shortage_ = errorNumber;
+  if (errorNumber == EMFILE || errorNumber == ENFILE || errorNumber == ENOMEM) {
+    ++shortages_;
+    shortage_ = errorNumber;
+  }
   if (errorNumber == ENOENT || errorNumber == ESRCH) return ReadError::Absent;
   return errorNumber == EACCES || errorNumber == EPERM ? ReadError::Denied : ReadError::Transient;
 }

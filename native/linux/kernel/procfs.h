@@ -33,7 +33,8 @@ class ProcFs {
   // The names in a folder that are numbers. Empty when it fails.
   std::vector<Pid> list(const Descriptor& folder);
 
-  // As Kernel::throwIfShort.
+  // As in Kernel.
+  std::size_t shortages() const { return shortages_; }
   void throwIfShort() const;
 
  private:
@@ -43,7 +44,8 @@ class ProcFs {
   Quota* descriptors_;
   std::string path_;
   std::vector<char> buffer_ = std::vector<char>(16 * 1024);
-  int shortage_ = 0;  // an error number
+  std::size_t shortages_ = 0;
+  int shortage_ = 0;  // the last one's error number
 };
 
 }  // namespace procscope

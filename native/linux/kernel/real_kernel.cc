@@ -42,6 +42,7 @@ class RealKernel::Connection final : public Kernel {
         proc_(shared.procRoot_, features.pread ? &shared.descriptors_ : nullptr) {}
 
   std::unique_ptr<Kernel> forAnotherThread() const override { return shared_.connect(); }
+  std::size_t shortages() const override { return proc_.shortages(); }
   void throwIfShort() const override { proc_.throwIfShort(); }
 
   double monotonicMs() override { return procscope::monotonicMs(); }

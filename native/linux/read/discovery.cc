@@ -24,34 +24,45 @@ Discovery::Discovery(Kernel& kernel, ProcessTable& table, const Tree& tree)
 
 Discovery::Finds Discovery::poll(double nowMs, bool last) {
   const Features& features = kernel_.features;
-  Finds finds;
-  // /proc answers for a thread id too, but a process's clock does not.
-  for (const Pid id : std::exchange(retries_, {})) {
-    if (features.cpuClock ? kernel_.readCpuClock(id).has_value() : kernel_.readStatus(id, 0).tgid == id)
-      finds.pids.push_back(id);
+  Finds finds{std::exchange(retries_, {})};
+  if (features.cpuClock) eraseIf(finds.pids, [&](Pid id) { return !kernel_.readCpuClock(id); });
+  const bool anyRetried = !finds.pids.empty();
+  const bool sawNewIds = features.newestPid && probeNewIds(finds.pids);
+  if (sawNewIds && (!features.children || nowMs - searchedAtMs_ < kBackstopMs)) {
+    finds.areAll = !anyRetried;
+    return finds;
   }
-  finds.areAll = features.newestPid && probeNewIds(finds.pids);
-  if (finds.areAll && (!features.children || nowMs - searchedAtMs_ < kBackstopMs)) return finds;
 
+  const std::size_t shortagesBefore = kernel_.shortages();
   const auto add = [&](const std::vector<Pid>& more) { finds.pids.insert(finds.pids.end(), more.begin(), more.end()); };
-  if (!finds.areAll && (features.newestPid || last)) {
+  if (!sawNewIds && (features.newestPid || last)) {
     add(searchAll());
   } else {
-    add(searchBelow({ran_.begin(), ran_.end()}));
+    add(searchBelow(withAncestors(ran_)));
     // Without clocks, a process can fork and go back to sleep unnoticed.
     if (!features.children || !features.cpuClock) add(scanForChildren(false));
   }
-  ran_.clear();
+  if (kernel_.shortages() == shortagesBefore) ran_.clear();
   searchedAtMs_ = nowMs;
-  finds.areAll = false;
   return finds;
+}
+
+// What a process starts can be an ancestor's child by now, or from the first.
+std::vector<Pid> Discovery::withAncestors(std::unordered_set<Pid> pids) const {
+  std::vector<Pid> all(pids.begin(), pids.end());
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const Tree::Process* const process = tree_.withPid(all[i]);
+    if (process != nullptr && pids.insert(process->ppid).second) all.push_back(process->ppid);
+  }
+  return all;
 }
 
 // Returns whether it could look at every id that is new since the last call.
 bool Discovery::probeNewIds(std::vector<Pid>& pids) {
   const auto newest = kernel_.readNewestPid();
+  if (!newest) return false;
   const auto previous = std::exchange(newestPid_, newest);
-  if (!newest || !previous || *newest - *previous > kMostIdsToProbe) return false;
+  if (!previous || *newest - *previous > kMostIdsToProbe) return false;
   for (Pid id = *previous + 1; id <= *newest; ++id) {
     // An id is given out a moment before its process can be seen, so each gets a second try.
     kernel_.readCpuClock(id) ? pids.push_back(id) : retry(id);
@@ -63,6 +74,15 @@ std::vector<Pid> Discovery::searchAll() {
   if (!kernel_.features.children) return scanForChildren(true);
   std::vector<Pid> parents;
   for (const ProcessId id : tree_.ids()) parents.push_back(tree_.at(id).pid);
+  return searchBelow(parents);
+}
+
+std::vector<Pid> Discovery::searchAdopters() {
+  if (!kernel_.features.children) return scanForChildren(true);
+  std::vector<Pid> parents;
+  for (const ProcessId id : tree_.ids()) {
+    if (!tree_.at(id).children.empty()) parents.push_back(tree_.at(id).pid);
+  }
   return searchBelow(parents);
 }
 

@@ -22,7 +22,7 @@ class Discovery {
 
   Discovery(Kernel& kernel, ProcessTable& table, const Tree& tree);
 
-  // It may have forked.
+  // It may have a new child.
   void noteRan(Pid pid) { ran_.insert(pid); }
   // It is found again by the next poll, if it is a process then.
   void retry(Pid pid) { retries_.push_back(pid); }
@@ -31,11 +31,14 @@ class Discovery {
   Finds poll(double nowMs, bool last);
   // These leave out the pids that are in the tree.
   std::vector<Pid> searchAll();
+  // An orphan may have moved up, to a process that had been searched already.
+  std::vector<Pid> searchAdopters();
   std::vector<Pid> searchBelow(const std::vector<Pid>& parents);
   // Nothing until a scan is due, unless it is `fresh`.
   std::vector<Pid> findNamed(const std::string& name, double nowMs, bool fresh);
 
  private:
+  std::vector<Pid> withAncestors(std::unordered_set<Pid> pids) const;
   bool probeNewIds(std::vector<Pid>& pids);
   std::vector<Pid> scanForChildren(bool fresh);
 

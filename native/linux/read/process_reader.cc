@@ -31,34 +31,42 @@ std::optional<ThreadStat> findSurvivor(Kernel& kernel, Pid pid) {
   return std::nullopt;
 }
 
-// The clock comes first, so that stat says whose it was. Only a zombie's is read afterwards, when it is final.
+// A zombie's clock is always read, as it is final.
 Sighting sight(Kernel& kernel, Pid pid, bool withClock, Kernel::Handle* statFile) {
   const bool hasClocks = kernel.features.cpuClock;
   Sighting sighting;
   sighting.pid = pid;
-  if (hasClocks && withClock) sighting.clockNs = kernel.readCpuClock(pid);
-  sighting.gone = hasClocks && withClock && !sighting.clockNs;
+  // Most of those that events announce have gone by now, which the clock tells for less.
+  sighting.gone = hasClocks && withClock && !kernel.readCpuClock(pid);
   if (sighting.gone) return sighting;
 
   const double startMs = kernel.monotonicMs();
   const Read<Stat>& stat = sighting.stat = kernel.readStat(pid, 0, statFile);
   if (!stat) {
-    sighting.clockNs.reset();
     sighting.gone =
         stat.failedWith(ReadError::Absent) ? !kernel.isAnotherUsers(pid) : hasClocks && !kernel.readCpuClock(pid);
-  } else if (stat->exited() && hasClocks) {
-    const auto finalNs = kernel.readCpuClock(pid);
-    sighting.gone = !finalNs;
-    if (finalNs && isOlderThan(*finalNs, kernel.monotonicMs() - startMs)) sighting.clockNs = finalNs;
-  } else if (stat->state == 'Z' && !stat->exited()) {
-    sighting.survivor = findSurvivor(kernel, pid);
+    return sighting;
   }
+  if (hasClocks && (withClock || stat->exited())) {
+    sighting.clockNs = kernel.readCpuClock(pid);
+    sighting.gone = !sighting.clockNs;
+    if (sighting.clockNs && !isOlderThan(*sighting.clockNs, kernel.monotonicMs() - startMs)) {
+      const auto after = kernel.readStat(pid);
+      sighting.gone = after ? after->startTicks != stat->startTicks : after.failedWith(ReadError::Absent);
+      if (!after || sighting.gone) sighting.clockNs.reset();
+    }
+  }
+  if (stat->state == 'Z' && !stat->exited()) sighting.survivor = findSurvivor(kernel, pid);
   return sighting;
 }
 
 }  // namespace
 
-Sighting sight(Kernel& kernel, Pid pid) { return sight(kernel, pid, true, nullptr); }
+Sighting sightProcess(Kernel& kernel, Pid pid) {
+  Sighting sighting = sight(kernel, pid, true, nullptr);
+  if (sighting.stat && sighting.stat->isThread) sighting.stat = ReadError::Absent;
+  return sighting;
+}
 
 ProcessReader::ProcessReader(Kernel& kernel, Tracker& tracker, Pid pid, bool fromBirth, double sinceMs)
     : kernel_(kernel),
@@ -92,7 +100,7 @@ void ProcessReader::start(Birth birth, Program seen, std::uint64_t layout, const
   threads_.emplace(kernel_, tracker_, pid_, tracked_);
 }
 
-bool ProcessReader::reportClock(std::optional<std::uint64_t> clockNs, double nowMs) {
+bool ProcessReader::reportClock(std::optional<std::uint64_t> clockNs, double nowMs, double readByMs) {
   if (hasClock(clockNs)) {
     cpuAtMs_ = nowMs;
     return true;
@@ -100,7 +108,7 @@ bool ProcessReader::reportClock(std::optional<std::uint64_t> clockNs, double now
   ++progress_;
   timer_.reset();
   keepsFiles_ = true;
-  if (exited_ || !clockNs || clockNs < clockNs_ || !isOlderThan(*clockNs, nowMs - cpuAtMs_)) {
+  if (exited_ || !clockNs || clockNs < clockNs_ || !isOlderThan(*clockNs, readByMs - cpuAtMs_)) {
     unconfirmedNs_ = clockNs;
     return false;
   }
@@ -137,6 +145,8 @@ void ProcessReader::report(Sighting sighting, Depth depth, double nowMs) {
   if (clockNs) acceptClock(*clockNs);
   if (clockNs || (sighting.stat && !kernel_.features.cpuClock)) cpuAtMs_ = nowMs;
   statAtMs_ = nowMs;
+  // So that it is read again, and does not turn idle.
+  if (sighting.stat.failedWith(ReadError::Transient)) ++progress_;
   if (exited_) return;
   if (sighting.stat) applyStat(sighting, nowMs);
   if (!tracked_) return;

@@ -16,7 +16,7 @@ namespace procscope {
 struct Sighting {
   Pid pid = 0;
   Read<Stat> stat = ReadError::Absent;
-  // Nobody has the pid any more. With a stat, its zombie was reaped just after that was read.
+  // Nobody has the pid any more. With a stat, it was reaped just after that was read.
   bool gone = false;
   std::optional<std::uint64_t> clockNs;  // of the process that `stat` is of
   std::optional<ThreadStat> survivor;    // speaks for the process once its main thread has ended
@@ -24,8 +24,8 @@ struct Sighting {
   bool hasExeced = false;
 };
 
-// For a pid that has no reader yet.
-Sighting sight(Kernel& kernel, Pid pid);
+// For a pid that has no reader yet. A thread id has no stat.
+Sighting sightProcess(Kernel& kernel, Pid pid);
 
 class ProcessReader {
  public:
@@ -38,9 +38,9 @@ class ProcessReader {
   // For one that is known only from its fork record, and may be gone already. It starts as a copy of its maker.
   void announceFork(Pid ppid, const ProcessReader* maker, double timeMs);
 
-  // Reports what its CPU clock showed. Returns false, and keeps that for the next report(), if only stat can say
-  // whether the clock was its own.
-  bool reportClock(std::optional<std::uint64_t> clockNs, double nowMs);
+  // Reports what its CPU clock showed between `nowMs` and `readByMs`. Returns false, and keeps that for the next
+  // report(), if only stat can say whether the clock was its own.
+  bool reportClock(std::optional<std::uint64_t> clockNs, double nowMs, double readByMs);
   Sighting read(Depth depth, bool hasEvents);
   // Reports a sighting, and reads and reports the rest of `depth`.
   void report(Sighting sighting, Depth depth, double nowMs);
@@ -62,7 +62,8 @@ class ProcessReader {
   // From its birth, at its last reading.
   const CpuTime& cpu() const { return reading_.cpu; }
   double cpuAtMs() const { return cpuAtMs_; }
-  bool hasClock(std::optional<std::uint64_t> clockNs) const { return clockNs && clockNs == clockNs_; }
+  // Whether it is still there, and has not run. Any process that has never run has a clock of 0.
+  bool hasClock(std::optional<std::uint64_t> clockNs) const { return clockNs > 0 && clockNs == clockNs_; }
 
  private:
   void start(Birth birth, Program seen, std::uint64_t layout, const Program* heldAs);

@@ -47,9 +47,11 @@ void ProgramReader::report(Reading reading, double nowMs) {
 
 void ProgramReader::flush(bool stillRunning) {
   if (waiting_.empty()) return;
-  const Program current{waiting_.back().name,
-                        stillRunning ? kernel_.readCmdline(pid_, 0, kMaxArgvBytes) : std::nullopt};
-  reportExecs(current.argv ? &current : nullptr);
+  const auto argv = stillRunning ? kernel_.readCmdline(pid_, 0, kMaxArgvBytes) : std::nullopt;
+  // The name comes second, so that another exec since its last record shows.
+  const auto stat = argv ? kernel_.readStat(pid_) : ReadError::Absent;
+  const Program current{stat ? stat->name : "", argv};
+  reportExecs(stat ? &current : nullptr);
 }
 
 // Returns whether `current` went with the last of them.

@@ -32,11 +32,11 @@ std::vector<ProcessId> Tree::ids() const {
 bool Tree::isBirth(const TaskRecord& record) const {
   if (record.kind != TaskRecord::Kind::Fork || record.pid == record.ppid) return false;
   const Process* const holder = withPid(record.pid);
-  if (holder == nullptr || holder->exited) return true;
-  return holder->events ? holder->hasExitRecord() : holder->hasRun;
+  return holder == nullptr || holder->hasRun;
 }
 
 bool Tree::owns(const Process& process, const Stat& stat) const {
+  if (stat.isThread) return false;
   // The pid's next owner can be seen before its fork record, and start times are too coarse to tell the two apart.
   if (process.hasExitRecord() && !stat.exiting && !stat.hasRun()) return false;
   if (process.startTicks) return process.startTicks == stat.startTicks;
@@ -80,8 +80,11 @@ const Tree::Process& Tree::add(const TaskRecord& birth) {
 
 Tree::Move Tree::apply(ProcessId id, const TaskRecord& record) {
   Process& process = processes_.at(id);
-  if (!process.events && !process.hasRun && record.kind == TaskRecord::Kind::Fork) {
+  const bool isOwnFork = record.kind == TaskRecord::Kind::Fork && record.pid != record.ppid;
+  process.hasRun |= !isOwnFork;
+  if (isOwnFork && !process.events) {
     process.events = std::make_unique<ThreadEvents>();
+    process.identity = Identity::Unconfirmed;
   }
   if (!process.events) return Move::None;
   const Process* const maker = withPid(record.ppid);
@@ -95,7 +98,7 @@ Tree::Move Tree::apply(ProcessId id, const Stat& stat) {
   Process& process = processes_.at(id);
   process.startTicks = stat.startTicks;
   process.exited = stat.exited();
-  process.hasRun = stat.hasRun();
+  process.hasRun |= stat.hasRun() || stat.exiting;
   process.identity = Identity::Confirmed;
   return setParent(process, stat.ppid, parentOf(stat.ppid, stat.startTicks, id));
 }

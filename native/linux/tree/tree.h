@@ -20,7 +20,7 @@ class Tree {
   // Whether the records with its pid are its own, and not those of the pid's next owner.
   enum class Identity {
     Confirmed,
-    Unconfirmed,  // records were lost since its stat was read
+    Unconfirmed,  // since its stat was read, records were lost, or its fork record came
     Stray,        // its maker was unknown or unconfirmed, and its stat has not been read
   };
 
@@ -34,7 +34,7 @@ class Tree {
     std::optional<std::uint64_t> startTicks;  // nothing until its stat is read
     double forkMs = 0;                        // of its fork record
     bool exited = false;
-    bool hasRun = true;  // until then, its fork record may still come
+    bool hasRun = false;  // until then, its fork record may still come, or come again
     Identity identity = Identity::Confirmed;
     std::unique_ptr<ThreadEvents> events;  // null if it sends none
 

@@ -1,0 +1,86 @@
+// The real Linux source and Tracker on a simulated kernel, and what their records have said so far.
+#pragma once
+
+#include <set>
+
+#include "../native/decoded.h"
+#include "linux/source.h"
+#include "simulated_kernel.h"
+
+namespace simulator {
+
+struct Reported {
+  Pid pid = 0;
+  Pid ppid = 0;
+  std::string name;
+  double cpuMs = 0;
+  double rssBytes = kUnknown;
+  bool orphaned = false;
+  bool exited = false;
+};
+
+class SimulatedCapture {
+ public:
+  SimulatedCapture(
+      World& world, Options options, std::function<bool()> beforeCall = [] { return true; })
+      : world_(world),
+        options_(std::move(options)),
+        clock_(world.nowMs),
+        source_(std::make_unique<SimulatedKernel>(world, std::move(beforeCall)), table_, options_, tracker_, clock_) {
+    source_.start();
+    collect(0);
+  }
+
+  void sample(bool last = false) { collect(source_.sample(last)); }
+
+  // As in the Summary.
+  bool isComplete() const {
+    const auto sources = source_.capabilities().sources;
+    return gaps.empty() &&
+           std::count(sources.begin(), sources.end(), std::pair<std::string, bool>("processEvents", true));
+  }
+
+  std::map<double, Reported> processes;  // by id
+  std::vector<std::string> gaps;
+  bool mixedUpPrograms = false;  // a name with the command line of another
+  CpuTime total;
+
+ private:
+  void collect(double timeMs) {
+    RecordWriter batch;
+    tracker_.flush(batch, {timeMs});
+    for (const Decoded& record : decode(batch)) apply(record);
+  }
+
+  void apply(const Decoded& record) {
+    const auto& [kind, numbers, texts] = record;
+    if (kind == Record::Gap) world_.say("=== gap ", gaps.emplace_back(texts[0]));
+    if (kind == Record::Tick) {
+      total = {numbers[1], numbers[2], numbers[3]};
+      world_.say("=== total ", total.totalMs, ", unattributed ", numbers[4], ", truth ", world_.usedMs);
+    }
+    if (kind == Record::Spawn) processes[numbers[0]] = {static_cast<Pid>(numbers[2]), static_cast<Pid>(numbers[3]), {}};
+    if (kind == Record::Spawn || kind == Record::Exec) {
+      processes.at(numbers[0]).name = texts[0];
+      if (!texts[1].empty() && texts[1] != texts[0]) mixedUpPrograms = true;
+    }
+    if (kind == Record::Orphan) processes.at(numbers[0]).orphaned = true;
+    if (kind == Record::Exit) processes.at(numbers[0]).exited = true;
+    if (kind == Record::Process) {
+      Reported& process = processes.at(numbers[0]);
+      process.cpuMs = record["cpuMs"];
+      process.rssBytes = record["rssBytes"];
+      const Process* const owner = world_.withPid(process.pid);
+      world_.say("=== ", process.pid, " has ", process.cpuMs, ", and its owner now ", owner ? owner->own.totalMs : 0);
+    }
+  }
+
+  const World& world_;
+  const Options options_;
+  const Stopwatch clock_;
+  ProcessTable table_;
+  Tracker tracker_;
+  LinuxSource source_;
+};
+
+}  // namespace simulator

@@ -1,0 +1,168 @@
+// Trees with a known answer, each with and without process events, on old and new kernels.
+#pragma once
+
+#include "../native/check.h"
+#include "capture.h"
+
+namespace simulator {
+
+// A capture of one root, which is sampled at 100 Hz whenever the scenario lets time pass.
+struct Scene {
+  Scene(const Traits& traits, std::optional<Named> name = std::nullopt) : world(traits, random) {
+    root->inTree = true;
+    Options options;
+    options.target = name ? Target(*name) : Pids{root->pid};
+    capture.emplace(world, options);
+  }
+
+  Process& fork(Process& maker, World::Fork kind = World::Fork::Plain) {
+    Process& child = world.beginFork(maker, kind);
+    world.finishFork(child);
+    return child;
+  }
+
+  void burn(Process& process, int ms) {
+    for (; ms > 0; --ms, sampleIfDue()) world.burn(process, 1);
+  }
+
+  void sleep(int ms) {
+    for (; ms > 0; --ms, sampleIfDue()) ++world.nowMs;
+  }
+
+  void end(Process& process) {
+    world.exit(process);
+    world.reap(process);
+    sampleIfDue();
+  }
+
+  void sampleIfDue() {
+    if (world.nowMs < dueMs) return;
+    capture->sample();
+    dueMs = world.nowMs + 10;
+  }
+
+  // The root's reaped time is cut to two ticks of 10 ms, and nothing else is lost.
+  bool endsWithTheTrueTotal() {
+    capture->sample(true);
+    return capture->total.totalMs <= world.usedMs + 0.02 && capture->total.totalMs >= world.usedMs - 20;
+  }
+
+  Random random{1};
+  World world;
+  Process* root = &world.start(*world.host, "root");
+  std::optional<SimulatedCapture> capture;
+  double dueMs = 0;
+};
+
+inline std::vector<Traits> kernels() {
+  Traits recent;
+  for (const auto& source : kOptionalSources) recent.features.*source.second = true;
+  recent.features.self = 2;
+  recent.features.schedulerTickMs = 4;
+  Traits stock = recent, old = recent, withoutEvents = recent;
+  stock.timeAtExit = false;
+  old.exitNamesParent = false;
+  withoutEvents.features.processEvents = false;
+  return {recent, stock, old, withoutEvents};
+}
+
+TEST("counts 100 processes that were made with CLONE_PARENT once, as children of their real parent") {
+  for (const Traits& traits : kernels()) {
+    Scene scene(traits);
+    Process& maker = scene.fork(*scene.root);
+    for (int i = 0; i < 100; ++i) {
+      Process& sibling = scene.fork(maker, World::Fork::CloneParent);
+      scene.burn(sibling, 5);
+      scene.end(sibling);
+    }
+    CHECK(scene.endsWithTheTrueTotal());
+    for (const auto& [id, process] : scene.capture->processes) {
+      CHECK(!process.orphaned &&
+            (process.pid == scene.root->pid || process.ppid == scene.root->pid || !traits.exitNamesParent));
+    }
+  }
+}
+
+TEST("loses nothing of a chain of 600 processes, each of which waits for the next") {
+  for (const Traits& traits : kernels()) {
+    Scene scene(traits);
+    std::vector<Process*> chain{scene.root};
+    while (chain.size() <= 600) scene.burn(*chain.emplace_back(&scene.fork(*chain.back())), 3);
+    for (; chain.size() > 1; chain.pop_back()) {
+      scene.burn(*chain.back(), 1);
+      scene.end(*chain.back());
+    }
+    CHECK(scene.endsWithTheTrueTotal());
+  }
+}
+
+TEST("leaves out the time that was stolen from a process that then slept") {
+  Traits traits = kernels().front();
+  traits.stolenShare = 0.04;
+  Scene scene(traits);
+  Process& child = scene.fork(*scene.root);
+  scene.burn(child, 400);
+  scene.sleep(2000);
+  scene.end(child);
+  CHECK(scene.endsWithTheTrueTotal());
+}
+
+TEST("gives nearly all the time of brief processes an owner, where events have it") {
+  Scene scene(kernels().front());
+  for (int i = 0; i < 1000; ++i) {
+    Process& child = scene.fork(*scene.root);
+    scene.burn(child, 2);
+    scene.end(child);
+  }
+  CHECK(scene.endsWithTheTrueTotal());
+  double ownedMs = 0;
+  for (const auto& [id, process] : scene.capture->processes) ownedMs += process.cpuMs;
+  CHECK(ownedMs > 0.99 * scene.capture->total.totalMs);
+}
+
+TEST("attaches again to a thread that was born when its maker had events on only some processors") {
+  Random random(1);
+  World world(kernels().front(), random);
+  Process& root = world.start(*world.host, "root");
+  Options options;
+  options.target = Pids{root.pid};
+  SimulatedCapture capture(world, options, [&] {
+    if (root.threads.size() == 1 && !root.threads.front().eventsMs[0].empty()) world.startThread(root);
+    return true;
+  });
+  for (int i = 0; i < 50; ++i) {
+    Process& child = world.start(root, "child");
+    world.exit(child);
+    world.reap(child);
+  }
+  capture.sample(true);
+  CHECK(root.threads.size() == 2 && capture.isComplete() && capture.processes.size() == 51);
+}
+
+TEST("reads the RSS of an idle process again, sooner the more it holds") {
+  for (const auto& [pages, mostMs] : {std::pair(18'000, 3000), std::pair(200, 61'000)}) {
+    Scene scene(kernels().front());
+    Process& child = scene.fork(*scene.root);
+    child.rssPages = pages;
+    scene.burn(child, 1);
+    scene.sleep(1500);
+    CHECK(scene.capture->processes.at(2).rssBytes == 4096.0 * pages);
+    child.rssPages = 50;
+    scene.sleep(mostMs);
+    CHECK(scene.capture->processes.at(2).rssBytes == 4096 * 50);
+  }
+}
+
+TEST("counts a named process once, when its parent takes that name later and reaps it") {
+  Scene scene(kernels().back(), Named{"service"});
+  Process& child = scene.world.start(*scene.root, "service");
+  scene.sleep(300);
+  scene.burn(child, 500);
+  scene.world.exec(*scene.root, "service");
+  scene.sleep(5000);
+  CHECK(scene.capture->processes.size() == 2);
+  scene.end(child);
+  CHECK(scene.endsWithTheTrueTotal());
+}
+
+}  // namespace simulator

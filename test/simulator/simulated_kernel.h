@@ -1,0 +1,194 @@
+// Answers the Linux source from a World, which may move on before each answer.
+#pragma once
+
+#include <functional>
+
+#include "world.h"
+
+namespace simulator {
+
+class SimulatedKernel final : public Kernel {
+ public:
+  // `beforeCall` returns whether the call finds a descriptor, should it need one.
+  SimulatedKernel(World& world, std::function<bool()> beforeCall)
+      : Kernel(world.traits.features), world_(world), beforeCall_(std::move(beforeCall)), startMs_(world.nowMs) {}
+
+  std::unique_ptr<Kernel> forAnotherThread() const override { throw std::logic_error("only snapshots have threads"); }
+  std::size_t shortages() const override { return shortages_; }
+  void throwIfShort() const override {}
+
+  double monotonicMs() override { return world_.nowMs; }
+  double threadCpuMs() override { return kCallMs * calls_; }
+  Pid ownTid() override { return kOwnTid; }
+
+  std::vector<Pid> listProcesses() override {
+    std::vector<Pid> pids;
+    if (!enter()) return pids;
+    for (const Process* process : world_.present) pids.push_back(process->pid);
+    return pids;
+  }
+
+  std::vector<Pid> listThreads(Pid pid) override {
+    const Process* const process = enter() ? world_.withPid(pid) : nullptr;
+    if (process == nullptr) return {};
+    std::vector<Pid> tids{pid};
+    for (const Thread& thread : process->threads) {
+      if (thread.tid != pid) tids.push_back(thread.tid);
+    }
+    return tids;
+  }
+
+  // Each child is under one of the live threads.
+  std::vector<Pid> readChildren(Pid pid, Pid tid) override {
+    const Process* const parent = enter() ? world_.withPid(pid) : nullptr;
+    std::vector<Pid> pids;
+    if (parent == nullptr) return pids;
+    for (const Process* child : world_.childrenOf(*parent)) {
+      const auto& threads = parent->threads;
+      const bool ofMaker = child->maker == parent && world_.withTid(child->makerTid).first == parent;
+      if (tid == (ofMaker ? child->makerTid : threads.empty() ? pid : threads.front().tid)) pids.push_back(child->pid);
+    }
+    return pids;
+  }
+
+  std::vector<ThreadStat> readThreadStats(Pid) override { throw std::logic_error("only snapshots read these"); }
+  std::optional<Pid> readNewestPid() override { return enter() ? std::optional(world_.newestPid) : std::nullopt; }
+  bool isAnotherUsers(Pid) override { return false; }
+
+  Read<Stat> readStat(Pid pid, Pid tid, Handle*) override {
+    if (!enter()) return ReadError::Transient;
+    Stat stat;
+    stat.startTicks = world_.toTicks(startMs_);
+    if (tid == kOwnTid) return stat;
+    const auto [process, thread] = find(pid, tid);
+    if (tid == 0) world_.say("  stat of ", pid, process == nullptr ? " is absent" : "");
+    if (process == nullptr) return ReadError::Absent;
+
+    const bool isMain = thread == nullptr || thread->tid == process->pid;
+    const bool ended = isMain && !process->hasMainThread();
+    const CpuTime own = tid != 0 && thread != nullptr ? CpuTime{0, thread->runMs, 0} : process->own;
+    stat.name = process->name;
+    stat.state = ended && process->stage != Process::Stage::Exiting ? 'Z' : 'S';
+    stat.exiting = ended;
+    stat.isThread = !isMain;
+    stat.ppid = process->parent != nullptr ? process->parent->pid : 0;
+    stat.minorFaults = process->faults;
+    stat.reapedMinorFaults = process->reapedFaults;
+    stat.userTicks = world_.toTicks(own.userMs);
+    stat.kernelTicks = world_.toTicks(own.kernelMs);
+    stat.reapedUserTicks = world_.toTicks(process->reaped.userMs);
+    stat.reapedKernelTicks = world_.toTicks(process->reaped.kernelMs);
+    stat.threadCount = process->threads.size() + (process->hasMainThread() ? 0 : 1);
+    stat.startTicks = world_.toTicks(isMain ? process->startMs : thread->startMs);
+    stat.rssPages = ended ? 0 : process->rssPages;
+    stat.layout = ended ? 0 : process->layout;
+    return stat;
+  }
+
+  Read<Schedstat> readSchedstat(Pid pid, Pid tid, Handle*) override {
+    if (!enter()) return ReadError::Transient;
+    const Thread* const thread = find(pid, tid).second;
+    if (thread == nullptr) return ReadError::Absent;
+    return Schedstat{static_cast<std::uint64_t>(thread->runMs * 1e6), 0, 0};
+  }
+
+  Status readStatus(Pid pid, Pid tid) override {
+    const Process* const process = enter() ? find(pid, tid).first : nullptr;
+    return process != nullptr ? Status{static_cast<double>(process->pid), 0, 0} : Status();
+  }
+
+  // A program's command line is its name.
+  std::optional<std::string> readCmdline(Pid pid, Pid tid, std::size_t) override {
+    const auto [process, thread] = enter() ? find(pid, tid) : Found();
+    return thread != nullptr ? std::optional(process->name) : std::nullopt;
+  }
+
+  std::optional<IoCounts> readIo(Pid, Pid) override {
+    return enter() ? std::optional(IoCounts{0, 0, 0, 0}) : std::nullopt;
+  }
+  double readPssBytes(Pid, Pid) override { return enter() ? 4096 : kUnknown; }
+  std::string readWchan(Pid, Pid) override { return enter() ? "do_wait" : ""; }
+
+  std::optional<std::uint64_t> readCpuClock(Pid pid) override {
+    enter();
+    const Process* const process = world_.withPid(pid);
+    world_.say("  clock of ", pid, process == nullptr ? " is absent" : "");
+    return process != nullptr ? std::optional(static_cast<std::uint64_t>(process->own.totalMs * 1e6)) : std::nullopt;
+  }
+
+  Handle armTimer(Pid pid) override {
+    struct Timer final : Resource {
+      explicit Timer(Process& target) : process(target) { process.timerArmed = true; }
+      ~Timer() override { process.timerArmed = false; }
+      Process& process;
+    };
+    enter();
+    Process* const process = world_.withPid(pid);
+    return process != nullptr ? std::make_unique<Timer>(*process) : nullptr;
+  }
+
+  std::optional<Pid> takeFiredTimer() override {
+    enter();
+    if (world_.firedTimers.empty()) return std::nullopt;
+    const Pid pid = world_.firedTimers.back();
+    world_.firedTimers.pop_back();
+    return pid;
+  }
+
+  std::size_t roomForEvents() override { return 1000; }
+
+  // One processor at a time.
+  Attachment attachEvents(Pid tid) override {
+    for (std::size_t processor = 0; processor < kProcessors; ++processor) {
+      enter();
+      Thread* const thread = world_.withTid(tid).second;
+      if (thread == nullptr) return Attachment::Gone;
+      thread->eventsMs[processor].push_back(0);
+      world_.say("  attach to ", tid, " on processor ", processor);
+    }
+    return Attachment::Attached;
+  }
+
+  void detachEvents() override {
+    for (Process* process : world_.present) {
+      for (Thread& thread : process->threads) thread.eventsMs = {};
+    }
+  }
+
+  bool drainEvents(std::vector<TaskRecord>& records) override {
+    enter();
+    world_.say("  drain");
+    for (TaskRecord& record : std::exchange(world_.records, {})) records.push_back(std::move(record));
+    return !std::exchange(world_.lostRecords, false);
+  }
+
+ private:
+  using Found = std::pair<const Process*, const Thread*>;
+  static constexpr double kCallMs = 0.002;
+  static constexpr Pid kOwnTid = 1 << 22;
+
+  bool enter() {
+    ++calls_;
+    world_.nowMs += kCallMs;
+    const bool hasDescriptor = beforeCall_();
+    shortages_ += hasDescriptor ? 0 : 1;
+    return hasDescriptor;
+  }
+
+  // The thread is null if that is the main one, and has ended. As in /proc, a thread id also works as a pid.
+  Found find(Pid pid, Pid tid) const {
+    const Process* const process = world_.withPid(pid);
+    const Found owner = world_.withTid(tid != 0 ? tid : pid);
+    if (process == nullptr) return tid == 0 ? owner : Found();
+    if (owner.first == process) return owner;
+    return tid == 0 || tid == pid ? Found(process, nullptr) : Found();
+  }
+
+  World& world_;
+  std::function<bool()> beforeCall_;
+  const double startMs_;
+  double calls_ = 0;
+  std::size_t shortages_ = 0;
+};
+
+}  // namespace simulator
