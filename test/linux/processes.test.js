@@ -1,5 +1,6 @@
 const assert = require('node:assert/strict');
 const path = require('node:path');
+const fs = require('node:fs');
 const { capabilities, snapshot, watch } = require('../..');
 const t = require('../support');
 
@@ -73,6 +74,19 @@ describe('Linux processes', () => {
       const summary = await sampler.done;
       assert.ok(summary.processes.total > 1);
       t.assertBetween(summary.peakRssBytes, 95e6, 120e6, 'the peak');
+    });
+
+    it('reads the RSS of an idle process again, after its pages were taken away', async () => {
+      const file = path.join(t.scratchFolder(), 'mapped');
+      fs.writeFileSync(file, Buffer.alloc(60e6));
+      const root = t.start(['fork', '[', 'alloc', '12', 'map', file, 'say', 'ready', 'hold', ']', 'hold']);
+      const [pid] = await root.heard('ready');
+      const sampler = await t.watching(root);
+      await sampler.find(pid, ({ rssBytes }) => rssBytes > 70e6);
+      fs.truncateSync(file);
+      const { rssBytes, cpuMs } = await sampler.find(pid, ({ rssBytes }) => rssBytes < 70e6);
+      t.assertBetween(rssBytes, 12e6, 16e6, 'its RSS');
+      t.assertBetween(cpuMs, 0, 1, 'its CPU time');
     });
 
     it("counts a thread's wake-ups and its time waiting for a core", async function () {

@@ -1,47 +1,22 @@
 const assert = require('node:assert/strict');
 const t = require('../support');
-
-async function watchToEnd(script, options) {
-  const root = t.start(`say ready wait ${script} usage hold`);
-  await root.heard('ready');
-  const sampler = await t.watching(root, options);
-  root.proceed();
-  const [usageMs] = await root.heard('usage');
-  const summary = await sampler.stop();
-  t.assertNeverFalls(sampler.seen.sample);
-  const ownedMs = summary.roles.reduce((sum, role) => sum + role.cpuMs, 0);
-  t.assertWithin(0.01, ownedMs + summary.unattributedMs, summary.cpuMs, 'roles and unattributed time');
-  return { summary, usageMs };
-}
+const { assertBriefChildrenCount, watchToEnd } = require('../support/totals');
 
 describe("the tree's total, with process events", () => totalTests({}));
 describe("the tree's total, by polling", () => totalTests({ processEvents: false }));
 
 function totalTests(mode) {
-  for (const intervalMs of [1, 100]) {
-    it(`includes 200 brief children and a long one, at ${intervalMs} ms (case 16)`, async () => {
-      const script = 'thread [ repeat 200 [ fork [ burn 5 ] reap ] ] fork [ burn 1000 ] reap join';
-      const { summary, usageMs } = await watchToEnd(script, { ...mode, intervalMs, cpuBudgetPercent: 100 });
-      t.assertWithin(2, summary.cpuMs, usageMs, 'the total');
-      assert.ok(summary.userMs + summary.kernelMs > 0.95 * summary.cpuMs, 'the split');
-    });
-  }
+  it('includes 200 brief children and a long one (case 16)', () =>
+    assertBriefChildrenCount({ ...mode, intervalMs: 100 }));
 
-  it('counts nothing twice when generations end between two samples', async () => {
-    const family = 'fork [ fork [ fork [ burn 150 ] reap ] burn 50 reap ] reap';
-    const { summary, usageMs } = await watchToEnd(`repeat 4 [ ${family} ]`, { ...mode, intervalMs: 60 });
-    t.assertBetween(summary.cpuMs, usageMs - 30, 1.02 * usageMs, 'the total');
-  });
-
-  it('counts nothing twice when a subreaper takes a child that we still think is its parent’s', async () => {
-    const script = 'subreaper fork [ fork [ burn 400 sleep 250 ] burn 400 sleep 240 ] reap-all';
-    const { summary, usageMs } = await watchToEnd(script, { ...mode, intervalMs: 200 });
-    t.assertBetween(summary.cpuMs, usageMs - 30, 1.02 * usageMs, 'the total');
-  });
-
-  it('counts nothing twice when an orphan is reaped many generations up', async () => {
-    const sampler = t.launching('chain 10 fork [ fork [ burn 300 sleep 30 ] sleep 450 ] reap sleep 200', mode);
-    t.assertBetween((await sampler.done).cpuMs, 295, 345, 'the total');
+  it('counts children that were made with CLONE_PARENT once, and as no orphans', async () => {
+    const script = 'fork [ repeat 100 [ sibling [ burn 5 ] ] ] reap-all';
+    const { summary, usageMs, sampler } = await watchToEnd(script, mode);
+    t.assertBetween(summary.cpuMs, usageMs - 30, usageMs + 5, 'the total');
+    assert.deepEqual(
+      sampler.seen.sample.flatMap(({ active }) => active).filter(({ orphaned }) => orphaned),
+      [],
+    );
   });
 
   it('leaves out what children used before the capture, whenever they are reaped', async () => {
@@ -55,15 +30,6 @@ function totalTests(mode) {
     root.proceed();
     await root.heard('done');
     t.assertBetween((await sampler.stop()).cpuMs, 0, 45, 'the total');
-  });
-
-  it('is not held back by a child that nobody waited for', async () => {
-    const unwaited = 'fork [ ignore-children fork [ burn 300 sleep 150 ] reap ] reap sleep 250';
-    const { summary, usageMs } = await watchToEnd(`${unwaited} repeat 150 [ fork [ burn 2 ] reap ]`, {
-      ...mode,
-      intervalMs: 50,
-    });
-    t.assertBetween(summary.cpuMs, usageMs + 240, usageMs + 320, 'the total');
   });
 
   it('reports the exit of a child that is never waited for, with its final times (case 11)', async () => {

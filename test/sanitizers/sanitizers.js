@@ -68,7 +68,7 @@ describe('sanitizers', function () {
     const suites = [
       'test/contract/*.test.js',
       'test/linux/*.test.js',
-      ...t.scaled(['test/stress/extremes.js', 'test/stress/looks.js'], ['test/stress/*.js']),
+      ...t.scaled(['test/stress/extremes.js', 'test/stress/looks.js', 'test/stress/totals.js'], ['test/stress/*.js']),
     ];
     const { status, stdout } = await startSanitized(['npx', 'mocha', '--reporter=dot', ...suites], {
       cwd: t.ROOT,
