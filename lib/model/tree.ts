@@ -58,6 +58,26 @@ export class Tree {
 
   apply(record: CaptureRecord): void {
     switch (record.type) {
+      case 'tick':
+        this.timeMs = record.timeMs;
+        this.activity = this.#ranSinceTick;
+        this.#ranSinceTick = [];
+        for (let i = 0; i < this.activity.length; i++) (this.activity[i] as Activity).process.activity = null;
+        break;
+      case 'process':
+        this.#updateProcess(record);
+        break;
+      case 'thread':
+        this.#updateThread(record);
+        break;
+      default:
+        this.#applyRare(record);
+    }
+  }
+
+  // Apart from the frequent ones, so that V8 has less to compile.
+  #applyRare(record: CaptureRecord): void {
+    switch (record.type) {
       case 'missing':
         this.missing.push({ pid: record.pid, code: record.code, message: record.message });
         break;
@@ -72,18 +92,12 @@ export class Tree {
       case 'orphan':
         Object.assign(this.process(record.id), { ppid: record.ppid, parentId: record.parentId, orphaned: true });
         break;
-      case 'process':
-        this.#updateProcess(record);
-        break;
       case 'exit':
         this.#exit(this.process(record.id), record.timeMs);
         this.revision++;
         break;
       case 'threadInfo':
         this.#describeThread(record);
-        break;
-      case 'thread':
-        this.#updateThread(record);
         break;
       case 'threadExit':
         this.#endThread(this.thread(record.id), this.timeMs);
@@ -93,12 +107,6 @@ export class Tree {
         thread.calls = mergeCalls([...(thread.calls ?? []), ...record.calls]);
         break;
       }
-      case 'tick':
-        this.timeMs = record.timeMs;
-        this.activity = this.#ranSinceTick;
-        this.#ranSinceTick = [];
-        for (let i = 0; i < this.activity.length; i++) (this.activity[i] as Activity).process.activity = null;
-        break;
     }
   }
 

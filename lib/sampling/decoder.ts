@@ -37,7 +37,7 @@ export class Decoder {
   readonly #label: Labeller;
   readonly #rows = new RowReader();
   #words: Float64Array = new Float64Array();
-  #bytes: Buffer = Buffer.alloc(0);
+  #bytes: Buffer | undefined;
   #at = 0;
 
   constructor(options: Checked<WatchOptions>, command?: readonly string[]) {
@@ -65,7 +65,7 @@ export class Decoder {
   /** Returns whether the stream has ended, and throws if it ended in a failure. */
   decode(words: Float64Array, onRecord: (record: CaptureRecord) => void): boolean {
     this.#words = words;
-    this.#bytes = Buffer.from(words.buffer);
+    this.#bytes = undefined;
     this.#at = 0;
     while (this.#at < words.length) {
       const kind: Kind = this.#number();
@@ -105,6 +105,14 @@ export class Decoder {
         const counters = threadCounters(this.#row(THREAD_COLUMNS.length));
         return { type: 'thread', id, sinceMs, counters };
       }
+      default:
+        return this.#rareRecord(kind);
+    }
+  }
+
+  // Apart from the frequent ones, so that V8 has less to compile.
+  #rareRecord(kind: Exclude<Kind, Kind.End | Kind.Tick | Kind.Process | Kind.Thread>): CaptureRecord {
+    switch (kind) {
       case Kind.ThreadInfo:
         return {
           type: 'threadInfo',
@@ -175,6 +183,6 @@ export class Decoder {
     if (length === null) return null;
     const start = this.#at * Float64Array.BYTES_PER_ELEMENT;
     this.#at += Math.ceil(length / Float64Array.BYTES_PER_ELEMENT);
-    return this.#bytes.toString('utf8', start, start + length);
+    return (this.#bytes ??= Buffer.from(this.#words.buffer)).toString('utf8', start, start + length);
   }
 }

@@ -54,7 +54,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
   readonly #analysis: Analysis;
   readonly #writer: RecordingWriter | undefined;
   readonly #queues = new Set<SampleQueue>();
-  #events: [keyof AnalysisEvents, AnalysisEvents[keyof AnalysisEvents]][] = [];
+  #events: { name: keyof AnalysisEvents; event: AnalysisEvents[keyof AnalysisEvents] }[] = [];
   #capture: NativeCapture | undefined;
   #looks: SyscallLooks | undefined;
   #wake = (): void => {};
@@ -70,7 +70,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     this.#writer = writer;
     this.#analysis = new Analysis(this.#decoder.start, {
       wants: (name) => this.listenerCount(name) > 0 || (name === 'sample' && this.#queues.size > 0),
-      put: (name, event) => this.#events.push([name, event]),
+      put: (name, event) => this.#events.push({ name, event }),
     });
     this.done = this.#run(options);
     this.done.catch(() => {});
@@ -222,8 +222,8 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
   #deliver(): void {
     const events = this.#events;
     this.#events = [];
-    for (const [name, event] of events) {
-      if (name === 'sample') for (const queue of this.#queues) queue.push(event as Sample);
+    for (const { name, event } of events) {
+      if (name === 'sample' && this.#queues.size > 0) for (const queue of this.#queues) queue.push(event as Sample);
       this.#emitSafely(name, event);
     }
   }

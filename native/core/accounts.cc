@@ -16,17 +16,12 @@ bool isAny(const CpuTime& time) { return time.totalMs + time.userMs + time.kerne
 
 }  // namespace
 
-Accounts::Account* Accounts::find(ProcessId id) {
-  const auto found = accounts_.find(id);
-  return found == accounts_.end() ? nullptr : &found->second;
-}
-
 void Accounts::open(ProcessId id, std::optional<ProcessId> ancestor, const Reading& first) {
-  Account& account = accounts_[id];
+  Account& account = accounts_.add(id);
   account.id = id;
   account.reading = first;
   account.counted = first.reaped;
-  setAncestor(account, find(ancestor.value_or(kOutside)));
+  setAncestor(account, accounts_.find(ancestor.value_or(kOutside)));
   if (!ancestor || strays_.count(*ancestor) != 0) strays_.insert(id);
 }
 
@@ -34,10 +29,10 @@ void Accounts::link(ProcessId id, ProcessId parent) {
   Account& account = accounts_.at(id);
   if (account.ancestor != nullptr || strays_.count(id) != 0) return;
   // Only pids that were reused within one clock tick could make a cycle.
-  for (const Account* above = find(parent); above != nullptr; above = above->ancestor) {
+  for (const Account* above = accounts_.find(parent); above != nullptr; above = above->ancestor) {
     if (above == &account) return;
   }
-  setAncestor(account, find(parent));
+  setAncestor(account, accounts_.find(parent));
 }
 
 void Accounts::setAncestor(Account& account, Account* ancestor) {
@@ -73,7 +68,7 @@ void Accounts::read(ProcessId id, const Reading& reading) {
 
 void Accounts::close(ProcessId id, const Ending& ending) {
   Account& account = accounts_.at(id);
-  Account* const reaper = find(ending.reaper.value_or(kOutside));
+  Account* const reaper = accounts_.find(ending.reaper.value_or(kOutside));
   // The parent of a stray may be in the tree without our knowing it.
   const bool leftTree = strays_.count(id) == 0 && (ending.reaper ? reaper == nullptr : account.ancestor == nullptr);
 
@@ -97,7 +92,7 @@ void Accounts::close(ProcessId id, const Ending& ending) {
   while (!account.descendants.empty()) setAncestor(accounts_.at(*account.descendants.begin()), account.ancestor);
   setAncestor(account, nullptr);
   for (auto* const ids : {&unsettled_, &doubting_, &heldBack_, &strays_}) ids->erase(id);
-  accounts_.erase(id);
+  accounts_.remove(id);
   changed_ = true;
 }
 
@@ -176,7 +171,7 @@ Accounts::Credits Accounts::settle(const std::vector<Balance>& balances, bool la
   // Doubtful time that a balance has room for is taken to be there. If it is not, as much of that balance is really
   // uncounted, and the two errors cancel.
   for (const auto& [id, reaped] : balances) {
-    Account* const account = find(id);
+    Account* const account = accounts_.find(id);
     if (account == nullptr) continue;
     account->doubtful = account->doubtful.atMost(account->counted.beyond(reaped));
     if (!isAny(account->doubtful + account->unconfirmed)) doubting_.erase(id);
@@ -184,7 +179,7 @@ Accounts::Credits Accounts::settle(const std::vector<Balance>& balances, bool la
 
   const Reserves reserved = reserves();
   for (const auto& [id, reaped] : balances) {
-    Account* const account = find(id);
+    Account* const account = accounts_.find(id);
     if (account == nullptr) continue;
     const CpuTime found = surplus(*account, reaped, reserved);
     account->counted += found;
@@ -215,7 +210,7 @@ Accounts::Credits Accounts::settle(const std::vector<Balance>& balances, bool la
 void Accounts::creditEstimates(Credits& credits) {
   double wantedMs = 0;
   for (Estimate& estimate : estimates_) {
-    const Account* const reaper = find(estimate.reaper.value_or(kOutside));
+    const Account* const reaper = accounts_.find(estimate.reaper.value_or(kOutside));
     const bool unwaited = reaper != nullptr && !reaper->hasReaped && doubting_.count(reaper->id) == 0;
     // No account will ever show these.
     if (estimate.reaper == kOutside || unwaited) estimate.leastMs = estimate.mostMs = estimate.likelyMs;

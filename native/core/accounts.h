@@ -92,7 +92,6 @@ class Accounts {
 
   using Reserves = std::unordered_map<ProcessId, CpuTime>;
 
-  Account* find(ProcessId id);
   void setAncestor(Account& account, Account* ancestor);
   void expect(Account& account, const CpuTime& time, CpuTime Account::*certainty);
   void passUp(const Account& from, const CpuTime& time);
@@ -102,7 +101,7 @@ class Accounts {
   void creditEstimates(Credits& credits);
 
   const CpuTime hidden_;  // the most that a reading leaves out
-  std::unordered_map<ProcessId, Account> accounts_;
+  ByProcess<Account> accounts_;
   std::set<ProcessId> unsettled_;
   std::set<ProcessId> doubting_;  // with unconfirmed or doubtful time
   std::set<ProcessId> heldBack_;  // with a surplus that may be another's doubtful time

@@ -57,8 +57,10 @@ bool Reconciler::reconcile(double nowMs) {
   bool sawAll = true;
   // Each round can bring news of more processes, and a storm of them must not hold up the sample.
   for (std::size_t count = 0, most = 4 * tree_.size() + 1000; !queue_.empty() && count < most; ++count) {
+    queue_.take(requests_);
     readings.clear();
-    for (const auto& [id, depth] : queue_.take()) {
+    readings.reserve(requests_.size());
+    for (const auto& [id, depth] : requests_) {
       const Tree::Process* const process = tree_.find(id);
       if (process == nullptr) continue;
       readings.push_back({id, depth, process->hasExitRecord(), reader(id).read(depth, process->events != nullptr)});
@@ -66,7 +68,7 @@ bool Reconciler::reconcile(double nowMs) {
     count += readings.size();
 
     const bool readingsStand = drainEvents(nowMs);
-    for (auto& [id, depth, hadExitRecord, sighting] : readings) {
+    for (const auto& [id, depth, hadExitRecord, sighting] : readings) {
       const Tree::Process* const process = tree_.find(id);
       if (process == nullptr) continue;
       // An exit record that came meanwhile may be older than the reading, or newer.
@@ -75,18 +77,17 @@ bool Reconciler::reconcile(double nowMs) {
         continue;
       }
       sawAll &= !sighting.stat.failedWith(ReadError::Transient);
-      apply(*process, std::move(sighting), depth, nowMs);
+      apply(*process, sighting, depth, nowMs);
     }
   }
   return sawAll && queue_.empty();
 }
 
-void Reconciler::add(Sighting sighting, const Arrival& arrival, double nowMs) {
+void Reconciler::add(const Sighting& sighting, const Arrival& arrival, double nowMs) {
   const Stat& stat = *sighting.stat;
   const Tree::Process& process = tree_.add(sighting.pid, stat);
   const ProcessId id = process.id;
-  ProcessReader& added =
-      readers_.try_emplace(id, kernel_, tracker_, process.pid, arrival.fromBirth, arrival.sinceMs).first->second;
+  ProcessReader& added = readers_.add(id, kernel_, tracker_, process.pid, arrival.fromBirth, arrival.sinceMs);
   accounts_.open(id, process.parent,
                  arrival.fromBirth ? Accounts::Reading{{}, 0, false, arrival.sinceMs}
                                    : toAccountsReading(kernel_.features, stat, nowMs));
@@ -100,7 +101,7 @@ void Reconciler::add(Sighting sighting, const Arrival& arrival, double nowMs) {
     ++aliveCount_;
   }
   request(id, Depth::Details);
-  apply(process, std::move(sighting), Depth::Stat, nowMs);
+  apply(process, sighting, Depth::Stat, nowMs);
 }
 
 void Reconciler::addForked(Records::const_iterator birth, double nowMs) {
@@ -116,8 +117,8 @@ void Reconciler::addForked(Records::const_iterator birth, double nowMs) {
 
   const Tree::Process& process = tree_.add(*birth);
   const double bornMs = clock_.toElapsedMs(birth->timeMs);
-  readers_.try_emplace(process.id, kernel_, tracker_, process.pid, true, bornMs)
-      .first->second.announceFork(process.ppid, makersReader, bornMs);
+  readers_.add(process.id, kernel_, tracker_, process.pid, true, bornMs)
+      .announceFork(process.ppid, makersReader, bornMs);
   const bool knownDescent = maker != nullptr && process.identity == Tree::Identity::Confirmed;
   accounts_.open(process.id, knownDescent ? std::optional(maker->id) : std::nullopt, {{}, 0, false, bornMs});
   schedule_.add(process.id, true, nowMs);
@@ -133,17 +134,16 @@ void Reconciler::apply(const Tree::Process& process, const TaskRecord& record) {
   if (isExec || process.hasExitRecord() || process.identity != Tree::Identity::Confirmed) request(process.id);
 }
 
-void Reconciler::apply(const Tree::Process& process, Sighting sighting, Depth depth, double nowMs) {
+void Reconciler::apply(const Tree::Process& process, const Sighting& sighting, Depth depth, double nowMs) {
   const ProcessId id = process.id;
   ProcessReader& own = reader(id);
-  const bool gone = sighting.gone;
   if (sighting.stat && !tree_.owns(process, *sighting.stat)) {
     discovery_.retry(process.pid);
     if (process.identity == Tree::Identity::Stray) tree_.dropEvents(id);  // some may be the new owner's
     return remove(process, nowMs);
   }
   if (!sighting.stat) {
-    return gone ? remove(process, nowMs) : own.report(std::move(sighting), Depth::Stat, nowMs);
+    return sighting.gone ? remove(process, nowMs) : own.report(sighting, Depth::Stat, nowMs);
   }
 
   const Stat& stat = *sighting.stat;
@@ -158,12 +158,12 @@ void Reconciler::apply(const Tree::Process& process, Sighting sighting, Depth de
   accounts_.read(id, toAccountsReading(kernel_.features, stat, nowMs));
   for (const ProcessId ancestor : accounts_.takeExpecting()) request(ancestor);
 
-  own.report(std::move(sighting), depth, nowMs);
+  own.report(sighting, depth, nowMs);
   if (depth >= Depth::Details) {
     schedule_.noteDetails(id, depth, own.activity(nowMs), nowMs);
     if (own.fromBirth()) discovery_.noteRan(process.pid);
   }
-  if (gone) return remove(process, nowMs);
+  if (sighting.gone) return remove(process, nowMs);
   if (process.exited && !hadExited) own.reportExit(noteExit(process, nowMs), 0);
 }
 
@@ -201,14 +201,13 @@ void Reconciler::remove(const Tree::Process& process, double nowMs) {
   schedule_.remove(id);
   discovery_.noteRan(process.ppid);
   tree_.remove(id);
-  gone_.emplace_back(id, exitMs);
+  gone_.push_back({id, exitMs, readers_.remove(id)});
 }
 
 void Reconciler::reportExits(const Accounts::Credits& credits) {
-  for (const auto& [id, exitMs] : std::exchange(gone_, {})) {
+  for (const auto& [id, exitMs, gone] : std::exchange(gone_, {})) {
     const auto credit = credits.endedMs.find(id);
-    reader(id).reportExit(exitMs, credit != credits.endedMs.end() ? credit->second : 0);
-    readers_.erase(id);
+    gone->reportExit(exitMs, credit != credits.endedMs.end() ? credit->second : 0);
   }
 }
 

@@ -3,7 +3,7 @@
 // One rule keeps pids apart: a reading is applied only after all the event records from before it.
 #pragma once
 
-#include <unordered_map>
+#include <memory>
 #include <vector>
 
 #include "core/accounts.h"
@@ -40,7 +40,7 @@ class Reconciler {
   // process that has ended. Returns whether each of those processes was seen, or found gone.
   bool reconcile(double nowMs);
   // The events must have been drained since the sighting.
-  void add(Sighting sighting, const Arrival& arrival, double nowMs);
+  void add(const Sighting& sighting, const Arrival& arrival, double nowMs);
   // Reports the exits of those that were found gone, with their last CPU time.
   void reportExits(const Accounts::Credits& credits);
 
@@ -53,9 +53,15 @@ class Reconciler {
  private:
   using Records = std::vector<TaskRecord>;
 
+  struct Gone {
+    ProcessId id;
+    double exitMs;
+    std::unique_ptr<ProcessReader> reader;
+  };
+
   void addForked(Records::const_iterator birth, double nowMs);
   void apply(const Tree::Process& process, const TaskRecord& record);
-  void apply(const Tree::Process& process, Sighting sighting, Depth depth, double nowMs);
+  void apply(const Tree::Process& process, const Sighting& sighting, Depth depth, double nowMs);
   void reportMove(const Tree::Process& process, Tree::Move move);
   double noteExit(const Tree::Process& process, double nowMs);
   void remove(const Tree::Process& process, double nowMs);
@@ -72,10 +78,11 @@ class Reconciler {
   Schedule& schedule_;
   Discovery& discovery_;
 
-  std::unordered_map<ProcessId, ProcessReader> readers_;
+  ByProcess<ProcessReader> readers_;
   ReadQueue queue_;
+  ReadQueue::Requests requests_;
   Records records_;
-  std::vector<std::pair<ProcessId, double>> gone_;  // with the time of its exit
+  std::vector<Gone> gone_;
   Events events_ = Events::Off;
   std::size_t aliveCount_ = 0;
 };

@@ -38,7 +38,7 @@ Discovery::Finds Discovery::poll(double nowMs, bool last) {
   if (!sawNewIds && (features.newestPid || last)) {
     add(searchAll());
   } else {
-    add(searchBelow(withAncestors(ran_)));
+    if (features.children) add(searchBelow(withAncestors(ran_)));
     // Without clocks, a process can fork and go back to sleep unnoticed.
     if (!features.children || !features.cpuClock) add(scanForChildren(false));
   }

@@ -15,8 +15,8 @@ constexpr int kMostVforkRenewals = 15;
 double toMs(std::uint64_t ns) { return static_cast<double>(ns) / 1e6; }
 
 auto signsOfLife(const Stat& stat) {
-  return std::tie(stat.state, stat.userTicks, stat.kernelTicks, stat.minorFaults, stat.threadCount, stat.rssPages,
-                  stat.reapedUserTicks, stat.reapedKernelTicks, stat.name);
+  return std::tie(stat.state, stat.userTicks, stat.kernelTicks, stat.minorFaults, stat.majorFaults, stat.threadCount,
+                  stat.rssPages, stat.reapedUserTicks, stat.reapedKernelTicks, stat.name);
 }
 
 // A pid that changed hands within `spanMs` has an owner no older than that, whose clock can hardly show more.
@@ -139,7 +139,7 @@ Sighting ProcessReader::read(Depth depth, bool hasEvents) {
   return sighting;
 }
 
-void ProcessReader::report(Sighting sighting, Depth depth, double nowMs) {
+void ProcessReader::report(const Sighting& sighting, Depth depth, double nowMs) {
   const Span span{cpuAtMs_, nowMs};
   const auto clockNs = std::max(std::exchange(unconfirmedNs_, std::nullopt), sighting.clockNs);
   if (clockNs) acceptClock(*clockNs);
@@ -147,12 +147,15 @@ void ProcessReader::report(Sighting sighting, Depth depth, double nowMs) {
   statAtMs_ = nowMs;
   // So that it is read again, and does not turn idle.
   if (sighting.stat.failedWith(ReadError::Transient)) ++progress_;
-  if (exited_) return;
+  // Where stat stands in for the clock, most readings are of this kind.
+  const bool nothingNew = depth == Depth::Stat && !clockNs && !sharingUntilMs_ && !sighting.program &&
+                          !sighting.survivor && sighting.stat && signsOfLife(*sighting.stat) == signsOfLife(stat_);
+  if (exited_ || nothingNew) return;
   if (sighting.stat) applyStat(sighting, nowMs);
   if (!tracked_) return;
 
   tracker_.update(tracked_, reading_, span.sinceMs);
-  if (sighting.program) program_.report(std::move(*sighting.program), nowMs);
+  if (sighting.program) program_.report(*sighting.program, nowMs);
   if (sighting.stat && !sighting.gone && (depth >= Depth::Details || stat_.exited())) {
     reportDetails(stat_.exited() ? Depth::Thorough : depth, span);
   } else if (clockNs && threads_->count() > 0) {

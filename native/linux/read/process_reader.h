@@ -43,7 +43,7 @@ class ProcessReader {
   bool reportClock(std::optional<std::uint64_t> clockNs, double nowMs, double readByMs);
   Sighting read(Depth depth, bool hasEvents);
   // Reports a sighting, and reads and reports the rest of `depth`.
-  void report(Sighting sighting, Depth depth, double nowMs);
+  void report(const Sighting& sighting, Depth depth, double nowMs);
   void reportPss(double nowMs);
   // It used `moreCpuMs` after its last reading. Nothing is reported of it afterwards.
   void reportExit(double timeMs, double moreCpuMs);

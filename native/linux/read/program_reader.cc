@@ -35,12 +35,12 @@ std::optional<ProgramReader::Reading> ProgramReader::read(const Stat& stat, Pid 
   return reading;
 }
 
-void ProgramReader::report(Reading reading, double nowMs) {
+void ProgramReader::report(const Reading& reading, double nowMs) {
   // It may be of the program before that exec, or of the one after.
   if (reading.execsBefore != execs_) return;
   layout_ = reading.layout;
   if (reportExecs(&reading.program) || reading.program == program_) return;
-  program_ = std::move(reading.program);
+  program_ = reading.program;
   heldAs_ = nullptr;
   tracker_.exec(process_, program_, nowMs);
 }

@@ -29,7 +29,7 @@ class ProgramReader {
   // Nothing if `stat` shows no sign of a change, or if there is no command line. `tid` speaks for the process.
   std::optional<Reading> read(const Stat& stat, Pid tid, bool evenIfUnchanged, bool hasEvents) const;
   // All exec records from before the reading must have been noted.
-  void report(Reading reading, double nowMs);
+  void report(const Reading& reading, double nowMs);
   // Reports the execs that are waiting for a command line: with that of now if it is `stillRunning` the last of them.
   void flush(bool stillRunning);
 

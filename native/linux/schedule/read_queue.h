@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -16,23 +15,27 @@ class ReadQueue {
   using Requests = std::vector<std::pair<ProcessId, Depth>>;
 
   // One that is asked for twice is read once, at the greater depth.
-  void push(ProcessId id, Depth depth = Depth::Stat) {
-    const auto [place, isNew] = places_.try_emplace(id, requests_.size());
-    if (isNew) requests_.emplace_back(id, depth);
-    requests_[place->second].second = std::max(requests_[place->second].second, depth);
+  void push(ProcessId id, Depth depth) {
+    if (slotOf(id) >= places_.size()) places_.resize(slotOf(id) + 1);
+    std::size_t& place = places_[slotOf(id)];
+    if (place >= requests_.size() || requests_[place].first != id) {
+      place = requests_.size();
+      requests_.emplace_back(id, depth);
+    }
+    requests_[place].second = std::max(requests_[place].second, depth);
   }
 
-  Requests take() {
-    // clear() would go through all the buckets that the largest batch ever needed.
-    for (const auto& request : requests_) places_.erase(request.first);
-    return std::exchange(requests_, {});
+  // Replaces the contents of `requests`.
+  void take(Requests& requests) {
+    requests.clear();
+    requests.swap(requests_);
   }
 
   bool empty() const { return requests_.empty(); }
 
  private:
   Requests requests_;
-  std::unordered_map<ProcessId, std::size_t> places_;
+  std::vector<std::size_t> places_;  // by slot; out of date unless that request has the same id
 };
 
 }  // namespace procscope

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/erase_if.h"
 
@@ -35,11 +36,11 @@ constexpr double kRssGapMsPerProcess = 20;
 }  // namespace
 
 void Schedule::add(ProcessId id, bool fromBirth, double nowMs) {
-  Entry& entry = entries_[id];
+  Entry& entry = entries_.add(id);
   entry.id = id;
   entry.fromBirth = fromBirth;
   entry.foundAtMs = entry.polled.atMs = entry.thorough.atMs = nowMs;
-  entry.phase = static_cast<double>(id % kGroups) / kGroups;
+  entry.phase = static_cast<double>(slotOf(id) % kGroups) / kGroups;
   if (fromBirth) entry.heavyUntilMs = nowMs + kYoungMs;
   wake(entry, nowMs);
   entry.woke = false;
@@ -54,13 +55,10 @@ void Schedule::wake(Entry& entry, double nowMs) {
 
 void Schedule::takeDue(double nowMs, bool last, std::vector<ProcessId>& due) {
   due.clear();
-  if (last) {
-    for (auto& entry : entries_) wake(entry.second, nowMs);
-  }
+  if (last) entries_.forEach([&](Entry& entry) { wake(entry, nowMs); });
   eraseIf(hot_, [&](ProcessId id) {
-    const auto found = entries_.find(id);
-    if (found == entries_.end()) return true;
-    Entry& entry = found->second;
+    if (entries_.find(id) == nullptr) return true;
+    Entry& entry = entries_.at(id);
     entry.listedHot = entry.hot;
     if (!entry.hot) return true;
     // The light ones take turns, as a rate would be jagged if all were missing from the same ticks.
@@ -69,10 +67,12 @@ void Schedule::takeDue(double nowMs, bool last, std::vector<ProcessId>& due) {
     if (last || itsTurn || entry.woke || entry.pinned || nowMs < entry.heavyUntilMs) due.push_back(id);
     return false;
   });
-  for (; !sweeps_.empty() && sweeps_.top().first <= nowMs; sweeps_.pop()) {
-    const auto [atMs, id] = sweeps_.top();
-    const auto found = entries_.find(id);
-    if (found != entries_.end() && !found->second.hot && found->second.sweepAtMs == atMs) due.push_back(id);
+  for (; !sweeps_.empty() && sweeps_.begin()->first <= nowMs; sweeps_.erase(sweeps_.begin())) {
+    const auto& [atMs, ids] = *sweeps_.begin();
+    for (const ProcessId id : ids) {
+      const Entry* const entry = entries_.find(id);
+      if (entry != nullptr && !entry->hot && entry->sweepAtMs == atMs) due.push_back(id);
+    }
   }
 }
 
@@ -129,7 +129,7 @@ void Schedule::sweepLater(ProcessId id, bool hasTimer, double nowMs) {
   sweepAt(entry, nowMs + (1 - entry.phase) * entry.sweepEveryMs);
 }
 
-void Schedule::sweepAt(Entry& entry, double atMs) { sweeps_.emplace(entry.sweepAtMs = atMs, entry.id); }
+void Schedule::sweepAt(Entry& entry, double atMs) { sweeps_[entry.sweepAtMs = atMs].push_back(entry.id); }
 
 void Schedule::noteDetails(ProcessId id, Depth depth, const Activity& activity, double nowMs) {
   Entry& entry = entries_.at(id);

@@ -6,10 +6,7 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <queue>
-#include <unordered_map>
-#include <utility>
+#include <map>
 #include <vector>
 
 #include "core/process_id.h"
@@ -42,7 +39,7 @@ class Schedule {
   };
 
   void add(ProcessId id, bool fromBirth, double nowMs);
-  void remove(ProcessId id) { entries_.erase(id); }
+  void remove(ProcessId id) { entries_.remove(id); }
   // It is polled on every tick, and never idle.
   void pin(ProcessId id) { entries_.at(id).pinned = true; }
   // Its timer has fired.
@@ -81,16 +78,14 @@ class Schedule {
     double detailsRssBytes = 0;
   };
 
-  using Sweep = std::pair<double, ProcessId>;
-
   void wake(Entry& entry, double nowMs);
   void sweepAt(Entry& entry, double atMs);
   static bool detailsAreDue(const Entry& entry, const Activity& activity, double nowMs);
   bool rssIsDue(const Activity& activity, double nowMs) const;
 
-  std::unordered_map<ProcessId, Entry> entries_;
-  std::vector<ProcessId> hot_;  // and some that no longer are
-  std::priority_queue<Sweep, std::vector<Sweep>, std::greater<>> sweeps_;
+  ByProcess<Entry> entries_;
+  std::vector<ProcessId> hot_;                       // and some that no longer are
+  std::map<double, std::vector<ProcessId>> sweeps_;  // by time
 };
 
 }  // namespace procscope

@@ -4,11 +4,6 @@
 
 namespace procscope {
 
-const Tree::Process* Tree::find(ProcessId id) const {
-  const auto found = processes_.find(id);
-  return found == processes_.end() ? nullptr : &found->second;
-}
-
 const Tree::Process* Tree::withPid(Pid pid) const {
   const auto found = byPid_.find(pid);
   return found == byPid_.end() ? nullptr : found->second;
@@ -24,7 +19,7 @@ const Tree::Process* Tree::parentOf(Pid ppid, std::optional<std::uint64_t> start
 std::vector<ProcessId> Tree::ids() const {
   std::vector<ProcessId> ids;
   ids.reserve(processes_.size());
-  for (const auto& entry : processes_) ids.push_back(entry.first);
+  processes_.forEach([&](const Process& process) { ids.push_back(process.id); });
   std::sort(ids.begin(), ids.end());
   return ids;
 }
@@ -49,8 +44,9 @@ bool Tree::outlivesEvents(const Process& process, const Stat& stat) {
 }
 
 Tree::Process& Tree::insert(Pid pid, Pid ppid) {
-  Process& process = processes_[++lastId_];
-  process.id = lastId_;
+  const ProcessId id = ids_.open();
+  Process& process = processes_.add(id);
+  process.id = id;
   process.pid = pid;
   process.ppid = ppid;
   byPid_[pid] = &process;
@@ -125,12 +121,14 @@ void Tree::remove(ProcessId id) {
   for (const ProcessId child : process.children) processes_.at(child).parent.reset();
   unlist(process);
   byPid_.erase(process.pid);
-  processes_.erase(id);
+  processes_.remove(id);
+  ids_.close(id);
 }
 
 std::vector<ProcessId> Tree::linkRoots() {
   std::vector<ProcessId> linked;
-  for (auto& [id, process] : processes_) {
+  for (const ProcessId id : ids()) {
+    Process& process = processes_.at(id);
     const Process* const parent = process.parent == kOutside ? parentOf(process.ppid, process.startTicks, id) : nullptr;
     if (parent == nullptr) continue;
     setParent(process, process.ppid, parent);
@@ -146,7 +144,7 @@ void Tree::attachEvents(ProcessId id, Pid tid, double timeMs) {
 }
 
 void Tree::noteLostRecords() {
-  for (auto& [id, process] : processes_) process.identity = std::max(process.identity, Identity::Unconfirmed);
+  processes_.forEach([](Process& process) { process.identity = std::max(process.identity, Identity::Unconfirmed); });
 }
 
 }  // namespace procscope

@@ -47,14 +47,14 @@ class Tree {
 
   const Process& at(ProcessId id) const { return processes_.at(id); }
   // These give null if there is none.
-  const Process* find(ProcessId id) const;
+  const Process* find(ProcessId id) const { return processes_.find(id); }
   const Process* withPid(Pid pid) const;
   // For a process that is not in the tree yet.
-  const Process* parentOf(const Stat& stat) const { return parentOf(stat.ppid, stat.startTicks, lastId_ + 1); }
+  const Process* parentOf(const Stat& stat) const { return parentOf(stat.ppid, stat.startTicks, ~kOutside); }
   // Oldest first.
   std::vector<ProcessId> ids() const;
   std::size_t size() const { return processes_.size(); }
-  ProcessId newestId() const { return lastId_; }
+  ProcessId newestId() const { return ids_.newest(); }
 
   // Whether the record announces a process, and is no repeat. Whoever had its pid before is gone.
   bool isBirth(const TaskRecord& record) const;
@@ -84,9 +84,9 @@ class Tree {
   void unlist(const Process& child);
 
   const double tickMs_;
-  std::unordered_map<ProcessId, Process> processes_;
+  ProcessIds ids_;
+  ByProcess<Process> processes_;
   std::unordered_map<Pid, Process*> byPid_;
-  ProcessId lastId_ = kOutside;
 };
 
 }  // namespace procscope
