@@ -1,7 +1,7 @@
 import { describeProcess } from '../model/counters';
 import type { ExecRecord, ExitRecord, SpawnRecord, TickRecord } from '../model/records';
-import { identityOf, type ProcessNode, type Tree } from '../model/tree';
-import type { ExitEvent, Finding, ProcessEvent, Sample } from '../model/types';
+import { type Activity, identityOf, type ProcessNode, type Tree } from '../model/tree';
+import type { ExitEvent, Finding, ProcessEvent, ProcessInfo, Sample } from '../model/types';
 import type { Observer } from './stream';
 import type { Totals } from './totals';
 
@@ -51,6 +51,12 @@ export class Events implements Observer {
   tick(tick: TickRecord): void {
     if (!this.#sink.wants('sample')) return;
     const tree = this.#tree;
+    // V8 takes several times as long to compile `map`, which shows in a capture of some seconds.
+    const active: ProcessInfo[] = [];
+    for (let i = 0; i < tree.activity.length; i++) {
+      const { process, threads } = tree.activity[i] as Activity;
+      active.push(describeProcess(process, threads));
+    }
     this.#sink.put('sample', {
       timeMs: tick.timeMs,
       cpuMs: tick.cpuMs,
@@ -62,7 +68,7 @@ export class Events implements Observer {
       threadCount: tree.threadCount,
       rssBytes: tree.rssBytes,
       pssBytes: tree.pssBytes,
-      active: tree.activity.map(({ process, threads }) => describeProcess(process, threads)),
+      active,
     });
   }
 }

@@ -107,6 +107,8 @@ export function describeProcess(
   threads: readonly Counted<ThreadInfo, ThreadCounters>[],
 ): ProcessInfo {
   const { counters } = process;
+  const described: ThreadInfo[] = [];
+  for (let i = 0; i < threads.length; i++) described.push(describeThread(threads[i] as (typeof threads)[number]));
   return {
     id: process.id,
     pid: process.pid,
@@ -131,6 +133,6 @@ export function describeProcess(
     readCalls: counters.readCalls,
     writeCalls: counters.writeCalls,
     otherBytes: counters.otherBytes,
-    threads: threads.map(describeThread),
+    threads: described,
   };
 }

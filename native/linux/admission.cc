@@ -27,24 +27,24 @@ std::vector<Pid> Admission::add(const std::vector<Pid>& pids, bool asRoots, cons
   checkHolders(pids, search.nowMs);
   Batch batch = read(pids, asRoots);
   // What events have announced must not be taken for an unknown process.
-  if (!batch.sightings.empty()) reconciler_.drainEvents(search.nowMs);
+  if (!batch.readings.empty()) reconciler_.drainEvents(search.nowMs);
 
   std::vector<Pid> added;
   std::vector<Pid> pending = batch.oldestFirst;
   for (std::size_t i = 0; i < pending.size(); ++i) {
     const Pid pid = pending[i];
-    const auto sighting = batch.sightings.find(pid);
-    if (sighting == batch.sightings.end() || tree_.withPid(pid) != nullptr) continue;
-    const Verdict verdict = judge(sighting->second, batch, asRoots);
+    const auto reading = batch.readings.find(pid);
+    if (reading == batch.readings.end() || tree_.withPid(pid) != nullptr) continue;
+    const Verdict verdict = judge(reading->second, batch, asRoots);
     if (verdict == Verdict::Stranger) continue;
     if (verdict == Verdict::Belongs) {
-      reconciler_.add(sighting->second, arrivalOf(sighting->second, search), search.nowMs);
+      reconciler_.add(reading->second, arrivalOf(reading->second, search), search.nowMs);
       added.push_back(pid);
     } else {
       discovery_.retry(pid);
       batch.undecided.insert(pid);
     }
-    batch.sightings.erase(sighting);
+    batch.readings.erase(reading);
     // Start times are coarse, so a child may have come before its parent.
     const auto children = batch.byParent.equal_range(pid);
     for (auto child = children.first; child != children.second; ++child) pending.push_back(child->second);
@@ -67,27 +67,27 @@ void Admission::checkHolders(const std::vector<Pid>& pids, double nowMs) {
 Admission::Batch Admission::read(const std::vector<Pid>& pids, bool asRoots) {
   Batch batch;
   for (const Pid pid : pids) {
-    if (tree_.withPid(pid) != nullptr || batch.sightings.count(pid) != 0) continue;
-    Sighting sighting = sightProcess(kernel_, pid);
+    if (tree_.withPid(pid) != nullptr || batch.readings.count(pid) != 0) continue;
+    PidReading reading = readNewPid(kernel_, pid);
     // As when the host has run out of descriptors.
-    if (sighting.stat.failedWith(ReadError::Transient) && batch.undecided.insert(pid).second) discovery_.retry(pid);
-    if (!sighting.stat) continue;
+    if (reading.stat.failedWith(ReadError::Transient) && batch.undecided.insert(pid).second) discovery_.retry(pid);
+    if (!reading.stat) continue;
     batch.oldestFirst.push_back(pid);
-    batch.byParent.emplace(sighting.stat->ppid, pid);
-    batch.sightings.emplace(pid, std::move(sighting));
+    batch.byParent.emplace(reading.stat->ppid, pid);
+    batch.readings.emplace(pid, std::move(reading));
   }
-  const auto age = [&](Pid pid) { return std::pair(batch.sightings.at(pid).stat->startTicks, pid); };
+  const auto age = [&](Pid pid) { return std::pair(batch.readings.at(pid).stat->startTicks, pid); };
   std::sort(batch.oldestFirst.begin(), batch.oldestFirst.end(), [&](Pid a, Pid b) { return age(a) < age(b); });
 
   for (const auto& [ppid, child] : batch.byParent) {
-    const bool mayBeParent = tree_.withPid(ppid) != nullptr || batch.sightings.count(ppid) != 0;
+    const bool mayBeParent = tree_.withPid(ppid) != nullptr || batch.readings.count(ppid) != 0;
     if (!asRoots && mayBeParent && batch.parents.count(ppid) == 0) batch.parents.emplace(ppid, kernel_.readStat(ppid));
   }
   return batch;
 }
 
-Admission::Verdict Admission::judge(const Sighting& sighting, const Batch& batch, bool asRoot) const {
-  const Stat& stat = *sighting.stat;
+Admission::Verdict Admission::judge(const PidReading& reading, const Batch& batch, bool asRoot) const {
+  const Stat& stat = *reading.stat;
   if (asRoot) return !stat.exited() || options_.command() ? Verdict::Belongs : Verdict::Stranger;
   const Tree::Process* const parent = tree_.parentOf(stat);
   if (parent == nullptr) return batch.undecided.count(stat.ppid) != 0 ? Verdict::Undecided : Verdict::Stranger;
@@ -99,15 +99,15 @@ Admission::Verdict Admission::judge(const Sighting& sighting, const Batch& batch
   return isStillThere ? Verdict::Belongs : Verdict::Undecided;
 }
 
-Reconciler::Arrival Admission::arrivalOf(const Sighting& sighting, const Search& search) const {
-  const std::uint64_t startTicks = sighting.stat->startTicks;
+Reconciler::Arrival Admission::arrivalOf(const PidReading& reading, const Search& search) const {
+  const std::uint64_t startTicks = reading.stat->startTicks;
   const bool isNew = search.previousMs && startTicks >= startTicks_.value_or(0);
   // One that is found late has been using CPU time since its birth.
   const double bornMs = static_cast<double>(startTicks - startTicks_.value_or(startTicks)) * kernel_.features.tickMs;
   const double previousMs = search.previousMs.value_or(0);
 
   const Command* const command = options_.command();
-  const bool isCommand = command && !search.previousMs && sighting.pid == command->pid;
+  const bool isCommand = command && !search.previousMs && reading.pid == command->pid;
   return {isNew || command != nullptr, isNew ? std::min(previousMs, bornMs) : previousMs, isCommand,
           isCommand && command->launcher != 0 ? &command->program : nullptr};
 }

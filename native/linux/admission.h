@@ -28,7 +28,7 @@ class Admission {
  private:
   // The pids of one search that are not in the tree.
   struct Batch {
-    std::unordered_map<Pid, Sighting> sightings;
+    std::unordered_map<Pid, PidReading> readings;
     std::vector<Pid> oldestFirst;
     std::unordered_multimap<Pid, Pid> byParent;
     std::unordered_map<Pid, Read<Stat>> parents;  // read after their children, as the pid may have had a new owner
@@ -40,8 +40,8 @@ class Admission {
   std::vector<Pid> add(const std::vector<Pid>& pids, bool asRoots, const Search& search);
   void checkHolders(const std::vector<Pid>& pids, double nowMs);
   Batch read(const std::vector<Pid>& pids, bool asRoots);
-  Verdict judge(const Sighting& sighting, const Batch& batch, bool asRoot) const;
-  Reconciler::Arrival arrivalOf(const Sighting& sighting, const Search& search) const;
+  Verdict judge(const PidReading& reading, const Batch& batch, bool asRoot) const;
+  Reconciler::Arrival arrivalOf(const PidReading& reading, const Search& search) const;
 
   Kernel& kernel_;
   const Options& options_;

@@ -47,45 +47,45 @@ bool Reconciler::drainEvents(double nowMs) {
 }
 
 bool Reconciler::reconcile(double nowMs) {
-  struct Reading {
+  struct Answer {
     ProcessId id;
     Depth depth;
     bool hadExitRecord;
-    Sighting sighting;
+    PidReading reading;
   };
-  std::vector<Reading> readings;
+  std::vector<Answer> answers;
   bool sawAll = true;
   // Each round can bring news of more processes, and a storm of them must not hold up the sample.
   for (std::size_t count = 0, most = 4 * tree_.size() + 1000; !queue_.empty() && count < most; ++count) {
     queue_.take(requests_);
-    readings.clear();
-    readings.reserve(requests_.size());
+    answers.clear();
+    answers.reserve(requests_.size());
     for (const auto& [id, depth] : requests_) {
       const Tree::Process* const process = tree_.find(id);
       if (process == nullptr) continue;
-      readings.push_back({id, depth, process->hasExitRecord(), reader(id).read(depth, process->events != nullptr)});
+      answers.push_back({id, depth, process->hasExitRecord(), reader(id).read(depth, process->events != nullptr)});
     }
-    count += readings.size();
+    count += answers.size();
 
     const bool readingsStand = drainEvents(nowMs);
-    for (const auto& [id, depth, hadExitRecord, sighting] : readings) {
+    for (const auto& [id, depth, hadExitRecord, reading] : answers) {
       const Tree::Process* const process = tree_.find(id);
       if (process == nullptr) continue;
       // An exit record that came meanwhile may be older than the reading, or newer.
-      if (!readingsStand || (sighting.stat && process->hasExitRecord() != hadExitRecord)) {
+      if (!readingsStand || (reading.stat && process->hasExitRecord() != hadExitRecord)) {
         request(id, depth);
         continue;
       }
-      sawAll &= !sighting.stat.failedWith(ReadError::Transient);
-      apply(*process, sighting, depth, nowMs);
+      sawAll &= !reading.stat.failedWith(ReadError::Transient);
+      apply(*process, reading, depth, nowMs);
     }
   }
   return sawAll && queue_.empty();
 }
 
-void Reconciler::add(const Sighting& sighting, const Arrival& arrival, double nowMs) {
-  const Stat& stat = *sighting.stat;
-  const Tree::Process& process = tree_.add(sighting.pid, stat);
+void Reconciler::add(const PidReading& reading, const Arrival& arrival, double nowMs) {
+  const Stat& stat = *reading.stat;
+  const Tree::Process& process = tree_.add(reading.pid, stat);
   const ProcessId id = process.id;
   ProcessReader& added = readers_.add(id, kernel_, tracker_, process.pid, arrival.fromBirth, arrival.sinceMs);
   accounts_.open(id, process.parent,
@@ -96,12 +96,12 @@ void Reconciler::add(const Sighting& sighting, const Arrival& arrival, double no
   // A zombie from before the capture matters only to its parent's account.
   if (process.pid != launcher_ && (arrival.fromBirth || !stat.exited())) {
     const Pid ppid = shownPpid(stat.ppid);
-    added.announce(sighting, ppid, findReader(tree_.find(*process.parent)), arrival.heldAs, nowMs);
+    added.announce(reading, ppid, findReader(tree_.find(*process.parent)), arrival.heldAs, nowMs);
     if (ppid != stat.ppid && !arrival.isCommand) tracker_.orphan(added.tracked(), ppid, nullptr);
     ++aliveCount_;
   }
   request(id, Depth::Details);
-  apply(process, sighting, Depth::Stat, nowMs);
+  apply(process, reading, Depth::Stat, nowMs);
 }
 
 void Reconciler::addForked(Records::const_iterator birth, double nowMs) {
@@ -134,19 +134,19 @@ void Reconciler::apply(const Tree::Process& process, const TaskRecord& record) {
   if (isExec || process.hasExitRecord() || process.identity != Tree::Identity::Confirmed) request(process.id);
 }
 
-void Reconciler::apply(const Tree::Process& process, const Sighting& sighting, Depth depth, double nowMs) {
+void Reconciler::apply(const Tree::Process& process, const PidReading& reading, Depth depth, double nowMs) {
   const ProcessId id = process.id;
   ProcessReader& own = reader(id);
-  if (sighting.stat && !tree_.owns(process, *sighting.stat)) {
+  if (reading.stat && !tree_.owns(process, *reading.stat)) {
     discovery_.retry(process.pid);
     if (process.identity == Tree::Identity::Stray) tree_.dropEvents(id);  // some may be the new owner's
     return remove(process, nowMs);
   }
-  if (!sighting.stat) {
-    return sighting.gone ? remove(process, nowMs) : own.report(sighting, Depth::Stat, nowMs);
+  if (!reading.stat) {
+    return reading.gone ? remove(process, nowMs) : own.report(reading, Depth::Stat, nowMs);
   }
 
-  const Stat& stat = *sighting.stat;
+  const Stat& stat = *reading.stat;
   if (Tree::outlivesEvents(process, stat)) {
     noteGap("set-id");
     own.program().flush(false);
@@ -158,12 +158,12 @@ void Reconciler::apply(const Tree::Process& process, const Sighting& sighting, D
   accounts_.read(id, toAccountsReading(kernel_.features, stat, nowMs));
   for (const ProcessId ancestor : accounts_.takeExpecting()) request(ancestor);
 
-  own.report(sighting, depth, nowMs);
+  own.report(reading, depth, nowMs);
   if (depth >= Depth::Details) {
     schedule_.noteDetails(id, depth, own.activity(nowMs), nowMs);
     if (own.fromBirth()) discovery_.noteRan(process.pid);
   }
-  if (sighting.gone) return remove(process, nowMs);
+  if (reading.gone) return remove(process, nowMs);
   if (process.exited && !hadExited) own.reportExit(noteExit(process, nowMs), 0);
 }
 

@@ -39,8 +39,8 @@ class Reconciler {
   // Makes the readings that were asked for, and those that they call for, such as of the parent and children of a
   // process that has ended. Returns whether each of those processes was seen, or found gone.
   bool reconcile(double nowMs);
-  // The events must have been drained since the sighting.
-  void add(const Sighting& sighting, const Arrival& arrival, double nowMs);
+  // The events must have been drained since the reading.
+  void add(const PidReading& reading, const Arrival& arrival, double nowMs);
   // Reports the exits of those that were found gone, with their last CPU time.
   void reportExits(const Accounts::Credits& credits);
 
@@ -61,7 +61,7 @@ class Reconciler {
 
   void addForked(Records::const_iterator birth, double nowMs);
   void apply(const Tree::Process& process, const TaskRecord& record);
-  void apply(const Tree::Process& process, const Sighting& sighting, Depth depth, double nowMs);
+  void apply(const Tree::Process& process, const PidReading& reading, Depth depth, double nowMs);
   void reportMove(const Tree::Process& process, Tree::Move move);
   double noteExit(const Tree::Process& process, double nowMs);
   void remove(const Tree::Process& process, double nowMs);

@@ -96,7 +96,7 @@ void LinuxSource::findNewProcesses(double nowMs, bool last) {
   const Admission::Search search{nowMs, std::exchange(searchedAtMs_, nowMs)};
   const ProcessId newestBefore = tree_.newestId();
   admission_.addChildren(discovery_.poll(nowMs, last), search);
-  if (options_.named()) admission_.addRoots(discovery_.findNamed(options_.named()->name, nowMs, false), search);
+  if (options_.named()) admission_.addRoots(discovery_.pollNamed(options_.named()->name, nowMs, false), search);
   if (options_.named() && tree_.newestId() != newestBefore) linkRoots();
   reconciler_.reconcile(nowMs);
 }
@@ -155,7 +155,7 @@ LinuxSource::LinuxSource(std::unique_ptr<Kernel> kernel, ProcessTable& table, co
       admission_(*kernel_, options, tree_, discovery_, reconciler_) {}
 
 void LinuxSource::start() {
-  std::vector<Pid> roots = options_.named() ? discovery_.findNamed(options_.named()->name, 0, true)
+  std::vector<Pid> roots = options_.named() ? discovery_.pollNamed(options_.named()->name, 0, true)
                                             : checkTargets(*kernel_, options_, tracker_);
   if (options_.command() && options_.command()->launcher != 0) roots.push_back(options_.command()->launcher);
   admission_.addRoots(roots, {});

@@ -53,7 +53,9 @@ describe('real programs', function () {
   });
 
   it('a parallel C++ build', async () => {
-    const sources = fs.readdirSync(path.join(t.ROOT, 'native', 'linux')).filter((file) => file.endsWith('.cc'));
+    const sources = fs
+      .readdirSync(path.join(t.ROOT, 'native', 'linux'), { recursive: true })
+      .filter((file) => file.endsWith('.cc'));
     const script = `echo ${sources.join(' ')} | xargs -n 1 -P 16 g++ -std=c++17 -O1 -I.. -S -o /dev/null`;
     const summary = await launch('sh', ['-c', script], {
       cwd: path.join(t.ROOT, 'native', 'linux'),

@@ -106,7 +106,7 @@ std::vector<Pid> Discovery::scanForChildren(bool fresh) {
   const auto isNewChild = [&](Pid pid, const ProcessTable::Entry& entry) {
     return !isKnown(pid) && isKnown(entry.ppid);
   };
-  std::vector<Pid> found = table_.select(kernel_, {false, fresh, isNewChild}, childScan_);
+  std::vector<Pid> found = table_.poll(kernel_, {false, fresh, isNewChild}, childScan_);
   if (found.empty()) return found;
 
   std::unordered_multimap<Pid, Pid> outsiders;  // by parent
@@ -115,7 +115,7 @@ std::vector<Pid> Discovery::scanForChildren(bool fresh) {
     if (!isKnown(pid) && !isKnown(entry.ppid)) outsiders.emplace(entry.ppid, pid);
     return false;
   };
-  table_.select(kernel_, {false, false, index}, anyScan);
+  table_.poll(kernel_, {false, false, index}, anyScan);
   for (std::size_t i = 0; i < found.size(); ++i) {
     const auto children = outsiders.equal_range(found[i]);
     for (auto child = children.first; child != children.second; ++child) found.push_back(child->second);
@@ -124,7 +124,7 @@ std::vector<Pid> Discovery::scanForChildren(bool fresh) {
   return found;
 }
 
-std::vector<Pid> Discovery::findNamed(const std::string& name, double nowMs, bool fresh) {
+std::vector<Pid> Discovery::pollNamed(const std::string& name, double nowMs, bool fresh) {
   if (!fresh && nowMs < nextNameScanMs_) return {};
   nextNameScanMs_ = nowMs + kNameScanMs;
   std::vector<Pid> found = findByName(kernel_, table_, name, fresh, nameScan_);

@@ -35,7 +35,7 @@ class Discovery {
   std::vector<Pid> searchAdopters();
   std::vector<Pid> searchBelow(const std::vector<Pid>& parents);
   // Nothing until a scan is due, unless it is `fresh`.
-  std::vector<Pid> findNamed(const std::string& name, double nowMs, bool fresh);
+  std::vector<Pid> pollNamed(const std::string& name, double nowMs, bool fresh);
 
  private:
   std::vector<Pid> withAncestors(std::unordered_set<Pid> pids) const;

@@ -32,40 +32,40 @@ std::optional<ThreadStat> findSurvivor(Kernel& kernel, Pid pid) {
 }
 
 // A zombie's clock is always read, as it is final.
-Sighting sight(Kernel& kernel, Pid pid, bool withClock, Kernel::Handle* statFile) {
+PidReading readPid(Kernel& kernel, Pid pid, bool withClock, Kernel::Handle* statFile) {
   const bool hasClocks = kernel.features.cpuClock;
-  Sighting sighting;
-  sighting.pid = pid;
+  PidReading reading;
+  reading.pid = pid;
   // Most of those that events announce have gone by now, which the clock tells for less.
-  sighting.gone = hasClocks && withClock && !kernel.readCpuClock(pid);
-  if (sighting.gone) return sighting;
+  reading.gone = hasClocks && withClock && !kernel.readCpuClock(pid);
+  if (reading.gone) return reading;
 
   const double startMs = kernel.monotonicMs();
-  const Read<Stat>& stat = sighting.stat = kernel.readStat(pid, 0, statFile);
+  const Read<Stat>& stat = reading.stat = kernel.readStat(pid, 0, statFile);
   if (!stat) {
-    sighting.gone =
+    reading.gone =
         stat.failedWith(ReadError::Absent) ? !kernel.isAnotherUsers(pid) : hasClocks && !kernel.readCpuClock(pid);
-    return sighting;
+    return reading;
   }
   if (hasClocks && (withClock || stat->exited())) {
-    sighting.clockNs = kernel.readCpuClock(pid);
-    sighting.gone = !sighting.clockNs;
-    if (sighting.clockNs && !isOlderThan(*sighting.clockNs, kernel.monotonicMs() - startMs)) {
+    reading.clockNs = kernel.readCpuClock(pid);
+    reading.gone = !reading.clockNs;
+    if (reading.clockNs && !isOlderThan(*reading.clockNs, kernel.monotonicMs() - startMs)) {
       const auto after = kernel.readStat(pid);
-      sighting.gone = after ? after->startTicks != stat->startTicks : after.failedWith(ReadError::Absent);
-      if (!after || sighting.gone) sighting.clockNs.reset();
+      reading.gone = after ? after->startTicks != stat->startTicks : after.failedWith(ReadError::Absent);
+      if (!after || reading.gone) reading.clockNs.reset();
     }
   }
-  if (stat->state == 'Z' && !stat->exited()) sighting.survivor = findSurvivor(kernel, pid);
-  return sighting;
+  if (stat->state == 'Z' && !stat->exited()) reading.survivor = findSurvivor(kernel, pid);
+  return reading;
 }
 
 }  // namespace
 
-Sighting sightProcess(Kernel& kernel, Pid pid) {
-  Sighting sighting = sight(kernel, pid, true, nullptr);
-  if (sighting.stat && sighting.stat->isThread) sighting.stat = ReadError::Absent;
-  return sighting;
+PidReading readNewPid(Kernel& kernel, Pid pid) {
+  PidReading reading = readPid(kernel, pid, true, nullptr);
+  if (reading.stat && reading.stat->isThread) reading.stat = ReadError::Absent;
+  return reading;
 }
 
 ProcessReader::ProcessReader(Kernel& kernel, Tracker& tracker, Pid pid, bool fromBirth, double sinceMs)
@@ -76,7 +76,7 @@ ProcessReader::ProcessReader(Kernel& kernel, Tracker& tracker, Pid pid, bool fro
       cpuAtMs_(sinceMs),
       program_(kernel, tracker, pid) {}
 
-void ProcessReader::announce(const Sighting& first, Pid ppid, const ProcessReader* parent, const Program* heldAs,
+void ProcessReader::announce(const PidReading& first, Pid ppid, const ProcessReader* parent, const Program* heldAs,
                              double nowMs) {
   const Stat& stat = *first.stat;
   Program seen{stat.name, kernel_.readCmdline(pid_, first.survivor ? first.survivor->tid : 0, kMaxArgvBytes)};
@@ -126,57 +126,57 @@ void ProcessReader::acceptClock(std::uint64_t clockNs) {
   if (!exited_) reading_.cpu.totalMs = std::max(reading_.cpu.totalMs, toMs(clockNs));
 }
 
-Sighting ProcessReader::read(Depth depth, bool hasEvents) {
-  Sighting sighting = sight(kernel_, pid_, !clockNs_, keepsFiles_ || statFile_ ? &statFile_ : nullptr);
-  if (!sighting.stat || !tracked_) return sighting;
-  const Stat& stat = *sighting.stat;
-  sighting.hasExeced = program_.hasExeced(stat);
+PidReading ProcessReader::read(Depth depth, bool hasEvents) {
+  PidReading reading = readPid(kernel_, pid_, !clockNs_, keepsFiles_ || statFile_ ? &statFile_ : nullptr);
+  if (!reading.stat || !tracked_) return reading;
+  const Stat& stat = *reading.stat;
+  reading.hasExeced = program_.hasExeced(stat);
   if (depth >= Depth::Details || program_.hasWaitingExecs() || stat.exited()) {
     const bool mayHaveChangedUnseen = depth == Depth::Thorough || (stat.layout == 0 && sharingUntilMs_);
-    sighting.program =
-        program_.read(stat, sighting.survivor ? sighting.survivor->tid : 0, mayHaveChangedUnseen, hasEvents);
+    reading.program =
+        program_.read(stat, reading.survivor ? reading.survivor->tid : 0, mayHaveChangedUnseen, hasEvents);
   }
-  return sighting;
+  return reading;
 }
 
-void ProcessReader::report(const Sighting& sighting, Depth depth, double nowMs) {
+void ProcessReader::report(const PidReading& reading, Depth depth, double nowMs) {
   const Span span{cpuAtMs_, nowMs};
-  const auto clockNs = std::max(std::exchange(unconfirmedNs_, std::nullopt), sighting.clockNs);
+  const auto clockNs = std::max(std::exchange(unconfirmedNs_, std::nullopt), reading.clockNs);
   if (clockNs) acceptClock(*clockNs);
-  if (clockNs || (sighting.stat && !kernel_.features.cpuClock)) cpuAtMs_ = nowMs;
+  if (clockNs || (reading.stat && !kernel_.features.cpuClock)) cpuAtMs_ = nowMs;
   statAtMs_ = nowMs;
   // So that it is read again, and does not turn idle.
-  if (sighting.stat.failedWith(ReadError::Transient)) ++progress_;
+  if (reading.stat.failedWith(ReadError::Transient)) ++progress_;
   // Where stat stands in for the clock, most readings are of this kind.
-  const bool nothingNew = depth == Depth::Stat && !clockNs && !sharingUntilMs_ && !sighting.program &&
-                          !sighting.survivor && sighting.stat && signsOfLife(*sighting.stat) == signsOfLife(stat_);
+  const bool nothingNew = depth == Depth::Stat && !clockNs && !sharingUntilMs_ && !reading.program &&
+                          !reading.survivor && reading.stat && signsOfLife(*reading.stat) == signsOfLife(stat_);
   if (exited_ || nothingNew) return;
-  if (sighting.stat) applyStat(sighting, nowMs);
+  if (reading.stat) applyStat(reading, nowMs);
   if (!tracked_) return;
 
   tracker_.update(tracked_, reading_, span.sinceMs);
-  if (sighting.program) program_.report(*sighting.program, nowMs);
-  if (sighting.stat && !sighting.gone && (depth >= Depth::Details || stat_.exited())) {
+  if (reading.program) program_.report(*reading.program, nowMs);
+  if (reading.stat && !reading.gone && (depth >= Depth::Details || stat_.exited())) {
     reportDetails(stat_.exited() ? Depth::Thorough : depth, span);
   } else if (clockNs && threads_->count() > 0) {
     threads_->followClock(*clockNs_, span);
   }
 }
 
-void ProcessReader::applyStat(const Sighting& sighting, double nowMs) {
+void ProcessReader::applyStat(const PidReading& reading, double nowMs) {
   const Features& features = kernel_.features;
-  if (signsOfLife(*sighting.stat) != signsOfLife(stat_)) {
+  if (signsOfLife(*reading.stat) != signsOfLife(stat_)) {
     keepsFiles_ |= !features.cpuClock && progress_ > 0;
     ++progress_;
   }
-  stat_ = *sighting.stat;
+  stat_ = *reading.stat;
   features.readCounters(stat_, reading_);
   if (clockNs_ > 0) reading_.cpu.totalMs = toMs(*clockNs_);
-  const auto& survivor = sighting.survivor;
+  const auto& survivor = reading.survivor;
   liveTid_ = survivor ? survivor->tid : 0;
   if (stat_.state == 'Z' && !survivor) return;
 
-  if (sighting.hasExeced) sharingUntilMs_.reset();
+  if (reading.hasExeced) sharingUntilMs_.reset();
   if (sharingUntilMs_ && nowMs >= *sharingUntilMs_) {
     const bool renew = vforkRenewals_++ < kMostVforkRenewals && hasParentsMemory();
     sharingUntilMs_ = renew ? std::optional(nowMs + kVforkMs) : std::nullopt;

@@ -13,7 +13,7 @@
 namespace procscope {
 
 // What a pid showed at one moment.
-struct Sighting {
+struct PidReading {
   Pid pid = 0;
   Read<Stat> stat = ReadError::Absent;
   // Nobody has the pid any more. With a stat, it was reaped just after that was read.
@@ -25,7 +25,7 @@ struct Sighting {
 };
 
 // For a pid that has no reader yet. A thread id has no stat.
-Sighting sightProcess(Kernel& kernel, Pid pid);
+PidReading readNewPid(Kernel& kernel, Pid pid);
 
 class ProcessReader {
  public:
@@ -34,16 +34,16 @@ class ProcessReader {
 
   // One that is announced in neither way is followed for its children alone.
   // A command that is still held back goes by `heldAs` until it execs.
-  void announce(const Sighting& first, Pid ppid, const ProcessReader* parent, const Program* heldAs, double nowMs);
+  void announce(const PidReading& first, Pid ppid, const ProcessReader* parent, const Program* heldAs, double nowMs);
   // For one that is known only from its fork record, and may be gone already. It starts as a copy of its maker.
   void announceFork(Pid ppid, const ProcessReader* maker, double timeMs);
 
   // Reports what its CPU clock showed between `nowMs` and `readByMs`. Returns false, and keeps that for the next
   // report(), if only stat can say whether the clock was its own.
   bool reportClock(std::optional<std::uint64_t> clockNs, double nowMs, double readByMs);
-  Sighting read(Depth depth, bool hasEvents);
-  // Reports a sighting, and reads and reports the rest of `depth`.
-  void report(const Sighting& sighting, Depth depth, double nowMs);
+  PidReading read(Depth depth, bool hasEvents);
+  // Reports a reading, and reads and reports the rest of `depth`.
+  void report(const PidReading& reading, Depth depth, double nowMs);
   void reportPss(double nowMs);
   // It used `moreCpuMs` after its last reading. Nothing is reported of it afterwards.
   void reportExit(double timeMs, double moreCpuMs);
@@ -68,7 +68,7 @@ class ProcessReader {
  private:
   void start(Birth birth, Program seen, std::uint64_t layout, const Program* heldAs);
   void acceptClock(std::uint64_t clockNs);
-  void applyStat(const Sighting& sighting, double nowMs);
+  void applyStat(const PidReading& reading, double nowMs);
   bool hasParentsMemory();
   void reportDetails(Depth depth, const Span& span);
 

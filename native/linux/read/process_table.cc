@@ -24,15 +24,15 @@ bool ProcessTable::Entry::isNamed(const std::string& wanted) const {
          argvStart.find(wanted) != std::string::npos;
 }
 
-std::vector<Pid> ProcessTable::select(Kernel& kernel, const Query& query, unsigned long& seenScan) {
+std::vector<Pid> ProcessTable::poll(Kernel& kernel, const Filter& filter, unsigned long& seenScan) {
   const std::lock_guard<std::mutex> lock(mutex_);
-  withNames_ |= query.names;
-  if (query.fresh || kernel.monotonicMs() >= nextScanMs_) scan(kernel, query.fresh && query.names);
+  withNames_ |= filter.names;
+  if (filter.fresh || kernel.monotonicMs() >= nextScanMs_) scan(kernel, filter.fresh && filter.names);
 
   std::vector<Pid> pids;
   if (std::exchange(seenScan, scans_) == scans_) return pids;
   for (const auto& [pid, row] : rows_) {
-    if (row.readable && query.matches(pid, row)) pids.push_back(pid);
+    if (row.readable && filter.matches(pid, row)) pids.push_back(pid);
   }
   return pids;
 }

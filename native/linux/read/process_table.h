@@ -22,15 +22,16 @@ class ProcessTable {
     bool isNamed(const std::string& wanted) const;
   };
 
-  struct Query {
+  struct Filter {
     bool names = false;
     // Scans now, where it would otherwise wait until a scan is affordable.
     bool fresh = false;
     std::function<bool(Pid, const Entry&)> matches;
   };
 
-  // The matching pids; none if there has been no scan since `seenScan`, which it updates.
-  std::vector<Pid> select(Kernel& kernel, const Query& query, unsigned long& seenScan);
+  // Scans if that is due, and gives the matching pids; none if there has been no scan since `seenScan`, which it
+  // updates.
+  std::vector<Pid> poll(Kernel& kernel, const Filter& filter, unsigned long& seenScan);
 
  private:
   struct Row : Entry {

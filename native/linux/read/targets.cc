@@ -32,7 +32,7 @@ std::vector<Pid> findByName(Kernel& kernel, ProcessTable& table, const std::stri
   const auto matches = [&](Pid pid, const ProcessTable::Entry& entry) {
     return pid != kernel.features.self && entry.isNamed(name);
   };
-  return table.select(kernel, {true, fresh, matches}, seenScan);
+  return table.poll(kernel, {true, fresh, matches}, seenScan);
 }
 
 }  // namespace procscope
