@@ -8,9 +8,11 @@ namespace procscope {
 
 namespace {
 
-// The events' count includes time that a hypervisor stole, and lacks the end of an exit. Within this share of it, the
-// system's own account decides.
-constexpr double kEstimateError = 0.05;
+// The events' count includes time that a hypervisor stole. This share of it is credited only from a surplus, so that
+// the system's own account decides.
+constexpr double kMostStolen = 0.05;
+// That account moves in steps, so this much may be credited ahead of it, in the whole tree.
+constexpr double kMostAdvanceMs = 2;
 
 bool isAny(const CpuTime& time) { return time.totalMs + time.userMs + time.kernelMs > 0.001; }
 
@@ -100,9 +102,8 @@ Accounts::Estimate Accounts::estimate(ProcessId id, const Ending& ending) const 
   const auto beyondReading = [&](double ms) {
     return std::max(0.0, std::min(ms, ending.mostMs) - ending.counted.totalMs);
   };
-  const double errorMs = kEstimateError * ending.estimateMs;
-  return {id, ending.reaper == kOutside ? std::nullopt : ending.reaper, beyondReading(ending.estimateMs - errorMs),
-          beyondReading(ending.estimateMs), beyondReading(ending.estimateMs + std::min(errorMs, hidden_.totalMs))};
+  return {id, ending.reaper == kOutside ? std::nullopt : ending.reaper,
+          beyondReading((1 - kMostStolen) * ending.estimateMs), beyondReading(ending.estimateMs)};
 }
 
 void Accounts::expect(Account& account, const CpuTime& time, CpuTime Account::*certainty) {
@@ -213,11 +214,12 @@ void Accounts::creditEstimates(Credits& credits) {
     const Account* const reaper = accounts_.find(estimate.reaper.value_or(kOutside));
     const bool unwaited = reaper != nullptr && !reaper->hasReaped && doubting_.count(reaper->id) == 0;
     // No account will ever show these.
-    if (estimate.reaper == kOutside || unwaited) estimate.leastMs = estimate.mostMs = estimate.likelyMs;
+    if (estimate.reaper == kOutside || unwaited) estimate.leastMs = estimate.mostMs;
     wantedMs += estimate.mostMs - estimate.leastMs;
   }
-  const double share = wantedMs > spareMs_ ? spareMs_ / wantedMs : 1;
-  spareMs_ = std::max(0.0, spareMs_ - wantedMs);
+  const double givenMs = std::clamp(spareMs_ + kMostAdvanceMs, 0.0, wantedMs);
+  const double share = wantedMs > 0 ? givenMs / wantedMs : 1;
+  spareMs_ -= givenMs;
   anyEstimate_ |= wantedMs > 0;
   for (const Estimate& estimate : estimates_) {
     credits.endedMs[estimate.id] = estimate.leastMs + share * (estimate.mostMs - estimate.leastMs);

@@ -87,7 +87,7 @@ class Accounts {
   struct Estimate {
     ProcessId id;
     std::optional<ProcessId> reaper;
-    double leastMs, likelyMs, mostMs;
+    double leastMs, mostMs;
   };
 
   using Reserves = std::unordered_map<ProcessId, CpuTime>;
@@ -109,7 +109,7 @@ class Accounts {
   std::vector<ProcessId> expecting_;
   std::vector<Estimate> estimates_;
   CpuTime strayTime_;   // counted, and yet to turn up in some account
-  double spareMs_ = 0;  // surplus that is kept for the next estimates
+  double spareMs_ = 0;  // surplus that is kept for the next estimates; below 0 if they have had an advance
   double spareSinceMs_ = kUnknown;
   bool anyEstimate_ = false;
   bool changed_ = false;

@@ -94,8 +94,9 @@ Admission::Verdict Admission::judge(const PidReading& reading, const Batch& batc
   // Its fork record may be about to come.
   if (!stat.hasRun() && reconciler_.events() == Reconciler::Events::Complete) return Verdict::Undecided;
   const auto later = batch.parents.find(stat.ppid);
-  const bool isStillThere =
-      parent->startTicks && later != batch.parents.end() && later->second && tree_.owns(*parent, *later->second);
+  if (later == batch.parents.end()) return Verdict::Undecided;
+  const Read<Stat>& own = later->second;
+  const bool isStillThere = own ? parent->startTicks && tree_.owns(*parent, *own) : kernel_.isHidden(stat.ppid, own);
   return isStillThere ? Verdict::Belongs : Verdict::Undecided;
 }
 

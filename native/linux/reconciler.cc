@@ -7,8 +7,8 @@ namespace procscope {
 namespace {
 
 Accounts::Reading toAccountsReading(const Features& features, const Stat& stat, double nowMs) {
-  return {features.fromTicks(stat.reapedUserTicks, stat.reapedKernelTicks), stat.reapedMinorFaults,
-          stat.exiting || stat.state == 'Z', nowMs};
+  return {features.fromTicks(stat.reapedUserTicks, stat.reapedKernelTicks), stat.reapedMinorFaults, stat.isEnding(),
+          nowMs};
 }
 
 }  // namespace
@@ -72,7 +72,7 @@ bool Reconciler::reconcile(double nowMs) {
       const Tree::Process* const process = tree_.find(id);
       if (process == nullptr) continue;
       // An exit record that came meanwhile may be older than the reading, or newer.
-      if (!readingsStand || (reading.stat && process->hasExitRecord() != hadExitRecord)) {
+      if (!readingsStand || ((reading.stat || reading.hidden) && process->hasExitRecord() != hadExitRecord)) {
         request(id, depth);
         continue;
       }
@@ -142,16 +142,15 @@ void Reconciler::apply(const Tree::Process& process, const PidReading& reading, 
     if (process.identity == Tree::Identity::Stray) tree_.dropEvents(id);  // some may be the new owner's
     return remove(process, nowMs);
   }
-  if (!reading.stat) {
-    return reading.gone ? remove(process, nowMs) : own.report(reading, Depth::Stat, nowMs);
-  }
-
-  const Stat& stat = *reading.stat;
-  if (Tree::outlivesEvents(process, stat)) {
+  // It lives on after its exit record, which was then the kernel dropping our events at a set-id exec.
+  if (process.hasExitRecord() && (reading.stat ? !reading.stat->isEnding() : reading.hidden)) {
     noteGap("set-id");
     own.program().flush(false);
     tree_.dropEvents(id);
   }
+  if (!reading.stat) return reading.gone ? remove(process, nowMs) : own.report(reading, Depth::Stat, nowMs);
+
+  const Stat& stat = *reading.stat;
   const bool hadExited = process.exited;
   reportMove(process, tree_.apply(id, stat));
   if (events_ == Events::Complete && own.tracked() && !process.events && process.hasRun) noteGap("events-missed");

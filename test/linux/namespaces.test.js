@@ -98,6 +98,25 @@ describe('in namespaces', () => {
         );
         assert.deepEqual(result, { denied: 'ERR_ACCESS_DENIED', gone: 'ERR_NO_SUCH_PROCESS', total: 3 });
       });
+
+      it(`finds the child of a process that hidepid=${hidepid} hides, and is not complete (case 21)`, async () => {
+        const { root, subject } = t.asOrdinaryUser();
+        const setId = `${subject}-hidden-${hidepid}`;
+        fs.copyFileSync(subject, setId);
+        fs.chownSync(setId, 65533, 65534);
+        fs.chmodSync(setId, 0o4550);
+        t.afterTest(() => fs.rmSync(setId));
+        const script = `fork [ sleep 100 become ${setId} sudo [ become ${subject} as-seen burn 300 ] reap ] reap`;
+        const setUp = `mount -o remount,hidepid=${hidepid} /proc && ${t.AS_NOBODY.join(' ')} "$@"; exit`;
+        const summary = await t.inNode(({ launch }, [file, ...args]) => launch(file, args, { intervalMs: 10 }).done, {
+          root,
+          input: [subject, ...t.steps(script)],
+          wrapper: [...UNSHARE, 'sh', '-c', setUp, 'sh'],
+        });
+        assert.deepEqual(summary.processes, { total: 3, peak: 3, complete: false });
+        t.assertBetween(t.roleNamed(summary, 'subject as-seen').cpuMs, 250, 330, 'its CPU time');
+        t.assertBetween(summary.cpuMs, 270, 340, 'the total');
+      });
     }
   });
 

@@ -50,20 +50,20 @@ inline Options watching(std::vector<Pid> pids, bool snapshot = false) {
   return options;
 }
 
-using Pids = std::multiset<Pid>;
+using PidSet = std::multiset<Pid>;
 
 TEST("windows: a process is no child of a younger one with its parent's id (case 4)") {
   FakeWindows system;
   system.add({100, 4, 50});
   system.add({200, 100, 10});
   system.add({40, 100, 60});
-  CHECK(WindowsRig(system, watching({100})).spawned() == Pids{100, 40});
+  CHECK(WindowsRig(system, watching({100})).spawned() == PidSet{100, 40});
 }
 
 TEST("windows: cycles of parents end, and a chain 2,000 deep is whole (case 5)") {
   FakeWindows system;
   for (const auto& [pid, ppid] : std::map<Pid, Pid>{{0, 0}, {8, 16}, {12, 8}, {16, 12}}) system.add({pid, ppid});
-  CHECK(WindowsRig(system, watching({8})).spawned() == Pids{8, 12, 16});
+  CHECK(WindowsRig(system, watching({8})).spawned() == PidSet{8, 12, 16});
   for (Pid pid = 3000; pid > 1000; --pid) system.add({pid, pid + 1, 5000 - pid});
   CHECK(WindowsRig(system, watching({3000})).spawned().size() == 2000);
 }
@@ -76,7 +76,7 @@ TEST("windows: the same pid with a new create time is an exit and a new process 
   WindowsRig rig(system, watching({100}));
   system.add({104, 100, 3, u"app.exe", 30});
   rig.sample(true);
-  CHECK(rig.records(Record::Exit).size() == 1 && rig.spawned() == Pids{104});
+  CHECK(rig.records(Record::Exit).size() == 1 && rig.spawned() == PidSet{104});
   CHECK(rig.records(Record::Tick)[0].numbers[1] == 30);
 }
 
@@ -90,7 +90,7 @@ TEST("windows: finds the child of a parent that ended before the snapshot (case 
   rig.sample(false);
   CHECK(!rig.source.ended());
   rig.sample(true);
-  CHECK(rig.spawned() == Pids{104} && rig.records(Record::Orphan).size() == 1);
+  CHECK(rig.spawned() == PidSet{104} && rig.records(Record::Orphan).size() == 1);
 }
 
 TEST("windows: finds all of 5,000 processes that grow between two tries (case 13)") {
@@ -187,7 +187,7 @@ TEST("windows: a job's total is exact, with what no member was credited with as 
   command.exitCode = 2;
   system.jobTotals = {{75, 75, 0}, 3, 0};
   rig.sample(true);
-  CHECK(rig.spawned() == Pids{104, 108} && rig.records(Record::Exit).size() == 3 && rig.source.ended());
+  CHECK(rig.spawned() == PidSet{104, 108} && rig.records(Record::Exit).size() == 3 && rig.source.ended());
   CHECK(rig.records(Record::Tick)[0].numbers[1] == 75 && rig.records(Record::Tick)[0].numbers[4] == 25);
   CHECK(rig.records(Record::Gap).empty());
 
@@ -208,7 +208,7 @@ TEST("windows: a newcomer that could not be opened brings in no stranger by its 
   system.add({system.refusedPid = 116, 100, 2000, u"protected.exe", 30});
   system.add({120, 116, 2001, u"child.exe", 4});
   rig.sample(true);
-  CHECK(rig.spawned() == Pids{108, 112, 116, 120} && rig.records(Record::Exit).size() == 2);
+  CHECK(rig.spawned() == PidSet{108, 112, 116, 120} && rig.records(Record::Exit).size() == 2);
   CHECK(rig.records(Record::Tick)[0].numbers[1] == 34);
 }
 
@@ -235,11 +235,11 @@ TEST("windows: a process that left the job, or that cannot be opened, is followe
   WindowsRig rig(system, options);
   system.add({system.escapedPid = 104, 100, 2});
   rig.sample(true);
-  CHECK(rig.spawned() == Pids{104} && rig.records(Record::Gap).at(0).texts[0] == "left-job");
+  CHECK(rig.spawned() == PidSet{104} && rig.records(Record::Gap).at(0).texts[0] == "left-job");
 
   system.add({system.refusedPid = 108, 100, 3});
   rig.sample(true);
-  CHECK(rig.spawned() == Pids{108});
+  CHECK(rig.spawned() == PidSet{108});
   rig.sample(true);
   CHECK(rig.records(Record::Gap).at(0).texts[0] == "details-denied");
 }
@@ -263,7 +263,7 @@ TEST("windows: a name matches whatever its case and .exe") {
   system.add({104, 4, 1, u"nomad-helper.exe"});
   Options options = watching({});
   options.target = Named{"NOMAD"};
-  CHECK(WindowsRig(system, options).spawned() == Pids{100});
+  CHECK(WindowsRig(system, options).spawned() == PidSet{100});
 }
 
 TEST("windows: the decoder refuses every cut, and any offset or count that leaves the buffer") {

@@ -10,6 +10,7 @@
 //   relay DEPTH MS       burns that long, and waits for a child that does the same, that many generations down
 //   sibling [ ]          forks with CLONE_PARENT, and waits until that process has ended
 //   map FILE             maps that file, and touches all of it
+//   sudo [ ]             in a set-id program: becomes its owner, and forks a child that is the caller again
 //   one-core
 //   refuse perf|ptrace   makes that call fail from now on, as a container's seccomp filter does
 //   become PROGRAM ...   execs that, with all the remaining words
@@ -184,6 +185,14 @@ inline bool perform(const std::string& step, Script& script) {
     reap();
   } else if (step == "sibling") {
     inSibling(script.group());
+  } else if (step == "sudo") {
+    inChild(
+        [](const Steps& steps) {
+          if (setresuid(getuid(), getuid(), getuid()) == 0) ::perform(steps);
+        },
+        script.group());
+    // Now its caller may not even signal it.
+    if (setresuid(geteuid(), geteuid(), geteuid()) != 0) std::abort();
   } else if (step == "map") {
     touchFile(script.word());
   } else if (step == "refuse") {

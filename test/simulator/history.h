@@ -195,12 +195,22 @@ class History {
   void sample(bool last = false) {
     const CpuTime before = capture_->total;
     races_ = 0;
+    const auto isBlind = [](const Process* process) {
+      return process->hasHadEvents && process->ranSetId && process->canAct();
+    };
+    std::vector<Process*> blind;
+    std::copy_if(world_.present.begin(), world_.present.end(), std::back_inserter(blind), isBlind);
     capture_->sample(last);
+    require(!capture_->isComplete() || shortages_ > 0 || !startedQuietly_ ||
+                std::none_of(blind.begin(), blind.end(), isBlind),
+            "the capture is complete, though a set-id program ran all through a sample");
     const CpuTime& total = capture_->total;
     require(total.totalMs >= before.totalMs && total.userMs >= before.userMs && total.kernelMs >= before.kernelMs,
             "the total fell from ", before.totalMs, " to ", total.totalMs);
     const double truthMs = world_.usedMs - (launched_ ? 0 : usedBeforeMs_);
-    require(total.totalMs <= truthMs + baselineSlackMs_ + world_.escapedStolenMs + kRoundingMs,
+    // The accounts may credit the events' counts 2 ms ahead of the kernel's, and those can hold stolen time.
+    const double stolenMs = world_.escapedStolenMs + (world_.traits.stolenShare > 0 ? 2 : 0);
+    require(total.totalMs <= truthMs + baselineSlackMs_ + stolenMs + kRoundingMs,
             "time was counted twice: the total is ", total.totalMs, " ms, and the truth ", truthMs);
   }
 
@@ -246,15 +256,13 @@ class History {
     const bool eventsSawAll = features.processEvents && !world_.everLostRecords && !world_.everSetId;
     require(capture_->isComplete() || !eventsSawAll || !startedQuietly_,
             "there is a gap with no cause: ", capture_->gaps.empty() ? "" : capture_->gaps.front());
-    // A set-id program that ends between two samples looks like a plain exit.
-    const bool mustHaveAll = capture_->isComplete() && !world_.everSetId;
-    if (mustHaveAll && launched_ && features.cpuClock) {
+    if (capture_->isComplete() && !world_.everSetId && launched_ && features.cpuClock) {
       require(capture_->total.totalMs >= 0.95 * world_.reportedAtExitMs - slackMs, "time that events gave was lost");
     }
-    checkEachPid(mustHaveAll);
+    checkEachPid();
   }
 
-  void checkEachPid(bool mustHaveAll) {
+  void checkEachPid() {
     struct Owners {
       std::vector<const Process*> all, newborn;
       std::vector<const Reported*> reported;
@@ -266,7 +274,9 @@ class History {
       if (!process.inTree) continue;
       pids[process.pid].all.push_back(&process);
       pids[process.pid].usedMs += process.own.totalMs;
-      if (i >= firstNewborn_) pids[process.pid].newborn.push_back(&process);
+      // A set-id program that ends between two samples looks like a plain exit, and its children go unnoticed.
+      if (i >= firstNewborn_ && (process.hasHadEvents || !process.ranSetId))
+        pids[process.pid].newborn.push_back(&process);
     }
     for (const auto& [id, process] : capture_->processes) {
       pids[process.pid].reported.push_back(&process);
@@ -276,12 +286,12 @@ class History {
     for (const auto& [pid, owners] : pids) {
       const auto& [all, newborn, reported, usedMs, creditedMs] = owners;
       require(reported.size() <= all.size(), "a stranger was reported, or a process twice, as ", pid);
-      // The events' count may have stolen time in it, and is then moved by up to 5% toward the kernel's account.
-      require(creditedMs <= usedMs * (1 + world_.traits.stolenShare) * 1.05 + kRoundingMs, pid, " was credited with ",
+      // The events' count may have stolen time in it.
+      require(creditedMs <= usedMs * (1 + world_.traits.stolenShare) + kRoundingMs, pid, " was credited with ",
               creditedMs, " ms, and used ", usedMs);
-      if (!mustHaveAll) continue;
+      if (!capture_->isComplete()) continue;
       require(reported.size() >= newborn.size(), "the capture is complete, and lacks a process with pid ", pid);
-      for (std::size_t back = 1; back <= newborn.size() && startedQuietly_; ++back) {
+      for (std::size_t back = 1; back <= newborn.size() && startedQuietly_ && !world_.everSetId; ++back) {
         const Process& truth = *newborn[newborn.size() - back];
         const Reported& shown = *reported[reported.size() - back];
         require(shown.name == truth.name, pid, ", born at ", truth.startMs - kBootMs, ", ran ", truth.name, ", not ",

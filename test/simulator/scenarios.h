@@ -41,10 +41,11 @@ struct Scene {
     dueMs = world.nowMs + 10;
   }
 
-  // The root's reaped time is cut to two ticks of 10 ms, and nothing else is lost.
+  // The root's reaped time is cut to two ticks of 10 ms, and nothing else is lost. Stolen time may add 2 ms.
   bool endsWithTheTrueTotal() {
     capture->sample(true);
-    return capture->total.totalMs <= world.usedMs + 0.02 && capture->total.totalMs >= world.usedMs - 20;
+    const double mostMs = world.usedMs + 0.02 + (world.traits.stolenShare > 0 ? 2 : 0);
+    return capture->total.totalMs <= mostMs && capture->total.totalMs >= world.usedMs - 20;
   }
 
   Random random{1};
@@ -107,7 +108,7 @@ TEST("leaves out the time that was stolen from a process that then slept") {
   CHECK(scene.endsWithTheTrueTotal());
 }
 
-TEST("gives nearly all the time of brief processes an owner, where events have it") {
+TEST("credits brief processes with all that events counted, but for the last ticks of the kernel's account") {
   Scene scene(kernels().front());
   for (int i = 0; i < 1000; ++i) {
     Process& child = scene.fork(*scene.root);
@@ -117,7 +118,7 @@ TEST("gives nearly all the time of brief processes an owner, where events have i
   CHECK(scene.endsWithTheTrueTotal());
   double ownedMs = 0;
   for (const auto& [id, process] : scene.capture->processes) ownedMs += process.cpuMs;
-  CHECK(ownedMs > 0.99 * scene.capture->total.totalMs);
+  CHECK(ownedMs >= scene.world.reportedAtExitMs - 20);
 }
 
 TEST("attaches again to a thread that was born when its maker had events on only some processors") {
@@ -137,6 +138,23 @@ TEST("attaches again to a thread that was born when its maker had events on only
   }
   capture.sample(true);
   CHECK(root.threads.size() == 2 && capture.isComplete() && capture.processes.size() == 51);
+}
+
+TEST("finds the child of a process that is hidden, and is then not complete") {
+  for (const Traits& traits : kernels()) {
+    Scene scene(traits);
+    Process& sudo = scene.fork(*scene.root);
+    scene.sleep(100);
+    scene.world.exec(sudo, "sudo", true);
+    sudo.hidden = true;
+    scene.sleep(20);
+    CHECK(!scene.capture->isComplete());
+    Process& child = scene.world.start(sudo, "child");
+    scene.burn(child, 600);
+    scene.end(child);
+    scene.end(sudo);
+    CHECK(scene.endsWithTheTrueTotal() && scene.capture->processes.rbegin()->second.cpuMs > 580);
+  }
 }
 
 TEST("reads the RSS of an idle process again, sooner the more it holds") {

@@ -63,6 +63,7 @@ class SimulatedKernel final : public Kernel {
     const auto [process, thread] = find(pid, tid);
     if (tid == 0) world_.say("  stat of ", pid, process == nullptr ? " is absent" : "");
     if (process == nullptr) return ReadError::Absent;
+    if (process->hidden) return ReadError::Denied;
 
     const bool isMain = thread == nullptr || thread->tid == process->pid;
     const bool ended = isMain && !process->hasMainThread();
@@ -72,8 +73,10 @@ class SimulatedKernel final : public Kernel {
     stat.exiting = ended;
     stat.isThread = !isMain;
     stat.ppid = process->parent != nullptr ? process->parent->pid : 0;
-    stat.minorFaults = process->faults;
-    stat.reapedMinorFaults = process->reapedFaults;
+    // No kernel that has events lacks these.
+    const bool countsFaults = features.faults || features.processEvents;
+    stat.minorFaults = countsFaults ? process->faults : 0;
+    stat.reapedMinorFaults = countsFaults ? process->reapedFaults : 0;
     stat.userTicks = world_.toTicks(own.userMs);
     stat.kernelTicks = world_.toTicks(own.kernelMs);
     stat.reapedUserTicks = world_.toTicks(process->reaped.userMs);
@@ -144,6 +147,7 @@ class SimulatedKernel final : public Kernel {
       Thread* const thread = world_.withTid(tid).second;
       if (thread == nullptr) return Attachment::Gone;
       thread->eventsMs[processor].push_back(0);
+      world_.withTid(tid).first->hasHadEvents = true;
       world_.say("  attach to ", tid, " on processor ", processor);
     }
     return Attachment::Attached;

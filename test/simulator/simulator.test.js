@@ -68,7 +68,7 @@ describe('on a simulated kernel', function () {
       "the events' count is preferred to the kernel's account": [
         /counted twice/,
         'native/core/accounts.cc',
-        ['kEstimateError = 0.05', 'kEstimateError = 0'],
+        ['kMostStolen = 0.05', 'kMostStolen = 0'],
       ],
     };
     for (const [fault, [message, source, ...edits]] of Object.entries(faults)) {

@@ -70,6 +70,8 @@ struct Process {
   bool sharesMemory = false;  // between vfork and exec
   bool wasOrphaned = false;
   bool hasHadEvents = false;
+  bool ranSetId = false;  // it, or one that it descends from
+  bool hidden = false;    // as by hidepid
   bool timerArmed = false;
   Process* waitsFor = nullptr;  // a child that is still forking, or that shares its memory
   std::vector<Thread> threads;  // the live ones
@@ -160,6 +162,7 @@ class World {
     child.maker = &maker;
     child.makerTid = thread.tid;
     child.inTree = maker.inTree;
+    child.ranSetId = maker.ranSetId && !child.hasHadEvents;
     child.ignoresChildren = maker.ignoresChildren;
     child.sharesMemory = kind == Fork::Vfork;
     child.name = maker.name;
@@ -203,6 +206,7 @@ class World {
     process.layout = ++layouts_;
     say(process.pid, " execs ", name, setId ? ", set-id" : "");
     everSetId |= setId && process.inTree;
+    process.ranSetId |= setId && process.hasHadEvents;
     if (setId) dropEvents(process, thread);
     emit(thread, TaskRecord::Kind::Exec, process.pid, process.pid, 0, name);
   }

@@ -1,4 +1,5 @@
 // Races for the tree's total on the real kernel. test/simulator runs thousands more, and these keep it honest.
+const assert = require('node:assert/strict');
 const t = require('../support');
 const { assertBriefChildrenCount, watchToEnd } = require('../support/totals');
 
@@ -8,6 +9,13 @@ describe("the tree's total in a race, by polling", () => raceTests({ processEven
 function raceTests(mode) {
   it('includes 200 brief children and a long one, at 1 ms (case 16)', () =>
     assertBriefChildrenCount({ ...mode, intervalMs: 1 }));
+
+  it('does not take a process for ended while another of its threads execs', async () => {
+    for (let round = 0; round < 5; round++) {
+      const summary = await t.launching('exec-again 1000', { ...mode, intervalMs: 1, cpuBudgetPercent: 100 }).done;
+      assert.deepEqual([summary.processes.total, summary.exitCode, summary.gaps], [1, 0, []]);
+    }
+  });
 
   for (const depth of [300, 600]) {
     it(`loses nothing of a chain of ${depth} processes, each of which waits for the next`, async () => {

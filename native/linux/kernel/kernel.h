@@ -79,6 +79,10 @@ class Kernel {
   // Given `kept`, the file stays open in it if there are descriptors to spare.
   virtual Read<Stat> readStat(Pid pid, Pid tid, Handle* kept) = 0;
   Read<Stat> readStat(Pid pid, Pid tid = 0) { return readStat(pid, tid, nullptr); }
+  // Whether a process whose stat could not be read is there all the same, and kept from us.
+  bool isHidden(Pid pid, const Read<Stat>& stat) {
+    return stat.failedWith(ReadError::Denied) || (stat.failedWith(ReadError::Absent) && isAnotherUsers(pid));
+  }
   virtual Read<Schedstat> readSchedstat(Pid pid, Pid tid, Handle* kept) = 0;
   virtual Status readStatus(Pid pid, Pid tid) = 0;
   virtual std::optional<std::string> readCmdline(Pid pid, Pid tid, std::size_t mostBytes) = 0;

@@ -36,6 +36,8 @@ struct Stat {
 
   // A zombie with other threads is a process whose main thread alone has ended.
   bool exited() const { return state == 'Z' && threadCount <= 1; }
+  // Of its main thread, at least.
+  bool isEnding() const { return exiting || state == 'Z'; }
   // Its parent has waited for it, and has its times.
   bool reaped() const { return state == 'X' || state == 'x'; }
   // A process can be seen before its fork is complete, but cannot run before that. Running causes page faults.

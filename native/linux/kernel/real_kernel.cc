@@ -77,7 +77,15 @@ class RealKernel::Connection final : public Kernel {
     return ownNamespace && kill(static_cast<pid_t>(pid), 0) != 0 && errno == EPERM;
   }
 
-  Read<Stat> readStat(Pid pid, Pid tid, Handle* kept) override { return toStat(proc_.read({"stat", pid, tid}, kept)); }
+  Read<Stat> readStat(Pid pid, Pid tid, Handle* kept) override {
+    // When another thread execs, the file can show the old main thread on its way out. By then the new one has the pid.
+    for (int attempt = 1;; ++attempt) {
+      const auto text = proc_.read({"stat", pid, tid}, kept);
+      Read<Stat> stat = toStat(text);
+      const bool replaced = tid == 0 && text && (!stat || stat->isThread || (stat->exited() && stat->threadCount == 0));
+      if (!replaced || attempt == 3) return stat;
+    }
+  }
 
   Read<Schedstat> readSchedstat(Pid pid, Pid tid, Handle* kept) override {
     const auto text = proc_.read({"schedstat", pid, tid}, kept);

@@ -12,6 +12,7 @@ namespace {
 // Past this many new ids in one poll, and when they wrap round, the tree is searched instead.
 constexpr Pid kMostIdsToProbe = 4096;
 constexpr double kBackstopMs = 15000;
+constexpr double kAncestorsMs = 1000;
 constexpr double kNameScanMs = 200;
 
 }  // namespace
@@ -33,28 +34,32 @@ Discovery::Finds Discovery::poll(double nowMs, bool last) {
     return finds;
   }
 
-  const std::size_t shortagesBefore = kernel_.shortages();
   const auto add = [&](const std::vector<Pid>& more) { finds.pids.insert(finds.pids.end(), more.begin(), more.end()); };
   if (!sawNewIds && (features.newestPid || last)) {
     add(searchAll());
   } else {
-    if (features.children) add(searchBelow(withAncestors(ran_)));
+    add(searchWhereItRan(nowMs));
     // Without clocks, a process can fork and go back to sleep unnoticed.
     if (!features.children || !features.cpuClock) add(scanForChildren(false));
+    searchedAtMs_ = nowMs;
   }
-  if (kernel_.shortages() == shortagesBefore) ran_.clear();
-  searchedAtMs_ = nowMs;
   return finds;
 }
 
-// What a process starts can be an ancestor's child by now, or from the first.
-std::vector<Pid> Discovery::withAncestors(std::unordered_set<Pid> pids) const {
-  std::vector<Pid> all(pids.begin(), pids.end());
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    const Tree::Process* const process = tree_.withPid(all[i]);
-    if (process != nullptr && pids.insert(process->ppid).second) all.push_back(process->ppid);
+std::vector<Pid> Discovery::searchWhereItRan(double nowMs) {
+  // What a process starts can become an ancestor's child. That is rare, and an ancestor may have many threads.
+  for (const Pid pid : ran_) {
+    const Tree::Process* process = tree_.withPid(pid);
+    while (process != nullptr && ancestors_.insert(process->ppid).second) process = tree_.withPid(process->ppid);
   }
-  return all;
+  if (nowMs - ancestorsAtMs_ >= kAncestorsMs) {
+    ancestorsAtMs_ = nowMs;
+    ran_.merge(std::exchange(ancestors_, {}));
+  }
+  const std::size_t shortagesBefore = kernel_.shortages();
+  std::vector<Pid> found = searchBelow({ran_.begin(), ran_.end()});
+  if (kernel_.shortages() == shortagesBefore) ran_.clear();
+  return found;
 }
 
 // Returns whether it could look at every id that is new since the last call.

@@ -23,7 +23,9 @@ class Discovery {
   Discovery(Kernel& kernel, ProcessTable& table, const Tree& tree);
 
   // It may have a new child.
-  void noteRan(Pid pid) { ran_.insert(pid); }
+  void noteRan(Pid pid) {
+    if (kernel_.features.children) ran_.insert(pid);
+  }
   // It is found again by the next poll, if it is a process then.
   void retry(Pid pid) { retries_.push_back(pid); }
 
@@ -38,7 +40,7 @@ class Discovery {
   std::vector<Pid> pollNamed(const std::string& name, double nowMs, bool fresh);
 
  private:
-  std::vector<Pid> withAncestors(std::unordered_set<Pid> pids) const;
+  std::vector<Pid> searchWhereItRan(double nowMs);
   bool probeNewIds(std::vector<Pid>& pids);
   std::vector<Pid> scanForChildren(bool fresh);
 
@@ -47,10 +49,12 @@ class Discovery {
   const Tree& tree_;
   std::optional<Pid> newestPid_;
   std::unordered_set<Pid> ran_;
+  std::unordered_set<Pid> ancestors_;  // of those that ran
   std::vector<Pid> retries_;
   unsigned long childScan_ = 0;
   unsigned long nameScan_ = 0;
   double searchedAtMs_ = 0;
+  double ancestorsAtMs_ = 0;
   double nextNameScanMs_ = 0;
 };
 

@@ -43,8 +43,8 @@ PidReading readPid(Kernel& kernel, Pid pid, bool withClock, Kernel::Handle* stat
   const double startMs = kernel.monotonicMs();
   const Read<Stat>& stat = reading.stat = kernel.readStat(pid, 0, statFile);
   if (!stat) {
-    reading.gone =
-        stat.failedWith(ReadError::Absent) ? !kernel.isAnotherUsers(pid) : hasClocks && !kernel.readCpuClock(pid);
+    reading.hidden = kernel.isHidden(pid, stat);
+    reading.gone = !reading.hidden && (stat.failedWith(ReadError::Absent) || (hasClocks && !kernel.readCpuClock(pid)));
     return reading;
   }
   if (hasClocks && (withClock || stat->exited())) {

@@ -18,6 +18,7 @@ struct PidReading {
   Read<Stat> stat = ReadError::Absent;
   // Nobody has the pid any more. With a stat, it was reaped just after that was read.
   bool gone = false;
+  bool hidden = false;
   std::optional<std::uint64_t> clockNs;  // of the process that `stat` is of
   std::optional<ThreadStat> survivor;    // speaks for the process once its main thread has ended
   std::optional<ProgramReader::Reading> program;

@@ -14,7 +14,7 @@ std::vector<Pid> checkTargets(Kernel& kernel, const Options& options, Tracker& t
     if (stat.failedWith(ReadError::Transient)) {
       throw Failure("ERR_SAMPLING_FAILED", "cannot make sense of /proc/" + std::to_string(pid) + "/stat");
     }
-    if (!stat && (stat.failedWith(ReadError::Denied) || kernel.isAnotherUsers(pid))) {
+    if (kernel.isHidden(pid, stat)) {
       tracker.missing(pid, "ERR_ACCESS_DENIED");
     } else if (!std::isnan(owner) && owner != pid) {
       tracker.missing(pid, "ERR_NOT_A_PROCESS", static_cast<Pid>(owner));

@@ -31,7 +31,10 @@ void ThreadEvents::apply(const TaskRecord& record, const ThreadEvents* maker) {
       break;
     case TaskRecord::Kind::Exit:
       partlyCovered_.erase(record.tid);
-      if (live_.erase(record.tid) != 0 && live_.empty()) exitMs_ = record.timeMs;
+      // In a set-id exec by another thread, that one has taken the main one's id by now.
+      if (live_.erase(record.tid) != 0 ? live_.empty() : record.tid == record.pid && live_.size() == 1) {
+        exitMs_ = record.timeMs;
+      }
       break;
     case TaskRecord::Kind::CpuTime: {
       if (reportedMs_.size() == kMostRemembered) reportedMs_.clear();

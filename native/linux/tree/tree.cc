@@ -39,10 +39,6 @@ bool Tree::owns(const Process& process, const Stat& stat) const {
   return surelyAlive || static_cast<double>(stat.startTicks) * tickMs_ <= process.forkMs;
 }
 
-bool Tree::outlivesEvents(const Process& process, const Stat& stat) {
-  return process.hasExitRecord() && !stat.exiting && stat.state != 'Z';
-}
-
 Tree::Process& Tree::insert(Pid pid, Pid ppid) {
   const ProcessId id = ids_.open();
   Process& process = processes_.add(id);

@@ -60,8 +60,6 @@ class Tree {
   bool isBirth(const TaskRecord& record) const;
   // Whether a stat with its pid is its own. All records from before that reading must have been applied.
   bool owns(const Process& process, const Stat& stat) const;
-  // Whether it lives on after its exit record, which was then the kernel dropping our events at a set-id exec.
-  static bool outlivesEvents(const Process& process, const Stat& stat);
 
   // Both need a pid that is free.
   const Process& add(Pid pid, const Stat& stat);
