@@ -109,7 +109,9 @@ class History {
     // One that moved in mid-search may have been missed, and then has no baseline.
     for (const Process* process : presentBefore) {
       const bool missed = process->inTree && shown.count(process->pid) + ended.count(process->pid) == 0;
-      if (missed && !startedQuietly_) baselineSlackMs_ += process->own.totalMs + process->reaped.totalMs;
+      if (!missed || startedQuietly_) continue;
+      baselineSlackMs_ += process->own.totalMs + process->reaped.totalMs;
+      missed_.push_back(process);
     }
     for (Process& process : world_.everyone) {
       if (!process.inTree) continue;
@@ -247,7 +249,11 @@ class History {
     // The reaped time of the root and its launcher is cut to ticks, and so is their own without a clock.
     const double slackMs = ((launched_ ? 4 : 2) + (features.cpuClock ? 0 : 2)) * features.tickMs + kRoundingMs;
     const double launchersMs = launched_ ? top_->own.totalMs : 0;
-    const double truthMs = world_.usedMs - (launched_ ? launchersMs : usedBeforeMs_ + usedUntilStartedMs_);
+    double truthMs = world_.usedMs - (launched_ ? launchersMs : usedBeforeMs_ + usedUntilStartedMs_);
+    // An older process counts from when it is found.
+    for (const Process* process : missed_) {
+      if (process->inTree) truthMs -= process->own.totalMs + process->reaped.totalMs;
+    }
     require(capture_->total.totalMs >= truthMs - world_.escapedMs - slackMs, "time was lost: the total is ",
             capture_->total.totalMs, " ms, and the truth ", truthMs, ", of which nobody waited for ", world_.escapedMs);
     const bool seesEachExec = capture_->isComplete() && startedQuietly_ && world_.traits.pidMax > 1000;
@@ -332,6 +338,7 @@ class History {
   Process* stranger_ = nullptr;
   bool frozen_ = false, started_ = false, startedQuietly_ = false, ending_ = false;
   double startedAtMs_ = 0, usedBeforeMs_ = 0, usedUntilStartedMs_ = 0, baselineSlackMs_ = 0;
+  std::vector<const Process*> missed_;
   std::size_t firstNewborn_ = 0;
   int programs_ = 0, races_ = 0;
 };
