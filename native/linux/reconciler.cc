@@ -198,7 +198,7 @@ void Reconciler::remove(const Tree::Process& process, double nowMs) {
   accounts_.close(id, ending);
   for (const ProcessId ancestor : accounts_.takeExpecting()) request(ancestor);
   schedule_.remove(id);
-  discovery_.noteRan(process.ppid);
+  discovery_.noteGone(process.pid, process.ppid);
   tree_.remove(id);
   gone_.push_back({id, exitMs, readers_.remove(id)});
 }

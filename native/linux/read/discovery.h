@@ -26,6 +26,11 @@ class Discovery {
   void noteRan(Pid pid) {
     if (kernel_.features.children) ran_.insert(pid);
   }
+  // Its children have a new parent.
+  void noteGone(Pid pid, Pid ppid) {
+    ran_.erase(pid);
+    noteRan(ppid);
+  }
   // It is found again by the next poll, if it is a process then.
   void retry(Pid pid) { retries_.push_back(pid); }
 
