@@ -58,15 +58,27 @@ export class RecordStream implements CaptureState {
     const { tree } = this;
     switch (record.type) {
       case 'tick':
-        tree.apply(record);
+        tree.applyTick(record);
         for (let i = 0; i < tree.activity.length; i++) this.#show('ran', tree.activity[i] as Activity, record.timeMs);
         return this.#show('tick', record);
       case 'process': {
         const process = tree.process(record.id);
         const before = process.counters;
-        tree.apply(record);
+        tree.applyProcess(record);
         return this.#show('process', process, before);
       }
+      case 'thread':
+        tree.applyThread(record);
+        return this.#show('thread', record);
+      default:
+        this.#applyRare(record);
+    }
+  }
+
+  // Apart from the frequent ones, so that V8 has less to compile.
+  #applyRare(record: Exclude<CaptureRecord, { type: 'tick' | 'process' | 'thread' }>): void {
+    const { tree } = this;
+    switch (record.type) {
       case 'spawn':
       case 'exec':
         tree.apply(record);

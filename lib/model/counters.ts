@@ -95,20 +95,18 @@ export interface ProcessInfo extends ProcessIdentity, ProcessCounters {
 
 type Counted<Info, Counters> = Omit<Info, keyof Counters | 'threads'> & { counters: Counters };
 
-// These two do not compile until they name every counter.
-
-function describeThread({ tid, name, waitingIn, counters }: Counted<ThreadInfo, ThreadCounters>): ThreadInfo {
-  const { state, cpuMs, userMs, kernelMs, runQueueMs, contextSwitches, wakeups } = counters;
-  return { tid, name, state, waitingIn, cpuMs, userMs, kernelMs, runQueueMs, contextSwitches, wakeups };
-}
-
+// It does not compile until it names every counter. As one function it is too large for V8 to compile again inline.
 export function describeProcess(
   process: Counted<ProcessInfo, ProcessCounters>,
   threads: readonly Counted<ThreadInfo, ThreadCounters>[],
 ): ProcessInfo {
   const { counters } = process;
   const described: ThreadInfo[] = [];
-  for (let i = 0; i < threads.length; i++) described.push(describeThread(threads[i] as (typeof threads)[number]));
+  for (let i = 0; i < threads.length; i++) {
+    const { tid, name, waitingIn, counters } = threads[i] as (typeof threads)[number];
+    const { state, cpuMs, userMs, kernelMs, runQueueMs, contextSwitches, wakeups } = counters;
+    described.push({ tid, name, state, waitingIn, cpuMs, userMs, kernelMs, runQueueMs, contextSwitches, wakeups });
+  }
   return {
     id: process.id,
     pid: process.pid,

@@ -1,6 +1,14 @@
 import { RowReader } from './columns';
 import { describeProcess, processCounters, threadCounters } from './counters';
-import type { CallCount, CaptureRecord, ProcessRecord, SpawnRecord, ThreadInfoRecord, ThreadRecord } from './records';
+import type {
+  CallCount,
+  CaptureRecord,
+  ProcessRecord,
+  SpawnRecord,
+  ThreadInfoRecord,
+  ThreadRecord,
+  TickRecord,
+} from './records';
 import type { MissingTarget, ProcessCounters, ProcessIdentity, Snapshot, ThreadCounters } from './types';
 
 export interface ThreadNode {
@@ -59,25 +67,14 @@ export class Tree {
   apply(record: CaptureRecord): void {
     switch (record.type) {
       case 'tick':
-        this.timeMs = record.timeMs;
-        this.activity = this.#ranSinceTick;
-        this.#ranSinceTick = [];
-        for (let i = 0; i < this.activity.length; i++) (this.activity[i] as Activity).process.activity = null;
+        this.applyTick(record);
         break;
       case 'process':
-        this.#updateProcess(record);
+        this.applyProcess(record);
         break;
       case 'thread':
-        this.#updateThread(record);
+        this.applyThread(record);
         break;
-      default:
-        this.#applyRare(record);
-    }
-  }
-
-  // Apart from the frequent ones, so that V8 has less to compile.
-  #applyRare(record: CaptureRecord): void {
-    switch (record.type) {
       case 'missing':
         this.missing.push({ pid: record.pid, code: record.code, message: record.message });
         break;
@@ -144,7 +141,14 @@ export class Tree {
     });
   }
 
-  #updateProcess({ id, sinceMs, counters }: ProcessRecord): void {
+  applyTick({ timeMs }: TickRecord): void {
+    this.timeMs = timeMs;
+    this.activity = this.#ranSinceTick;
+    this.#ranSinceTick = [];
+    for (let i = 0; i < this.activity.length; i++) (this.activity[i] as Activity).process.activity = null;
+  }
+
+  applyProcess({ id, sinceMs, counters }: ProcessRecord): void {
     const process = this.process(id);
     if (sinceMs !== null) this.#activityOf(process, sinceMs).cpuMs += counters.cpuMs - process.counters.cpuMs;
     if (counters.rssBytes !== null) process.peakRssBytes = Math.max(process.peakRssBytes ?? 0, counters.rssBytes);
@@ -190,7 +194,7 @@ export class Tree {
     process.threads.add(thread);
   }
 
-  #updateThread({ id, sinceMs, counters }: ThreadRecord): void {
+  applyThread({ id, sinceMs, counters }: ThreadRecord): void {
     const thread = this.thread(id);
     if (sinceMs !== null) this.#activityOf(thread.process, sinceMs).threads.push(thread);
     thread.counters = counters;
