@@ -45,6 +45,23 @@ export interface ExitRecord extends ExitStatus {
   type: 'exit';
   id: number;
   timeMs: number;
+  /** The part of its CPU time that is an estimate, if any is. */
+  estimatedMs?: number;
+}
+
+/** The system's high-water mark of a process's RSS, reached during the capture. */
+export interface PeakRecord {
+  type: 'peak';
+  /** Null if it is not known which process of the tree that was. */
+  id: number | null;
+  rssBytes: number;
+}
+
+/** Whose children used some of the next tick's new unattributed time. Unlike counters, it is not cumulative. */
+export interface BriefChildrenRecord extends CpuTime {
+  type: 'briefChildren';
+  id: number;
+  sinceMs: number | null;
 }
 
 interface Update<Counters> {
@@ -110,6 +127,8 @@ export type CaptureRecord =
   | ExecRecord
   | { type: 'orphan'; id: number; ppid: number; parentId: number | null }
   | ProcessRecord
+  | PeakRecord
+  | BriefChildrenRecord
   | ExitRecord
   | ThreadInfoRecord
   | ThreadRecord

@@ -59,7 +59,9 @@ const SHAPES: Record<Exclude<CaptureRecord['type'], 'start' | 'tick' | 'process'
   spawn: { id: number, timeMs: number, pid: number, ppid: number, parentId: orNull(number), born: boolean, ...program },
   exec: { id: number, timeMs: number, ...program },
   orphan: { id: number, ppid: number, parentId: orNull(number) },
-  exit: { id: number, timeMs: number, ...status },
+  peak: { id: orNull(number), rssBytes: number },
+  briefChildren: { id: number, sinceMs: orNull(number), cpuMs: number, userMs: number, kernelMs: number },
+  exit: { id: number, timeMs: number, ...status, estimatedMs: (value) => value === undefined || number(value) },
   threadInfo: { id: number, processId: number, tid: number, name: string, waitingIn: orNull(string) },
   threadExit: { id: number },
   syscalls: {

@@ -26,6 +26,8 @@ const enum Kind {
   Tick,
   Failure,
   End,
+  Peak,
+  BriefChildren,
 }
 
 /** As native/core/readings.h cuts those that it reads. */
@@ -139,8 +141,22 @@ export class Decoder {
         return { type: 'orphan', id: this.#number(), ppid: this.#number(), parentId: this.#optional() };
       case Kind.Exit: {
         const [id, timeMs, exitCode, signal] = [this.#number(), this.#number(), this.#optional(), this.#optional()];
-        return { type: 'exit', id, timeMs, exitCode, exitSignal: signal === null ? null : signalName(signal) };
+        const [exitSignal, estimatedMs] = [signal === null ? null : signalName(signal), this.#number()];
+        return estimatedMs > 0
+          ? { type: 'exit', id, timeMs, exitCode, exitSignal, estimatedMs }
+          : { type: 'exit', id, timeMs, exitCode, exitSignal };
       }
+      case Kind.Peak:
+        return { type: 'peak', id: this.#optional(), rssBytes: this.#number() };
+      case Kind.BriefChildren:
+        return {
+          type: 'briefChildren',
+          id: this.#number(),
+          sinceMs: this.#optional(),
+          cpuMs: this.#number(),
+          userMs: this.#number(),
+          kernelMs: this.#number(),
+        };
       case Kind.Missing: {
         const [pid, owner, code] = [this.#number(), this.#optional(), this.#text() as MissingTarget['code']];
         return { type: 'missing', pid, code, message: describeMissing(pid, code, owner) };

@@ -17,20 +17,22 @@
 namespace procscope {
 
 enum class Record {
-  Start,       // wallClockMs, clockStepMs, lightIntervalMs, lightShare; sources
-  Missing,     // pid, ownerPid; error code
-  Spawn,       // id, timeMs, pid, ppid, parentId, bornInCapture; name, argv
-  Exec,        // id, timeMs; name, argv
-  Orphan,      // id, ppid, parentId
-  Process,     // id, sinceMs, the columns of ProcessReading
-  Exit,        // id, timeMs, code, signal
-  ThreadInfo,  // id, processId, tid; name, waitingIn
-  Thread,      // id, sinceMs, the columns of ThreadReading
-  ThreadExit,  // id
-  Gap,         // ; the reason why some processes may be unseen
-  Tick,        // timeMs, CPU time, unattributedMs, its sinceMs, dropped, late, throttled, ownCpuMs
-  Failure,     // ; error code, message
-  End,         //
+  Start,          // wallClockMs, clockStepMs, lightIntervalMs, lightShare; sources
+  Missing,        // pid, ownerPid; error code
+  Spawn,          // id, timeMs, pid, ppid, parentId, bornInCapture; name, argv
+  Exec,           // id, timeMs; name, argv
+  Orphan,         // id, ppid, parentId
+  Process,        // id, sinceMs, the columns of ProcessReading
+  Exit,           // id, timeMs, code, signal, estimatedMs
+  ThreadInfo,     // id, processId, tid; name, waitingIn
+  Thread,         // id, sinceMs, the columns of ThreadReading
+  ThreadExit,     // id
+  Gap,            // ; the reason why some processes may be unseen
+  Tick,           // timeMs, CPU time, unattributedMs, its sinceMs, dropped, late, throttled, ownCpuMs
+  Failure,        // ; error code, message
+  End,            //
+  Peak,           // id, rssBytes
+  BriefChildren,  // id, sinceMs, CPU time
 };
 
 class RecordWriter {

@@ -45,10 +45,14 @@ struct TrackedProcess {
   Program program;
   Meter<ProcessReading> meter;
   ExitStatus status;
+  double estimatedMs = 0;
+  double peakBytes = 0, writtenPeakBytes = 0;
+  CpuTime briefChildren, writtenBriefChildren;
+  double briefChildrenSinceMs = kUnknown;
   std::size_t liveThreads = 0;
   std::vector<ThreadRef> changedThreads;
   std::optional<std::pair<Pid, double>> adopter;
-  bool announced = false, queued = false, exited = false;
+  bool announced = false, queued = false, exited = false, exitWritten = false;
 };
 
 ProcessRef Tracker::spawn(Birth birth) {
@@ -87,11 +91,20 @@ void Tracker::update(const ProcessRef& process, const ProcessReading& reading, d
   touch(process);
 }
 
-void Tracker::exit(const ProcessRef& process, double timeMs, ExitStatus status) {
+void Tracker::peak(const ProcessRef& process, double rssBytes) {
+  double& knownBytes = process ? process->peakBytes : anyonesPeakBytes_;
+  if (!(rssBytes > knownBytes)) return;
+  knownBytes = rssBytes;
+  if (process) return touch(process);
+  notices_.begin(Record::Peak, {kUnknown, rssBytes});
+}
+
+void Tracker::exit(const ProcessRef& process, double timeMs, ExitStatus status, double estimatedMs) {
   --liveProcesses_;
   liveThreads_ -= std::exchange(process->liveThreads, 0);
   process->exited = true;
   process->status = status;
+  process->estimatedMs = estimatedMs;
   // Polling cannot tell which came first. Exits go first, so that a process and its successor are not a peak of two.
   addEvent({Record::Exit, timeMs, process, {}, process->announced ? 0 : 1});
 }
@@ -129,9 +142,13 @@ void Tracker::exit(const ThreadRef& thread) {
   touch(thread);
 }
 
-void Tracker::addUnattributed(const CpuTime& cpu, double sinceMs) {
+void Tracker::addUnattributed(const CpuTime& cpu, double sinceMs, const ProcessRef& parent) {
   unowned_ += cpu;
   if (cpu.totalMs > 0) unownedSinceMs_ = std::fmin(unownedSinceMs_, sinceMs);
+  if (!parent || parent->exitWritten) return;
+  parent->briefChildren += cpu;
+  if (cpu.totalMs > 0) parent->briefChildrenSinceMs = std::fmin(parent->briefChildrenSinceMs, sinceMs);
+  touch(parent);
 }
 
 void Tracker::missing(Pid pid, std::string_view code, Pid owner) {
@@ -185,7 +202,9 @@ void Tracker::writeEvent(RecordWriter& out, const Event& event) {
   TrackedProcess& process = *event.process;
   if (event.kind == Record::Exit) {
     writeChanges(out, process);
-    out.begin(Record::Exit, {process.id, event.timeMs, process.status.code, process.status.signal});
+    out.begin(Record::Exit,
+              {process.id, event.timeMs, process.status.code, process.status.signal, process.estimatedMs});
+    process.exitWritten = true;
     return;
   }
   out.begin(event.kind, {process.id, event.timeMs});
@@ -202,6 +221,15 @@ void Tracker::writeChanges(RecordWriter& out, TrackedProcess& process) {
     out.begin(Record::Orphan, {process.id}).number(adopter->first).number(adopter->second);
   }
   process.meter.writeIfChanged(out, Record::Process, process.id);
+  if (std::exchange(process.writtenPeakBytes, process.peakBytes) < process.peakBytes) {
+    out.begin(Record::Peak, {process.id, process.peakBytes});
+  }
+  if (process.briefChildren.totalMs > process.writtenBriefChildren.totalMs) {
+    const CpuTime before = process.writtenBriefChildren;
+    advance(process.writtenBriefChildren, process.briefChildren);
+    out.begin(Record::BriefChildren, {process.id, std::exchange(process.briefChildrenSinceMs, kUnknown)});
+    out.cpu(process.writtenBriefChildren.beyond(before));
+  }
   for (const ThreadRef& thread : process.changedThreads) {
     thread->queued = false;
     thread->announced = true;

@@ -47,8 +47,10 @@ class Tracker {
   // The parent that it was spawned with was a guess, and wrong. Once that is written out, this is an adoption.
   void correctParent(const ProcessRef& process, Pid ppid, const ProcessRef& parent);
   void update(const ProcessRef& process, const ProcessReading& reading, double sinceMs);
-  // Ends its threads too. Nothing may be reported about it afterwards.
-  void exit(const ProcessRef& process, double timeMs, ExitStatus status = {});
+  // The system's high-water mark of its RSS. With a null `process`, that of some process in the tree.
+  void peak(const ProcessRef& process, double rssBytes);
+  // Ends its threads too. Only its brief children may be reported afterwards. `estimatedMs` is part of its CPU time.
+  void exit(const ProcessRef& process, double timeMs, ExitStatus status = {}, double estimatedMs = 0);
 
   ThreadRef startThread(const ProcessRef& process, Pid tid, bool inCapture);
   void name(const ThreadRef& thread, std::string_view name);
@@ -57,8 +59,8 @@ class Tracker {
   void update(const ThreadRef& thread, const ThreadReading& reading, double sinceMs);
   void exit(const ThreadRef& thread);
 
-  // CPU time of the tree that no process was credited with.
-  void addUnattributed(const CpuTime& cpu, double sinceMs);
+  // CPU time of the tree that no process was credited with. Children of `parent` used it, if that is not null.
+  void addUnattributed(const CpuTime& cpu, double sinceMs, const ProcessRef& parent = nullptr);
   // A target that cannot be watched. `owner` is the process of a thread id, or 0.
   void missing(Pid pid, std::string_view code, Pid owner = 0);
   // Some processes may go unseen. Each reason is passed on once.
@@ -98,6 +100,7 @@ class Tracker {
   double lastThreadId_ = 0;
   CpuTime credited_, unowned_, total_;
   double forgottenMs_ = 0;
+  double anyonesPeakBytes_ = 0;
   double unownedSinceMs_ = kUnknown;
 };
 
