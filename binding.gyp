@@ -25,6 +25,7 @@
       "sources": [
         "native/core/accounts.cc",
         "native/core/capture.cc",
+        "native/core/shares.cc",
         "native/core/tracker.cc",
         "native/node/addon.cc",
         "native/node/capture_handle.cc",

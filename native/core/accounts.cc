@@ -11,8 +11,6 @@ namespace {
 // The events' count includes time that a hypervisor stole. This share of it is credited only from a surplus, so that
 // the system's own account decides.
 constexpr double kMostStolen = 0.05;
-// That account moves in steps, so this much may be credited ahead of it, in the whole tree.
-constexpr double kMostAdvanceMs = 2;
 
 bool isAny(const CpuTime& time) { return time.totalMs + time.userMs + time.kernelMs > 0.001; }
 
@@ -74,16 +72,11 @@ void Accounts::close(ProcessId id, const Ending& ending) {
   // The parent of a stray may be in the tree without our knowing it.
   const bool leftTree = strays_.count(id) == 0 && (ending.reaper ? reaper == nullptr : account.ancestor == nullptr);
 
-  Estimate own = estimate(id, ending);
-  if (leftTree) own.reaper = kOutside;
-  if (own.mostMs > 0) estimates_.push_back(own);
-  for (auto child = estimates_.begin(); leftTree && child != estimates_.end(); ++child) {
-    if (child->reaper == id) child->reaper = kOutside;
-  }
+  const double leastMs = addClaim(account, ending, reaper != nullptr || leftTree ? reaper : account.ancestor, leftTree);
 
   // The children that went after its last reading may have outlived it.
   const CpuTime doubtful = (account.doubtful + account.unconfirmed).atMost(account.counted);
-  const CpuTime carried = ending.counted + CpuTime{own.leastMs, 0, 0} + account.counted.beyond(doubtful);
+  const CpuTime carried = ending.counted + CpuTime{leastMs, 0, 0} + account.counted.beyond(doubtful);
   passUp(account, doubtful);
   if (reaper != nullptr) {
     expect(*reaper, carried, &Account::unconfirmed);
@@ -98,12 +91,29 @@ void Accounts::close(ProcessId id, const Ending& ending) {
   changed_ = true;
 }
 
-Accounts::Estimate Accounts::estimate(ProcessId id, const Ending& ending) const {
+// Its claim, and those that were on its own account, are now on that of its `heir`. Returns what is sure of it.
+double Accounts::addClaim(const Account& account, const Ending& ending, Account* heir, bool leftTree) {
+  const ProcessId heirId = heir != nullptr ? heir->id : kOutside;
+  shares_.move(account.id, heirId);
+  for (auto child = claims_.begin(); account.hasClaims && child != claims_.end(); ++child) {
+    if (child->account == account.id) child->account = heirId;
+    if (child->reaper == account.id && leftTree) child->reaper = kOutside;
+  }
+
   const auto beyondReading = [&](double ms) {
     return std::max(0.0, std::min(ms, ending.mostMs) - ending.counted.totalMs);
   };
-  return {id, ending.reaper == kOutside ? std::nullopt : ending.reaper,
-          beyondReading((1 - kMostStolen) * ending.estimateMs), beyondReading(ending.estimateMs)};
+  const double leastMs = ending.measured ? beyondReading((1 - kMostStolen) * ending.likelyMs) : 0;
+  const double mostMs = beyondReading(ending.mostMs);
+  if (mostMs > 0) {
+    const auto reaper = leftTree ? kOutside : ending.reaper == kOutside ? std::nullopt : ending.reaper;
+    claims_.push_back({{account.id, heirId, leastMs, beyondReading(ending.likelyMs), mostMs, ending.measured}, reaper});
+  }
+  if (heir != nullptr && (mostMs > 0 || account.hasClaims)) {
+    heir->hasClaims = true;
+    expecting_.push_back(heirId);
+  }
+  return leastMs;
 }
 
 void Accounts::expect(Account& account, const CpuTime& time, CpuTime Account::*certainty) {
@@ -165,9 +175,8 @@ CpuTime Accounts::surplus(const Account& account, const CpuTime& reaped, const R
   return reaped.beyond(account.counted + reserves.at(kOutside) + (own != reserves.end() ? own->second : CpuTime()));
 }
 
-Accounts::Credits Accounts::settle(const std::vector<Balance>& balances, bool last) {
-  Credits credits;
-  if (!std::exchange(changed_, false) && balances.empty() && !last) return credits;
+Credits Accounts::settle(const std::vector<Balance>& balances, bool last) {
+  if (!std::exchange(changed_, false) && balances.empty() && !last) return {};
 
   // Doubtful time that a balance has room for is taken to be there. If it is not, as much of that balance is really
   // uncounted, and the two errors cancel.
@@ -184,9 +193,8 @@ Accounts::Credits Accounts::settle(const std::vector<Balance>& balances, bool la
     if (account == nullptr) continue;
     const CpuTime found = surplus(*account, reaped, reserved);
     account->counted += found;
-    credits.unattributed += found.beyond(strayTime_);
+    shares_.deposit(id, found.beyond(strayTime_), isAny(found) ? account->surplusSinceMs : kUnknown);
     strayTime_ = strayTime_.beyond(found);
-    if (isAny(found)) spareSinceMs_ = std::fmin(spareSinceMs_, account->surplusSinceMs);
     if (!isAny(account->reading.reaped.beyond(reaped))) unsettled_.erase(id);
     heldBack_.insert(id);
   }
@@ -198,33 +206,19 @@ Accounts::Credits Accounts::settle(const std::vector<Balance>& balances, bool la
     id = cleared ? heldBack_.erase(id) : std::next(id);
   }
 
-  spareMs_ += credits.unattributed.totalMs;
-  creditEstimates(credits);
-  // A surplus comes in steps, and most estimates fall between two of them.
-  credits.unattributed.totalMs = std::max(0.0, spareMs_ - (anyEstimate_ && !last ? hidden_.totalMs : 0));
-  spareMs_ -= credits.unattributed.totalMs;
-  credits.unattributedSinceMs = std::exchange(spareSinceMs_, kUnknown);
-  return credits;
+  return shares_.payOut(takeClaims(), last);
 }
 
-// Each gets its least, which is counted already, and its share of the surplus.
-void Accounts::creditEstimates(Credits& credits) {
-  double wantedMs = 0;
-  for (Estimate& estimate : estimates_) {
-    const Account* const reaper = accounts_.find(estimate.reaper.value_or(kOutside));
+std::vector<Shares::Claim> Accounts::takeClaims() {
+  std::vector<Shares::Claim> claims;
+  for (Claim& claim : std::exchange(claims_, {})) {
+    const Account* const reaper = accounts_.find(claim.reaper.value_or(kOutside));
     const bool unwaited = reaper != nullptr && !reaper->hasReaped && doubting_.count(reaper->id) == 0;
     // No account will ever show these.
-    if (estimate.reaper == kOutside || unwaited) estimate.leastMs = estimate.mostMs;
-    wantedMs += estimate.mostMs - estimate.leastMs;
+    if (claim.measured && (claim.reaper == kOutside || unwaited)) claim.leastMs = claim.likelyMs;
+    claims.push_back(claim);
   }
-  const double givenMs = std::clamp(spareMs_ + kMostAdvanceMs, 0.0, wantedMs);
-  const double share = wantedMs > 0 ? givenMs / wantedMs : 1;
-  spareMs_ -= givenMs;
-  anyEstimate_ |= wantedMs > 0;
-  for (const Estimate& estimate : estimates_) {
-    credits.endedMs[estimate.id] = estimate.leastMs + share * (estimate.mostMs - estimate.leastMs);
-  }
-  estimates_.clear();
+  return claims;
 }
 
 }  // namespace procscope

@@ -15,6 +15,7 @@
 
 #include "core/process_id.h"
 #include "core/readings.h"
+#include "core/shares.h"
 
 namespace procscope {
 
@@ -32,8 +33,9 @@ class Accounts {
     std::optional<ProcessId> reaper;
     // Its own time at its last reading, all of which is counted or from before the capture.
     CpuTime counted;
-    // Its whole own time by process events, or 0; and the most that it can have used.
-    double estimateMs = 0;
+    // Its whole own time by process events, or else by a guess; and the most that it may be given from a surplus.
+    double likelyMs = 0;
+    bool measured = false;
     double mostMs = 0;
   };
 
@@ -43,14 +45,8 @@ class Accounts {
     CpuTime reaped;
   };
 
-  struct Credits {
-    std::unordered_map<ProcessId, double> endedMs;  // what those that were closed used beyond their last reading
-    CpuTime unattributed;
-    double unattributedSinceMs = kUnknown;
-  };
-
   // The user and the kernel part of a reading are each cut to a multiple of `stepMs`.
-  explicit Accounts(double stepMs) : hidden_{2 * stepMs, stepMs, stepMs} {}
+  explicit Accounts(double stepMs) : hidden_{2 * stepMs, stepMs, stepMs}, shares_(hidden_.totalMs) {}
 
   // `ancestor` made it, or was its parent when it was found: kOutside, or nothing if it may be anyone in the tree.
   // What it had reaped in the `first` reading is left out.
@@ -81,13 +77,12 @@ class Accounts {
     CpuTime doubtful;     // of `counted`, what may have gone to an ancestor instead
     double surplusSinceMs = kUnknown;
     bool hasReaped = false;
+    bool hasClaims = false;
   };
 
-  // For a process that was closed, the time beyond its last reading.
-  struct Estimate {
-    ProcessId id;
+  // Of a process that was closed, to time beyond its last reading.
+  struct Claim : Shares::Claim {
     std::optional<ProcessId> reaper;
-    double leastMs, mostMs;
   };
 
   using Reserves = std::unordered_map<ProcessId, CpuTime>;
@@ -95,10 +90,10 @@ class Accounts {
   void setAncestor(Account& account, Account* ancestor);
   void expect(Account& account, const CpuTime& time, CpuTime Account::*certainty);
   void passUp(const Account& from, const CpuTime& time);
-  Estimate estimate(ProcessId id, const Ending& ending) const;
+  double addClaim(const Account& account, const Ending& ending, Account* heir, bool leftTree);
   Reserves reserves() const;
   CpuTime surplus(const Account& account, const CpuTime& reaped, const Reserves& reserves) const;
-  void creditEstimates(Credits& credits);
+  std::vector<Shares::Claim> takeClaims();
 
   const CpuTime hidden_;  // the most that a reading leaves out
   ByProcess<Account> accounts_;
@@ -107,11 +102,9 @@ class Accounts {
   std::set<ProcessId> heldBack_;  // with a surplus that may be another's doubtful time
   std::set<ProcessId> strays_;    // of unknown descent
   std::vector<ProcessId> expecting_;
-  std::vector<Estimate> estimates_;
-  CpuTime strayTime_;   // counted, and yet to turn up in some account
-  double spareMs_ = 0;  // surplus that is kept for the next estimates; below 0 if they have had an advance
-  double spareSinceMs_ = kUnknown;
-  bool anyEstimate_ = false;
+  std::vector<Claim> claims_;
+  Shares shares_;
+  CpuTime strayTime_;  // counted, and yet to turn up in some account
   bool changed_ = false;
 };
 

@@ -66,6 +66,7 @@ class Stopwatch {
 
   double nowMs() const { return toElapsedMs(monotonicMs()); }
   double toElapsedMs(double monotonic) const { return monotonic - originMs_; }
+  double toMonotonicMs(double elapsed) const { return elapsed + originMs_; }
 
  private:
   double originMs_;

@@ -14,6 +14,8 @@ constexpr std::size_t kMaxBacklogBytes = 8 << 20;
 // Of the live tree, which both sides hold in memory. lib/recording/format.ts must accept more.
 constexpr std::size_t kMostProcesses = 50'000;
 constexpr std::size_t kMostThreads = 200'000;
+// While a process grows, its mark is a little ahead of each reading.
+constexpr double kWorthAPeakRecord = 1.02;
 
 [[noreturn]] void refuse(const std::string& what) {
   throw Failure("ERR_TREE_TOO_LARGE", "the tree has over " + what + " alive, which is the limit; watch a part of it");
@@ -41,12 +43,13 @@ struct TrackedProcess {
   Pid pid, ppid;
   double parentId = kUnknown;
   bool inCapture;
-  double spawnMs = 0, lastEventMs = 0;
+  double spawnMs = 0, lastEventMs = 0, lastForkMs = 0;
   Program program;
   Meter<ProcessReading> meter;
   ExitStatus status;
   double estimatedMs = 0;
-  double peakBytes = 0, writtenPeakBytes = 0;
+  double rssBytes = 0, peakBytes = 0;
+  double writtenPeakBytes = 0;  // in a reading or a mark
   CpuTime briefChildren, writtenBriefChildren;
   double briefChildrenSinceMs = kUnknown;
   std::size_t liveThreads = 0;
@@ -61,6 +64,7 @@ ProcessRef Tracker::spawn(Birth birth) {
   if (birth.parent) process->parentId = birth.parent->id;
   process->program = birth.program;
   process->spawnMs = process->lastEventMs = std::max(birth.timeMs, birth.parent ? birth.parent->spawnMs : 0);
+  if (birth.parent) birth.parent->lastForkMs = std::max(birth.parent->lastForkMs, birth.timeMs);
   addEvent({Record::Spawn, birth.timeMs, process, std::move(birth.program), 1});
   return process;
 }
@@ -86,6 +90,7 @@ void Tracker::correctParent(const ProcessRef& process, Pid ppid, const ProcessRe
 
 void Tracker::update(const ProcessRef& process, const ProcessReading& reading, double sinceMs) {
   const CpuTime before = process->meter.cpu();
+  process->rssBytes = reading.rssBytes;
   if (!process->meter.update(reading, sinceMs)) return;
   credited_ += process->meter.cpu().beyond(before);
   touch(process);
@@ -106,7 +111,7 @@ void Tracker::exit(const ProcessRef& process, double timeMs, ExitStatus status, 
   process->status = status;
   process->estimatedMs = estimatedMs;
   // Polling cannot tell which came first. Exits go first, so that a process and its successor are not a peak of two.
-  addEvent({Record::Exit, timeMs, process, {}, process->announced ? 0 : 1});
+  addEvent({Record::Exit, std::max(timeMs, process->lastForkMs), process, {}, process->announced ? 0 : 1});
 }
 
 ThreadRef Tracker::startThread(const ProcessRef& process, Pid tid, bool inCapture) {
@@ -221,8 +226,9 @@ void Tracker::writeChanges(RecordWriter& out, TrackedProcess& process) {
     out.begin(Record::Orphan, {process.id}).number(adopter->first).number(adopter->second);
   }
   process.meter.writeIfChanged(out, Record::Process, process.id);
-  if (std::exchange(process.writtenPeakBytes, process.peakBytes) < process.peakBytes) {
-    out.begin(Record::Peak, {process.id, process.peakBytes});
+  process.writtenPeakBytes = std::fmax(process.writtenPeakBytes, process.rssBytes);
+  if (process.peakBytes > process.writtenPeakBytes * (process.exited ? 1 : kWorthAPeakRecord)) {
+    out.begin(Record::Peak, {process.id, process.writtenPeakBytes = process.peakBytes});
   }
   if (process.briefChildren.totalMs > process.writtenBriefChildren.totalMs) {
     const CpuTime before = process.writtenBriefChildren;

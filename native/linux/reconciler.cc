@@ -163,7 +163,7 @@ void Reconciler::apply(const Tree::Process& process, const PidReading& reading, 
     if (own.fromBirth()) discovery_.noteRan(process.pid);
   }
   if (reading.gone) return remove(process, nowMs);
-  if (process.exited && !hadExited) own.reportExit(noteExit(process, nowMs), 0);
+  if (process.exited && !hadExited) own.reportExit(noteExit(process, nowMs), {});
 }
 
 void Reconciler::reportMove(const Tree::Process& process, Tree::Move move) {
@@ -182,7 +182,8 @@ double Reconciler::noteExit(const Tree::Process& process, double nowMs) {
   if (process.hasExitRecord()) return clock_.toElapsedMs(*process.events->exitMs());
   // A fork that was under way when we attached is reported, though its child has no events.
   noteGap("events-missed");
-  return nowMs;
+  // Beside births that have their exact times, a late guess would add to the number that were alive at once.
+  return events_ == Events::Off ? nowMs : reader(process.id).cpuAtMs();
 }
 
 void Reconciler::remove(const Tree::Process& process, double nowMs) {
@@ -190,11 +191,7 @@ void Reconciler::remove(const Tree::Process& process, double nowMs) {
   const ProcessReader& own = reader(id);
   const double exitMs = noteExit(process, nowMs);
   Accounts::Ending ending{process.parent, own.cpu()};
-  if (process.events && own.tracked() && own.fromBirth() && process.identity != Tree::Identity::Unconfirmed) {
-    const double unreadMs = std::max(0.0, exitMs - own.cpuAtMs()) + kernel_.features.schedulerTickMs;
-    ending.estimateMs = process.events->cpuMs();
-    ending.mostMs = own.cpu().totalMs + unreadMs * static_cast<double>(process.events->mostThreads());
-  }
+  if (process.events && own.tracked() && process.identity != Tree::Identity::Unconfirmed) estimate(process, ending);
   accounts_.close(id, ending);
   for (const ProcessId ancestor : accounts_.takeExpecting()) request(ancestor);
   schedule_.remove(id);
@@ -203,10 +200,43 @@ void Reconciler::remove(const Tree::Process& process, double nowMs) {
   gone_.push_back({id, exitMs, readers_.remove(id)});
 }
 
-void Reconciler::reportExits(const Accounts::Credits& credits) {
+// From its events, for one that was reaped before its last CPU time could be read.
+void Reconciler::estimate(const Tree::Process& process, Accounts::Ending& ending) {
+  const ProcessReader& own = reader(process.id);
+  const ThreadEvents& events = *process.events;
+  const double goneMs = kernel_.monotonicMs();
+  const double exitMs = events.exitMs().value_or(goneMs);
+  const double readMs = clock_.toMonotonicMs(own.cpuAtMs());
+  const double usedMs = own.cpu().totalMs;
+  const double unreadMs = std::max(0.0, exitMs - readMs);
+  ending.mostMs = usedMs + (unreadMs + kernel_.features.schedulerTickMs) * static_cast<double>(events.mostThreads());
+  ending.measured = own.fromBirth() && events.cpuMs() > 0;
+  if (ending.measured) {
+    ending.mostMs = ending.likelyMs = std::min(events.cpuMs(), ending.mostMs);
+  } else if (usedMs > 0) {
+    ending.likelyMs = usedMs + unreadMs * usedMs / std::max(readMs - process.forkMs, usedMs);
+  } else {
+    // One that forks mostly waits from then on.
+    ending.likelyMs = std::clamp(events.firstForkMs().value_or(exitMs) - readMs, 0.0, unreadMs);
+  }
+
+  // A surplus may be that of processes that were missed.
+  if (events_ != Events::Complete) {
+    if (!ending.measured) ending.mostMs = 0;
+    return;
+  }
+  // Its memory is freed after its exit record, which takes no longer than it took to fill.
+  ending.mostMs = std::max(ending.mostMs, usedMs) + std::min(std::max(ending.likelyMs, usedMs) + 1, goneMs - exitMs);
+}
+
+void Reconciler::report(const Credits& credits, bool withUnattributed) {
+  for (const auto& [parent, cpu, sinceMs] : credits.unattributed) {
+    const ProcessReader* const own = findReader(tree_.find(parent));
+    if (withUnattributed) tracker_.addUnattributed(cpu, sinceMs, own != nullptr ? own->announced() : nullptr);
+  }
   for (const auto& [id, exitMs, gone] : std::exchange(gone_, {})) {
-    const auto credit = credits.endedMs.find(id);
-    gone->reportExit(exitMs, credit != credits.endedMs.end() ? credit->second : 0);
+    const auto credit = credits.ended.find(id);
+    gone->reportExit(exitMs, credit != credits.ended.end() ? credit->second : Credits::Ended());
   }
 }
 

@@ -41,8 +41,8 @@ class Reconciler {
   bool reconcile(double nowMs);
   // The events must have been drained since the reading.
   void add(const PidReading& reading, const Arrival& arrival, double nowMs);
-  // Reports the exits of those that were found gone, with their last CPU time.
-  void reportExits(const Accounts::Credits& credits);
+  // Reports the exits of those that were found gone, with their last CPU time, and the time that has no owner.
+  void report(const Credits& credits, bool withUnattributed);
 
   void setEvents(Events events) { events_ = events; }
   Events events() const { return events_; }
@@ -65,6 +65,7 @@ class Reconciler {
   void reportMove(const Tree::Process& process, Tree::Move move);
   double noteExit(const Tree::Process& process, double nowMs);
   void remove(const Tree::Process& process, double nowMs);
+  void estimate(const Tree::Process& process, Accounts::Ending& ending);
   void noteGap(const char* reason);
   ProcessReader* findReader(const Tree::Process* process);
   Pid shownPpid(Pid ppid) const { return launcher_ != 0 && ppid == launcher_ ? kernel_.features.self : ppid; }

@@ -112,9 +112,7 @@ void LinuxSource::settleAccounts(double nowMs, bool last, bool keepsSurplus) {
     if (last || nowMs >= nextSettlementMs_) balances = accounts_.unsettled();
     const bool again = last && !balances.empty() && round < kMostLastSettlements;
     if (!balances.empty() && !checkContributors(balances, nowMs)) balances.clear();
-    const Accounts::Credits credits = accounts_.settle(balances, last && !again);
-    reconciler_.reportExits(credits);
-    if (keepsSurplus) tracker_.addUnattributed(credits.unattributed, credits.unattributedSinceMs);
+    reconciler_.report(accounts_.settle(balances, last && !again), keepsSurplus);
     if (!again) return;
   }
 }

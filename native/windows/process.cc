@@ -80,6 +80,7 @@ void WindowsProcess::read(const ProcessEntry& entry, double takenAtMs) {
 
   reading_.threadCount = entry.threadCount();
   reading_.rssBytes = entry.workingSetBytes();
+  if (peak_.isOfCapture(entry.peakWorkingSetBytes())) context_.tracker.peak(tracked, entry.peakWorkingSetBytes());
   reading_.privateBytes = entry.privateBytes();
   if (features.io) reading_.io = entry.io();
   if (features.faults) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "core/high_water_mark.h"
 #include "core/source.h"
 #include "windows/features.h"
 #include "windows/snapshot.h"
@@ -79,6 +80,7 @@ class WindowsProcess {
   const bool fromBirth_;
   std::unique_ptr<ProcessHandle> handle_;
   ProcessReading reading_;
+  HighWaterMark peak_{fromBirth_};
   WideCounter pageFaults_, hardFaults_;
   std::unordered_map<Pid, Thread> threads_;
   std::uint64_t cycles_ = 0;

@@ -66,6 +66,7 @@ class ProcessEntry : public Entry {
   Pid ppid() const { return u32(88); }
   std::uint32_t hardFaults() const { return u32(16); }
   std::uint32_t pageFaults() const { return u32(128); }  // wraps
+  double peakWorkingSetBytes() const { return count(136); }
   double workingSetBytes() const { return count(144); }
   double privateBytes() const { return count(184); }
   IoCounts io() const { return {count(232), count(240), count(208), count(216), count(248)}; }

@@ -53,6 +53,7 @@ describe('the Windows snapshot', () => {
         UniqueProcessId: 80,
         InheritedFromUniqueProcessId: 88,
         'VirtualMemoryCounters.PageFaultCount': 128,
+        'VirtualMemoryCounters.PeakWorkingSetSize': 136,
         'VirtualMemoryCounters.WorkingSetSize': 144,
         'VirtualMemoryCounters.PagefileUsage': 184,
         'IoCounters.ReadOperationCount': 208,

@@ -68,7 +68,9 @@ TEST("meter: a count starts when it is first known and never falls, and a gauge 
 inline Accounts::Reading reaped(double ms) { return {{ms, ms, 0}}; }
 
 inline double settle(Accounts& accounts, const std::vector<Accounts::Balance>& balances) {
-  return accounts.settle(balances, true).unattributed.totalMs;
+  double sumMs = 0;
+  for (const auto& share : accounts.settle(balances, true).unattributed) sumMs += share.cpu.totalMs;
+  return sumMs;
 }
 
 TEST("accounts: a child that is reaped just after its parent was read is not counted twice") {

@@ -14,7 +14,10 @@ struct Reported {
   Pid ppid = 0;
   std::string name;
   double cpuMs = 0;
+  double estimatedMs = 0;
+  double briefChildrenMs = 0;
   double rssBytes = kUnknown;
+  double peakBytes = kUnknown;
   bool orphaned = false;
   bool exited = false;
 };
@@ -44,6 +47,8 @@ class SimulatedCapture {
   std::vector<std::string> gaps;
   bool mixedUpPrograms = false;  // a name with the command line of another
   CpuTime total;
+  double unattributedMs = 0;
+  std::size_t mostAlive = 0;
 
  private:
   void collect(double timeMs) {
@@ -57,6 +62,7 @@ class SimulatedCapture {
     if (kind == Record::Gap) world_.say("=== gap ", gaps.emplace_back(texts[0]));
     if (kind == Record::Tick) {
       total = {numbers[1], numbers[2], numbers[3]};
+      unattributedMs = numbers[4];
       world_.say("=== total ", total.totalMs, ", unattributed ", numbers[4], ", truth ", world_.usedMs);
     }
     if (kind == Record::Spawn) processes[numbers[0]] = {static_cast<Pid>(numbers[2]), static_cast<Pid>(numbers[3]), {}};
@@ -65,7 +71,18 @@ class SimulatedCapture {
       if (!texts[1].empty() && texts[1] != texts[0]) mixedUpPrograms = true;
     }
     if (kind == Record::Orphan) processes.at(numbers[0]).orphaned = true;
-    if (kind == Record::Exit) processes.at(numbers[0]).exited = true;
+    if (kind == Record::Peak) processes.at(numbers[0]).peakBytes = numbers[1];
+    if (kind == Record::BriefChildren) {
+      Reported& parent = processes.at(numbers[0]);
+      if (parent.exited) throw std::runtime_error("brief children were reported after their parent's exit");
+      parent.briefChildrenMs += numbers[2];
+    }
+    if (kind == Record::Spawn) mostAlive = std::max(mostAlive, ++alive_);
+    if (kind == Record::Exit) {
+      --alive_;
+      processes.at(numbers[0]).exited = true;
+      processes.at(numbers[0]).estimatedMs = numbers[4];
+    }
     if (kind == Record::Process) {
       Reported& process = processes.at(numbers[0]);
       process.cpuMs = record["cpuMs"];
@@ -81,6 +98,7 @@ class SimulatedCapture {
   ProcessTable table_;
   Tracker tracker_;
   LinuxSource source_;
+  std::size_t alive_ = 0;
 };
 
 }  // namespace simulator

@@ -265,6 +265,10 @@ class History {
     if (capture_->isComplete() && !world_.everSetId && launched_ && features.cpuClock) {
       require(capture_->total.totalMs >= 0.95 * world_.reportedAtExitMs - slackMs, "time that events gave was lost");
     }
+    double briefChildrenMs = 0;
+    for (const auto& [id, process] : capture_->processes) briefChildrenMs += process.briefChildrenMs;
+    require(briefChildrenMs <= capture_->unattributedMs + 10 * kRoundingMs, "brief children used ", briefChildrenMs,
+            " ms of ", capture_->unattributedMs);
     checkEachPid();
   }
 
@@ -286,7 +290,7 @@ class History {
     }
     for (const auto& [id, process] : capture_->processes) {
       pids[process.pid].reported.push_back(&process);
-      pids[process.pid].creditedMs += process.cpuMs;
+      pids[process.pid].creditedMs += process.cpuMs - process.estimatedMs;
       require(process.exited || process.pid == root_->pid, "the exit of ", process.pid, " was missed");
     }
     for (const auto& [pid, owners] : pids) {

@@ -6,7 +6,7 @@
 
 namespace simulator {
 
-// A capture of one root, which is sampled at 100 Hz whenever the scenario lets time pass.
+// A capture of one root, which is sampled at each interval whenever the scenario lets time pass.
 struct Scene {
   Scene(const Traits& traits, std::optional<Named> name = std::nullopt) : world(traits, random) {
     root->inTree = true;
@@ -38,7 +38,7 @@ struct Scene {
   void sampleIfDue() {
     if (world.nowMs < dueMs) return;
     capture->sample();
-    dueMs = world.nowMs + 10;
+    dueMs = world.nowMs + intervalMs;
   }
 
   // The root's reaped time is cut to two ticks of 10 ms, and nothing else is lost. Stolen time may add 2 ms.
@@ -48,10 +48,18 @@ struct Scene {
     return capture->total.totalMs <= mostMs && capture->total.totalMs >= world.usedMs - 20;
   }
 
+  // Of the processes with that name.
+  double sum(const std::string& name, double Reported::*field) const {
+    double total = 0;
+    for (const auto& [id, process] : capture->processes) total += process.name == name ? process.*field : 0;
+    return total;
+  }
+
   Random random{1};
   World world;
   Process* root = &world.start(*world.host, "root");
   std::optional<SimulatedCapture> capture;
+  double intervalMs = 10;
   double dueMs = 0;
 };
 
@@ -119,6 +127,55 @@ TEST("credits brief processes with all that events counted, but for the last tic
   double ownedMs = 0;
   for (const auto& [id, process] : scene.capture->processes) ownedMs += process.cpuMs;
   CHECK(ownedMs >= scene.world.reportedAtExitMs - 20);
+}
+
+TEST("finds an owner for the time of brief processes on any kernel with events, and marks what it guessed") {
+  for (const Traits& traits : kernels()) {
+    for (const double intervalMs : {10, 100}) {
+      Scene scene(traits);
+      scene.intervalMs = intervalMs;
+      for (int i = 0; i < 200; ++i) {
+        Process& child = scene.world.start(*scene.root, "true");
+        scene.burn(child, 1);
+        scene.end(child);
+      }
+      CHECK(scene.endsWithTheTrueTotal());
+      const double unownedMs = scene.capture->unattributedMs, ownedMs = scene.sum("true", &Reported::cpuMs);
+      const double estimatedMs = scene.sum("true", &Reported::estimatedMs);
+      if (!traits.features.processEvents) {
+        CHECK(unownedMs > 150 && std::abs(scene.sum("root", &Reported::briefChildrenMs) - unownedMs) < 0.1);
+        continue;
+      }
+      CHECK(unownedMs <= 0.03 * scene.capture->total.totalMs && scene.capture->mostAlive == 2);
+      CHECK(traits.timeAtExit ? estimatedMs < 0.05 * ownedMs : estimatedMs > 0.8 * ownedMs);
+    }
+  }
+}
+
+TEST("gives the children of one parent none of the time of another's, and little to one that waits for its own") {
+  Scene scene(kernels().at(1));
+  scene.intervalMs = 100;
+  Process& idle = scene.world.start(*scene.root, "idle");
+  for (int i = 0; i < 100; ++i) {
+    Process& sleeper = scene.world.start(idle, "sleep");
+    Process& shell = scene.world.start(*scene.root, "sh");
+    Process& compiler = scene.world.start(shell, "cc");
+    scene.burn(compiler, 23);
+    for (Process* process : {&compiler, &shell, &sleeper}) scene.end(*process);
+  }
+  scene.end(idle);
+  CHECK(scene.endsWithTheTrueTotal() && scene.sum("cc", &Reported::cpuMs) > 0.9 * 2300);
+  CHECK(scene.sum("sleep", &Reported::cpuMs) < 30);
+}
+
+TEST("never counts more processes at once than there were, and shares out no time, once records were lost") {
+  Traits traits = kernels().at(1);
+  traits.ringRecords = 50;
+  Scene scene(traits);
+  scene.intervalMs = 100;
+  for (int i = 0; i < 2000; ++i) scene.end(scene.world.start(*scene.root, "true"));
+  CHECK(scene.endsWithTheTrueTotal() && !scene.capture->isComplete());
+  CHECK(scene.capture->mostAlive == 2 && scene.sum("true", &Reported::estimatedMs) == 0);
 }
 
 TEST("attaches again to a thread that was born when its maker had events on only some processors") {

@@ -10,6 +10,7 @@ const OUT = path.join(ROOT, '.cache', process.platform);
 const PORTABLE_SOURCES = [
   'core/accounts',
   'core/capture',
+  'core/shares',
   'core/tracker',
   'linux/kernel/parse',
   'linux/kernel/perf_records',

@@ -73,7 +73,7 @@ std::optional<Schedstat> parseSchedstat(std::string_view text) {
 
 Status parseStatus(std::string_view text) {
   return {sumOfLines(text, "Tgid:"), sumOfLines(text, "voluntary_ctxt_switches:"),
-          sumOfLines(text, "nonvoluntary_ctxt_switches:")};
+          sumOfLines(text, "nonvoluntary_ctxt_switches:"), 1024 * sumOfLines(text, "VmHWM:")};
 }
 
 IoCounts parseIo(std::string_view text) {

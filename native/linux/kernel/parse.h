@@ -55,6 +55,7 @@ struct Status {
   double tgid = kUnknown;
   double voluntarySwitches = kUnknown;
   double involuntarySwitches = kUnknown;
+  double peakRssBytes = kUnknown;
 };
 
 std::optional<Stat> parseStat(std::string_view text);

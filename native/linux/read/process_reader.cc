@@ -74,6 +74,7 @@ ProcessReader::ProcessReader(Kernel& kernel, Tracker& tracker, Pid pid, bool fro
       pid_(pid),
       fromBirth_(fromBirth),
       cpuAtMs_(sinceMs),
+      peak_(fromBirth),
       program_(kernel, tracker, pid) {}
 
 void ProcessReader::announce(const PidReading& first, Pid ppid, const ProcessReader* parent, const Program* heldAs,
@@ -95,7 +96,7 @@ void ProcessReader::announceFork(Pid ppid, const ProcessReader* maker, double ti
 }
 
 void ProcessReader::start(Birth birth, Program seen, std::uint64_t layout, const Program* heldAs) {
-  tracked_ = tracker_.spawn(std::move(birth));
+  tracked_ = announced_ = tracker_.spawn(std::move(birth));
   program_.start(tracked_, std::move(seen), layout, heldAs);
   threads_.emplace(kernel_, tracker_, pid_, tracked_);
 }
@@ -197,6 +198,7 @@ bool ProcessReader::hasParentsMemory() {
 void ProcessReader::reportDetails(Depth depth, const Span& span) {
   // The waits of a command that is held back are the launcher's.
   threads_->readDetails({clockNs_, stat_.threadCount, fromBirth_, program_.isHeld()}, depth, span);
+  reportPeak();
   if (!kernel_.features.io) return;
   if (stat_.hasReapedChildren()) {
     reading_.io = threads_->readOwnIo();
@@ -208,22 +210,30 @@ void ProcessReader::reportDetails(Depth depth, const Span& span) {
   tracker_.update(tracked_, reading_, span.sinceMs);
 }
 
+// It takes page faults to raise the mark.
+void ProcessReader::reportPeak() {
+  if (sharingUntilMs_ || stat_.exited() || faultsAtPeak_ == reading_.pageFaults) return;
+  faultsAtPeak_ = reading_.pageFaults;
+  const double bytes = kernel_.readStatus(pid_, liveTid_).peakRssBytes;
+  if (peak_.isOfCapture(bytes)) tracker_.peak(tracked_, bytes);
+}
+
 void ProcessReader::reportPss(double nowMs) {
   if (!tracked_ || sharingUntilMs_) return;
   reading_.pssBytes = kernel_.readPssBytes(pid_, liveTid_);
   tracker_.update(tracked_, reading_, nowMs);
 }
 
-void ProcessReader::reportExit(double timeMs, double moreCpuMs) {
+void ProcessReader::reportExit(double timeMs, const Credits::Ended& more) {
   exited_ = true;
   timer_.reset();
   statFile_.reset();
   threads_.reset();
   if (!tracked_) return;
   program_.flush(false);
-  reading_.cpu.totalMs += moreCpuMs;
-  if (moreCpuMs > 0) tracker_.update(tracked_, reading_, cpuAtMs_);
-  tracker_.exit(tracked_, timeMs, toExitStatus(stat_.exited() ? stat_.waitStatus : std::nullopt));
+  reading_.cpu.totalMs += more.cpuMs;
+  if (more.cpuMs > 0) tracker_.update(tracked_, reading_, cpuAtMs_);
+  tracker_.exit(tracked_, timeMs, toExitStatus(stat_.exited() ? stat_.waitStatus : std::nullopt), more.estimatedMs);
   tracked_.reset();
 }
 

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "core/high_water_mark.h"
+#include "core/shares.h"
 #include "core/tracker.h"
 #include "linux/kernel/kernel.h"
 #include "linux/read/program_reader.h"
@@ -46,8 +48,8 @@ class ProcessReader {
   // Reports a reading, and reads and reports the rest of `depth`.
   void report(const PidReading& reading, Depth depth, double nowMs);
   void reportPss(double nowMs);
-  // It used `moreCpuMs` after its last reading. Nothing is reported of it afterwards.
-  void reportExit(double timeMs, double moreCpuMs);
+  // It used `more` after its last reading. Nothing is reported of it afterwards.
+  void reportExit(double timeMs, const Credits::Ended& more);
 
   // Closes its files, until it runs again. Returns whether a timer will tell of that.
   bool rest();
@@ -58,6 +60,8 @@ class ProcessReader {
   bool fromBirth() const { return fromBirth_; }
   // Null unless it has been announced, and has not exited.
   const ProcessRef& tracked() const { return tracked_; }
+  // The same, also after its exit.
+  const ProcessRef& announced() const { return announced_; }
   ProgramReader& program() { return program_; }
   Activity activity(double nowMs) const;
   // From its birth, at its last reading.
@@ -72,6 +76,7 @@ class ProcessReader {
   void applyStat(const PidReading& reading, double nowMs);
   bool hasParentsMemory();
   void reportDetails(Depth depth, const Span& span);
+  void reportPeak();
 
   Kernel& kernel_;
   Tracker& tracker_;
@@ -88,8 +93,10 @@ class ProcessReader {
   std::optional<double> sharingUntilMs_;
   int vforkRenewals_ = 0;
   Pid liveTid_ = 0;
-  ProcessRef tracked_;
+  ProcessRef tracked_, announced_;
   ProcessReading reading_;
+  HighWaterMark peak_;
+  double faultsAtPeak_ = kUnknown;
   Stat stat_;
   Kernel::Handle statFile_, timer_;
   ProgramReader program_;

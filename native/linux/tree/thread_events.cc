@@ -10,6 +10,7 @@ constexpr std::size_t kMostRemembered = 64;
 
 void ThreadEvents::attach(Pid tid, double timeMs) {
   live_.insert(tid);
+  mostThreads_ = std::max(mostThreads_, live_.size());
   partlyCovered_.erase(tid);
   attachedAtMs_ = timeMs;
 }

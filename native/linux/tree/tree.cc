@@ -67,6 +67,7 @@ const Tree::Process& Tree::add(const TaskRecord& birth) {
   process.events = std::make_unique<ThreadEvents>();
   process.events->apply(birth, maker != nullptr ? maker->events.get() : nullptr);
   if (maker != nullptr) processes_.at(maker->id).children.insert(process.id);
+  if (maker != nullptr && maker->events) maker->events->noteChild(birth.timeMs);
   return process;
 }
 
