@@ -82,7 +82,12 @@
         {
           "target_name": "procscope-launcher",
           "type": "executable",
-          "sources": ["native/launcher/look.cc", "native/launcher/posix.cc"],
+          "sources": [
+            "native/launcher/exec.cc",
+            "native/launcher/look.cc",
+            "native/launcher/posix.cc",
+            "native/launcher/relay.cc",
+          ],
           "ldflags": ["-Wl,--as-needed"],
         },
       ],

@@ -8,6 +8,7 @@ import { ProcscopeError } from '../model/errors';
 import type { ExitStatus } from '../model/types';
 import { addon, type NativeTarget } from './addon';
 import { LauncherChannel, spawn } from './launcher-channel';
+import { type Original, sendOriginal, standInFor } from './original';
 import { WINDOWS } from './platform';
 import { statField } from './proc-files';
 import type { Subject } from './sampler';
@@ -86,6 +87,7 @@ export class Command implements Subject {
   constructor(
     readonly command: [string, ...string[]],
     options: SpawnOptions,
+    readonly original?: Original,
   ) {
     this.#options = options;
     const invocation = toInvocation(command, options);
@@ -140,9 +142,11 @@ export class Command implements Subject {
   #spawnLauncher({ forLauncher }: Invocation): ChildProcess | undefined {
     const { launcherPath } = addon();
     const stdio = stdioArray(this.#options.stdio);
-    const args = [String(stdio.length), ...forLauncher];
-    const child = this.#trySpawn(launcherPath, args, [...stdio, 'pipe'], () => {});
+    const standIn = this.original && standInFor(this.command);
+    const args = [String(stdio.length), ...(standIn?.args ?? forLauncher)];
+    const child = this.#trySpawn(launcherPath, args, { ...standIn?.options, stdio: [...stdio, 'pipe'] }, () => {});
     if (child?.pid === undefined) return undefined;
+    if (this.original) sendOriginal(child, this.command.length, this.original);
 
     const launcher = child.pid;
     this.channel = new LauncherChannel(child)
@@ -157,9 +161,7 @@ export class Command implements Subject {
   }
 
   #spawnDirectly({ file, args }: Invocation): ChildProcess | undefined {
-    const child = this.#trySpawn(file, args, this.#options.stdio, ({ errno = 0 }) =>
-      this.#failToSpawn(...systemError(errno)),
-    );
+    const child = this.#trySpawn(file, args, {}, ({ errno = 0 }) => this.#failToSpawn(...systemError(errno)));
     if (child?.pid === undefined) return child;
 
     this.gaps.push('no-launcher');
@@ -176,12 +178,12 @@ export class Command implements Subject {
   #trySpawn(
     file: string,
     args: string[],
-    stdio: StdioOptions | undefined,
+    options: SpawnOptions,
     onError: (error: NodeJS.ErrnoException) => void,
   ): ChildProcess | undefined {
     try {
       const verbatim = WINDOWS ? { windowsVerbatimArguments: true, argv0: quoteArgument(file) } : {};
-      return spawn(file, args, { ...this.#options, ...verbatim, stdio }).on('error', onError);
+      return spawn(file, args, { ...this.#options, ...verbatim, ...options }).on('error', onError);
     } catch (error) {
       const failure = error as NodeJS.ErrnoException;
       if (failure.errno === undefined) throw invalid(failure.message);

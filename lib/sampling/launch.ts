@@ -5,6 +5,7 @@ import type { ExitStatus } from '../model/types';
 import type { RecordingWriter } from '../recording/writer';
 import { Command } from './command';
 import { type Checked, checkOptions, LAUNCH_RULES, type LaunchOptions } from './options';
+import type { Original } from './original';
 import { Sampler, withOutput } from './sampler';
 
 /** A Sampler that started its own command. The capture ends when the command does. */
@@ -55,10 +56,19 @@ export function launch(command: string, second: unknown = [], third?: LaunchOpti
     throw invalid('the arguments must be an array of strings', args);
   }
   if ([command, ...args].some((word) => word.includes('\0'))) throw invalid('a command line cannot hold a NUL');
-  const options = checkOptions(hasArgs ? (third ?? {}) : (second as LaunchOptions), LAUNCH_RULES);
+  return startCommand([command, ...args], hasArgs ? (third ?? {}) : (second as LaunchOptions)).sampler;
+}
+
+/** @internal `launch`, with what only `procscope run` needs. */
+export function startCommand(
+  words: [string, ...string[]],
+  given: LaunchOptions,
+  original?: Original,
+): { sampler: LaunchedSampler; command: Command } {
+  const options = checkOptions(given, LAUNCH_RULES);
   const { cwd, env, stdio } = options;
-  return withOutput(
-    options,
-    (writer) => new LaunchedSampler(new Command([command, ...args], { cwd, env, stdio }), options, writer),
-  );
+  return withOutput(options, (writer) => {
+    const command = new Command(words, { cwd, env, stdio }, original);
+    return { sampler: new LaunchedSampler(command, options, writer), command };
+  });
 }

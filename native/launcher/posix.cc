@@ -8,6 +8,7 @@
 //   we say     held PID   then   started | failed ERRNO   then   exited CODE | killed SIGNAL
 //   host says  go         then   look PID TID MAY_SEIZE, one at a time
 //   we answer  call NUMBER RETURN ERRNO COUNT, for each kind of call   then   looked ERRNO
+// For `run` the host also sends the command itself (exec.h), and signals to pass on (relay.h).
 // When the host closes the socket, or dies, we exit and the command runs on.
 #include <fcntl.h>
 #include <poll.h>
@@ -22,22 +23,11 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "launcher/exec.h"
 #include "launcher/look.h"
+#include "launcher/relay.h"
 
 namespace {
-
-// Runs in the child. An error number on `channel` tells the parent that exec failed.
-[[noreturn]] void execWhenTold(int channel, char** argv) {
-  char go = 0;
-  if (read(channel, &go, 1) != 1) _exit(125);
-  for (int number = 1; number < NSIG; ++number) signal(number, SIG_DFL);
-  sigset_t none;
-  sigemptyset(&none);
-  pthread_sigmask(SIG_SETMASK, &none, nullptr);
-  execvp(argv[0], argv);
-  const int error = errno;
-  _exit(write(channel, &error, sizeof error) < 0 ? 125 : 127);
-}
 
 // Acts on the host's next line. Returns false once the host has gone.
 bool hear(int control) {
@@ -45,6 +35,7 @@ bool hear(int control) {
   for (char* end = line; end < line + sizeof line - 1 && (end == line || end[-1] != '\n'); ++end) {
     if (read(control, end, 1) != 1) return false;
   }
+  if (procscope::relaySignal(line)) return true;
   int pid = 0, tid = 0, maySeize = 0;
   if (std::sscanf(line, "look %d %d %d", &pid, &tid, &maySeize) != 3) return true;
   const procscope::Look look = procscope::lookAt(pid, tid, maySeize != 0);
@@ -88,6 +79,8 @@ int main(int argc, char** argv) {
     while (hear(control)) continue;
     return 0;
   }
+  procscope::Program program;
+  if (!program.load(control, argv + 2)) return 125;
   prctl(PR_SET_CHILD_SUBREAPER, 1);
 
   int channel[2];
@@ -95,7 +88,7 @@ int main(int argc, char** argv) {
   if (command == 0) {
     close(control);
     close(channel[0]);
-    execWhenTold(channel[1], argv + 2);
+    program.execWhenTold(channel[1]);
   }
   if (command < 0) {
     dprintf(control, "failed %d\n", errno);

@@ -131,6 +131,20 @@ describe('in a terminal', () => {
     assert.match(await terminal.shows(/status 130/), /killed by SIGINT[^]+ROLE/);
   });
 
+  it('gives Ctrl-C to a command that has made itself a group leader', async function () {
+    const terminal = openTerminal(this, ['run', 'timeout', '60', t.SUBJECT, 'say', 'ready', 'hold'], {
+      shell: 'set -m; trap : INT; "$@"; exec sleep 60',
+    });
+    await terminal.shows(/^ready/m);
+    terminal.type('C-c');
+    assert.match(await terminal.shows(/ROLE/), /killed by SIGINT|exit 130/);
+  });
+
+  it('leaves the terminal as the command set it', async function () {
+    const terminal = openTerminal(this, ['run', 'stty', '-echo'], { shell: '"$@"; stty -a; exec sleep 60' });
+    assert.match(await terminal.shows(/echoe/), /-echo /);
+  });
+
   it('shows a live status line under attach, and honours NO_COLOR and a narrow screen', async function () {
     const target = t.start('as-a-rather-long-role-name burn 1e9');
     const terminal = openTerminal(this, ['attach', target.pid], { columns: 40, env: 'NO_COLOR=1' });
