@@ -16,7 +16,7 @@ function signalsToCatch(): NodeJS.Signals[] {
   common.push('SIGIO', 'SIGURG', 'SIGPWR', 'SIGSTKFLT', 'SIGWINCH');
   // A profiler in this process, or a limit on its CPU time, raises these for us alone.
   if (!hasSignal('self', 'SigCgt', 'SIGPROF')) common.push('SIGPROF');
-  if (/^Max cpu time +unlimited/m.test(readOrEmpty('/proc/self/limits'))) common.push('SIGXCPU');
+  if (!/^Max cpu time +\d/m.test(readOrEmpty('/proc/self/limits'))) common.push('SIGXCPU');
   return common;
 }
 
