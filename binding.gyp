@@ -34,8 +34,12 @@
         ["OS=='linux'", {
           "sources": [
             "native/linux/admission.cc",
+            "native/linux/ending.cc",
             "native/linux/event_setup.cc",
             "native/linux/kernel/cpu_clock.cc",
+            "native/linux/kernel/exit_status.cc",
+            "native/linux/kernel/journal_reader.cc",
+            "native/linux/kernel/journal_records.cc",
             "native/linux/kernel/parse.cc",
             "native/linux/kernel/perf_events.cc",
             "native/linux/kernel/perf_records.cc",
@@ -84,10 +88,14 @@
           "target_name": "procscope-launcher",
           "type": "executable",
           "sources": [
+            "native/launcher/calls.cc",
+            "native/launcher/children.cc",
             "native/launcher/exec.cc",
+            "native/launcher/journal.cc",
             "native/launcher/look.cc",
             "native/launcher/posix.cc",
             "native/launcher/relay.cc",
+            "native/launcher/tracer.cc",
           ],
           "ldflags": ["-Wl,--as-needed"],
         },

@@ -26,6 +26,16 @@ const MESSAGES: Record<string, string> = {
   'syscalls-launcher-ended':
     'System calls were not named after the launcher, which traces them, was killed or crashed. Capture again to name them.',
   'syscalls-windows': 'System calls cannot be named on Windows. Thread states and wait reasons are shown instead.',
+  'trace-set-id':
+    'A set-id program such as sudo ran without its rights, as it does in a traced tree. If it failed, run without --trace.',
+  'trace-yama':
+    'The command was not traced: kernel.yama.ptrace_scope forbids it. At 2 it takes root, and at 3 nobody may.',
+  'trace-denied':
+    'The command was not traced: ptrace was refused, as by a seccomp filter or a security module. In Docker, add --cap-add SYS_PTRACE.',
+  'trace-traced': 'The command was not traced: a debugger, strace or another procscope already traces it (TracerPid).',
+  'trace-unavailable': 'The command was not traced: that takes the launcher program, and Linux 4.7 or later.',
+  'trace-ended':
+    'Tracing ended before the command did, so later brief processes are missing. The launcher was killed, sampling stood still for long, or `ulimit -f` was reached.',
   'launcher-killed': 'The launcher was killed, so the exit status, and daemons that started later, are unknown.',
   'recording-cut': 'The recording ends before its capture did: procscope was killed, or could not go on writing.',
   'recording-failed': 'The recording stopped early, and holds only the first part of this capture.',
@@ -65,7 +75,7 @@ export class Gaps implements Observer {
   }
 
   hideProcesses(): boolean {
-    return [...this.#details.keys()].some((reason) => !/^(syscalls|recording|details)-/.test(reason));
+    return [...this.#details.keys()].some((reason) => !/^(syscalls-|recording-|details-|trace-(?!ended))/.test(reason));
   }
 
   list(): Gap[] {

@@ -8,13 +8,13 @@ import { readOriginal } from './original';
 import { STDERR, UsageError, write } from './output';
 import { SignalRelay } from './relay';
 
-async function run([file, ...args]: string[], flags: CaptureFlags): Promise<void> {
+async function run([file, ...args]: string[], flags: CaptureFlags & { trace?: boolean }): Promise<void> {
   if (!file) throw new UsageError('say what to run, as in: procscope run -- make -j8');
   const options = toWatchOptions(flags);
   const signals = new SignalRelay();
   const stdio = inheritedStdio();
   const original = WINDOWS ? undefined : readOriginal([file, ...args]);
-  const { sampler, command } = startCommand([file, ...args], { ...options, stdio }, original);
+  const { sampler, command } = startCommand([file, ...args], { ...options, stdio, trace: flags.trace }, original);
   signals.connect(command);
   letGo(stdio, [flags.json, flags.html, flags.output]);
 
@@ -34,6 +34,7 @@ async function run([file, ...args]: string[], flags: CaptureFlags): Promise<void
 
 export function defineRun(program: Command): void {
   addCaptureFlags(program.command('run'))
+    .option('--trace', 'see every process without root, by ptrace; the command then cannot use sudo or a debugger')
     .summary('run a command and report on its process tree')
     .description(
       'Runs a command, which keeps the terminal, and reports on its process tree to standard error. ' +

@@ -6,8 +6,8 @@ export type NativeTarget =
   | { kind: 'pids'; pids: number[] }
   | { kind: 'name'; name: string }
   | { kind: 'everything' }
-  /** `argv` is joined by NUL, or a Windows command line. `launcher` is 0 when the command was spawned directly. */
-  | { kind: 'command'; pid: number; launcher: number; name: string; argv: string };
+  /** As Command in native/core/target.h. `argv` is joined by NUL, or a Windows command line. */
+  | { kind: 'command'; pid: number; launcher: number; name: string; argv: string; journal: number; traced: boolean };
 
 export interface NativeOptions {
   target: NativeTarget;

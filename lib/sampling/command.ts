@@ -1,6 +1,7 @@
 // Starts a command, through the launcher program (native/launcher) where that can be run.
 import type { ChildProcess, SpawnOptions, StdioOptions } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
+import { constants as osConstants } from 'node:os';
 import path from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { invalid } from '../model/checks';
@@ -11,6 +12,7 @@ import { LauncherChannel, spawn } from './launcher-channel';
 import { type Original, sendOriginal, standInFor } from './original';
 import { WINDOWS } from './platform';
 import { statField } from './proc-files';
+import { explainRefusal } from './ptrace-refusal';
 import type { Subject } from './sampler';
 import { signalName } from './signals';
 import { quoteArgument, toWindowsCommand, windowsError } from './windows-command';
@@ -69,6 +71,7 @@ export class Command implements Subject {
   readonly #reaped = new Deferred<void>();
   readonly #earlySignals: (NodeJS.Signals | number)[] = [];
   readonly #options: SpawnOptions;
+  readonly #trace: boolean;
   readonly #argv: string;
   channel: LauncherChannel | undefined;
   #killedWith: string | undefined;
@@ -86,9 +89,11 @@ export class Command implements Subject {
 
   constructor(
     readonly command: [string, ...string[]],
-    options: SpawnOptions,
+    { trace = false, ...options }: SpawnOptions & { trace?: boolean },
     readonly original?: Original,
   ) {
+    // On Windows, the job object already tells of every process.
+    this.#trace = trace && !WINDOWS;
     this.#options = options;
     const invocation = toInvocation(command, options);
     this.#argv = invocation?.argv ?? '';
@@ -107,7 +112,10 @@ export class Command implements Subject {
     if (this.gaps.includes('launcher-killed')) this.#phase = 'ended';
     // A capture that failed before its first sample has not let the command run.
     if (!this.#released && this.channel) this.#fail(new ProcscopeError('ERR_LAUNCH_FAILED', 'sampling did not start'));
-    if (stopped && this.#phase !== 'ended') return UNKNOWN_STATUS;
+    if (stopped && this.#phase !== 'ended') {
+      if (!WINDOWS) this.channel?.say('done');
+      return UNKNOWN_STATUS;
+    }
     const status = await this.exited.catch(() => UNKNOWN_STATUS);
     this.channel?.close();
     await this.#reaped.promise;
@@ -143,14 +151,14 @@ export class Command implements Subject {
     const { launcherPath } = addon();
     const stdio = stdioArray(this.#options.stdio);
     const standIn = this.original && standInFor(this.command);
-    const args = [String(stdio.length), ...(standIn?.args ?? forLauncher)];
+    const args = [...(this.#trace ? ['--trace'] : []), String(stdio.length), ...(standIn?.args ?? forLauncher)];
     const child = this.#trySpawn(launcherPath, args, { ...standIn?.options, stdio: [...stdio, 'pipe'] }, () => {});
     if (child?.pid === undefined) return undefined;
     if (this.original) sendOriginal(child, this.command.length, this.original);
 
     const launcher = child.pid;
     this.channel = new LauncherChannel(child)
-      .on('held', (pid) => this.#hold(pid, launcher))
+      .on('held', (pid, journal, traceRefusal) => this.#hold(pid, launcher, journal, traceRefusal))
       .on('started', () => this.#run())
       .on('failed', (error) => this.#fail(this.#launchError(...(WINDOWS ? windowsError(error) : systemError(-error)))))
       .on('exited', (exitCode) => this.#end({ exitCode, exitSignal: null }))
@@ -192,10 +200,12 @@ export class Command implements Subject {
     }
   }
 
-  #hold(pid: number, launcher: number): void {
+  #hold(pid: number, launcher: number, journal = -1, traceRefusal = osConstants.errno.ENOSYS): void {
     this.#pid = pid;
+    const traced = this.#trace && traceRefusal === 0;
+    if (this.#trace && !traced) this.gaps.push(`trace-${explainRefusal(traceRefusal, `/proc/${pid}`, true)}`);
     const name = path.basename(this.command[0]);
-    this.#target.resolve({ kind: 'command', pid, launcher, name, argv: this.#argv });
+    this.#target.resolve({ kind: 'command', pid, launcher, name, argv: this.#argv, journal, traced });
   }
 
   #run(): void {

@@ -66,9 +66,9 @@ export function startCommand(
   original?: Original,
 ): { sampler: LaunchedSampler; command: Command } {
   const options = checkOptions(given, LAUNCH_RULES);
-  const { cwd, env, stdio } = options;
+  const { cwd, env, stdio, trace } = options;
   return withOutput(options, (writer) => {
-    const command = new Command(words, { cwd, env, stdio }, original);
+    const command = new Command(words, { cwd, env, stdio, trace }, original);
     return { sampler: new LaunchedSampler(command, options, writer), command };
   });
 }

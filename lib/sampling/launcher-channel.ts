@@ -9,7 +9,7 @@ export function spawn(file: string, args: string[], options: SpawnOptions): Chil
 
 /** The lines of native/launcher/posix.cc. */
 interface Lines {
-  held: [pid: number];
+  held: [pid: number, journal?: number, traceRefusal?: number];
   started: [];
   failed: [error: number];
   exited: [code: number];

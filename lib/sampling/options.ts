@@ -40,6 +40,8 @@ export interface WatchOptions extends SnapshotOptions {
 
 /** Options of `launch`. `cwd`, `env` and `stdio` are those of `child_process.spawn`. */
 export interface LaunchOptions extends WatchOptions {
+  /** On Linux, follow every process with ptrace. The tree then cannot use sudo or a debugger. Default: false. */
+  trace?: boolean;
   cwd?: string | URL;
   env?: NodeJS.ProcessEnv;
   stdio?: StdioOptions;
@@ -77,6 +79,7 @@ export const WATCH_RULES: Rules<WatchOptions> = {
 
 export const LAUNCH_RULES: Rules<LaunchOptions> = {
   ...WATCH_RULES,
+  trace: BOOLEAN,
   cwd: ['a path', isPath],
   env: ['an object', isPlain],
   stdio: [

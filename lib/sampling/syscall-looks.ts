@@ -6,7 +6,7 @@ import type { ThreadCounters } from '../model/types';
 import { addon, isDisabled } from './addon';
 import { LauncherChannel, spawn } from './launcher-channel';
 import { WINDOWS } from './platform';
-import { readOrEmpty } from './proc-files';
+import { explainRefusal } from './ptrace-refusal';
 import { syscallName } from './syscall-names';
 
 const WINDOW_MS = 400;
@@ -35,13 +35,6 @@ function isHot(now: ThreadCounters, before: ThreadCounters, spanMs: number): boo
   const wantedMs = now.cpuMs - before.cpuMs + (now.runQueueMs ?? 0) - (before.runQueueMs ?? 0);
   const [userMs, kernelMs] = [now.userMs - before.userMs, now.kernelMs - before.kernelMs];
   return wantedMs >= HOT_SHARE * spanMs && kernelMs > 0 && kernelMs >= KERNEL_SHARE * (userMs + kernelMs);
-}
-
-function explainRefusal(errno: number, { process: { pid }, tid }: ThreadNode, fromAncestor: boolean): string {
-  if (errno !== constants.errno.EPERM) return 'syscalls-unavailable';
-  if (/^TracerPid:\s*[1-9]/m.test(readOrEmpty(`/proc/${pid}/task/${tid}/status`))) return 'syscalls-traced';
-  const scope = Number(readOrEmpty('/proc/sys/kernel/yama/ptrace_scope'));
-  return scope > (fromAncestor ? 1 : 0) ? 'syscalls-yama' : 'syscalls-denied';
 }
 
 export class SyscallLooks {
@@ -140,7 +133,12 @@ export class SyscallLooks {
     if (refusal === 0) {
       if (thread.endMs === null) this.#report({ type: 'syscalls', id: thread.id, calls });
     } else if (refusal !== constants.errno.ESRCH && refusal !== constants.errno.ENOENT && thread.endMs === null) {
-      this.#report({ type: 'gap', reason: explainRefusal(refusal, thread, this.#shared !== undefined) });
+      const cause = explainRefusal(
+        refusal,
+        `/proc/${thread.process.pid}/task/${thread.tid}`,
+        this.#shared !== undefined,
+      );
+      this.#report({ type: 'gap', reason: `syscalls-${cause}` });
     }
     this.#ask();
   }

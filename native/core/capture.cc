@@ -18,6 +18,8 @@ constexpr double kNotifyMs = 100;
 constexpr double kUrgentNotifyMs = 25;
 // Our own CPU clock is a system call, so it is read only this often.
 constexpr double kOwnCostMs = 50;
+// However long the interval, and whatever the budget, buffers of events are checked this often.
+constexpr double kLongestUnwatchedMs = 100;
 
 double wallClockMs() {
   return std::chrono::duration<double, std::milli>(std::chrono::system_clock::now().time_since_epoch()).count();
@@ -90,35 +92,48 @@ void Capture::sampleUntilEnd() {
   TickStats stats;
   stats.timeMs = clock.nowMs();
   const double startCpuMs = stats.ownCpuMs = threadCpuMs();
+  double spentMs = startCpuMs;
   publish(tracker, stats, true);
   if (options_.snapshot) return;
   notify();
 
-  Pacer pacer(options_.intervalMs, options_.cpuBudgetPercent, stats.timeMs, stats.ownCpuMs);
+  Pacer pacer(options_.intervalMs, options_.cpuBudgetPercent, stats.timeMs, spentMs);
   double notifiedMs = stats.timeMs;
   double costAtMs = stats.timeMs;
   bool urgent = false;
+  bool early = false;
   for (bool last = false; !last;) {
     const double nowMs = clock.nowMs();
-    const double deadlineMs = pacer.nextDeadline(nowMs, stats.ownCpuMs);
+    const double deadlineMs = early ? pacer.sameDeadline(spentMs) : pacer.nextDeadline(nowMs, spentMs);
     if (stats.timeMs > notifiedMs && deadlineMs - notifiedMs > (urgent ? kUrgentNotifyMs : kNotifyMs)) {
       notify();
       notifiedMs = stats.timeMs;
       urgent = false;
     }
-    if (!source->ended()) sleeper_->sleep(deadlineMs - nowMs);
+    early = !source->ended() && !sleepUntil(deadlineMs, nowMs, clock, *source);
 
     last = stopping_ || source->ended();
     stats.timeMs = source->sample(last);
     stats.late = pacer.late();
     stats.throttled = pacer.throttled();
     if (last || stats.timeMs - costAtMs >= kOwnCostMs) {
-      stats.ownCpuMs = std::max(threadCpuMs(), startCpuMs + source->busyMs()) + consumerCpuMs_;
+      spentMs = std::max(threadCpuMs(), startCpuMs + source->busyMs()) + consumerCpuMs_;
+      stats.ownCpuMs = spentMs + source->tracerCpuMs();
       costAtMs = stats.timeMs;
     }
     urgent |= tracker.treeChanged();
     publish(tracker, stats, last);
   }
+}
+
+// Returns false if it woke before then, as events would have been lost.
+bool Capture::sleepUntil(double deadlineMs, double nowMs, const Stopwatch& clock, Source& source) {
+  for (; deadlineMs - nowMs > kLongestUnwatchedMs && source.buffersEvents() && !stopping_; nowMs = clock.nowMs()) {
+    sleeper_->sleep(kLongestUnwatchedMs);
+    if (source.eventsPileUp()) return false;
+  }
+  sleeper_->sleep(deadlineMs - nowMs);
+  return true;
 }
 
 void Capture::publish(Tracker& tracker, TickStats& stats, bool force) {

@@ -30,6 +30,7 @@ class Capture {
  private:
   void run();
   void sampleUntilEnd();
+  bool sleepUntil(double deadlineMs, double nowMs, const Stopwatch& clock, Source& source);
   void publish(Tracker& tracker, TickStats& stats, bool force);
   void notify();
 

@@ -35,6 +35,12 @@ class Pacer {
     return deadlineMs_;
   }
 
+  // Call in its place after a sample that could not wait for the deadline, which stands. Its cost is not charged.
+  double sameDeadline(double spentMs) {
+    spentMs_ = spentMs;
+    return deadlineMs_;
+  }
+
   // Samples that ended after the next one was due.
   double late() const { return late_; }
   // Samples that the budget put off.

@@ -93,10 +93,15 @@ class Source {
   virtual double sample(bool last) = 0;
   // Whether nothing is left to wait for.
   virtual bool ended() const = 0;
+  // Whether the system keeps events for us in a buffer that can overflow; and whether it soon may.
+  virtual bool buffersEvents() const { return false; }
+  virtual bool eventsPileUp() { return false; }
   // What this capture uses.
   virtual Capabilities capabilities() const = 0;
   // The time spent in sample(), where CPU clocks are too coarse to show our cost.
   virtual double busyMs() const { return 0; }
+  // The CPU time of a process that traces the tree for us. No budget can put that off.
+  virtual double tracerCpuMs() const { return 0; }
 };
 
 // What the samplers of one Node environment share: probe results, limits and whole-machine scans. Thread-safe.

@@ -22,6 +22,8 @@ struct Command {
   Pid pid = 0;
   Pid launcher = 0;  // holds the command back until the first sample; 0 when it was spawned directly
   Program program;
+  int journal = -1;  // the launcher's own descriptor of it
+  bool traced = false;
 };
 
 // Every visible process.

@@ -2,12 +2,9 @@
 // until we pass it on, and PTRACE_SEIZE is preferred, as it sends no SIGSTOP that could outlive us.
 #include "launcher/look.h"
 
-#include <elf.h>
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,57 +23,13 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
-constexpr int kMostCalls = 100;
-constexpr auto kLongestLook = 10ms;
-// A thread that shares its core may need this long to reach its first stop, and is not slowed meanwhile.
-constexpr auto kLongestFirstStop = 200ms;
-// Two stops take some tens of microseconds; the shortest timeout of most calls is a millisecond.
-constexpr auto kAtOnce = 700us;
-constexpr int kSyscallStop = SIGTRAP | 0x80;
-
-struct Call {
-  bool entering;
-  long number;
-  long result;
-};
-
-// Nothing for a 32-bit thread, whose calls have other numbers.
-std::optional<Call> readCall([[maybe_unused]] pid_t tid) {
-#if defined(__x86_64__)
-  user_regs_struct registers{};
-  if (ptrace(PTRACE_GETREGS, tid, nullptr, &registers) != 0 || registers.cs == 0x23) return std::nullopt;
-  const auto result = static_cast<long>(registers.rax);
-  return Call{result == -ENOSYS, static_cast<long>(registers.orig_rax), result};
-#elif defined(__aarch64__)
-  user_regs_struct registers{};
-  iovec view{&registers, sizeof registers};
-  if (ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &view) != 0 || view.iov_len != sizeof registers) return std::nullopt;
-  return Call{registers.regs[7] == 0, static_cast<long>(registers.regs[8]), static_cast<long>(registers.regs[0])};
-#else
-  return std::nullopt;
-#endif
-}
-
-// A read that gives no bytes counts as a failure, under libuv's number for that.
-int errorOf(long number, long result) {
-  constexpr int kEndOfInput = 4095;
-  const bool reads = number == SYS_read || number == SYS_readv || number == SYS_recvfrom || number == SYS_recvmsg ||
-                     number == SYS_splice;
-  if (reads && result == 0) return kEndOfInput;
-  // Numbers from 512 are the kernel's own, for a call that it will restart.
-  return result < 0 && result > -512 ? static_cast<int>(-result) : 0;
-}
-
-class Tracer {
+class Looker {
  public:
-  Tracer(pid_t pid, pid_t tid) : pid_(pid), tid_(tid) {}
+  Looker(pid_t pid, pid_t tid) : pid_(pid), tid_(tid) {}
 
   Look run(bool maySeize) {
     if (attach(maySeize)) follow();
-    if (open_)
-      ++look_.calls[{open_->number, Clock::now() - enteredAt_ > kAtOnce ? Look::Return::Later : Look::Return::Unseen,
-                     0}];
-    return look_;
+    return calls_ ? calls_->finish() : Look{{}, refusal_};
   }
 
  private:
@@ -90,7 +43,7 @@ class Tracer {
       owesStop_ = lacksSeize && ptrace(PTRACE_ATTACH, tid_, nullptr, nullptr) == 0;
       if (owesStop_) return true;
     }
-    look_.refusal = errno;
+    refusal_ = errno;
     return false;
   }
 
@@ -99,13 +52,14 @@ class Tracer {
     for (bool first = true;; first = false) {
       const std::optional<int> status = nextStop();
       if (!status) return;
+      if (first) calls_.emplace();
       if (first) deadline_ = Clock::now() + kLongestLook;
       if (first && !seized_) ptrace(PTRACE_SETOPTIONS, tid_, nullptr, PTRACE_O_TRACESYSGOOD);
 
       long signal = 0;
       siginfo_t sender{};
       if (*status == kSyscallStop) {
-        finished_ |= !noteCall();
+        finished_ |= !calls_->note(tid_);
       } else if (*status >> 8 != 0 || ptrace(PTRACE_GETSIGINFO, tid_, nullptr, &sender) != 0) {
         // Our own interrupt; or job control has stopped it, and it stays stopped when we let go.
         finished_ |= (*status & 0xff) != SIGTRAP;
@@ -116,7 +70,7 @@ class Tracer {
       } else {
         signal = *status;
       }
-      finished_ |= count_ >= kMostCalls || Clock::now() >= deadline_;
+      finished_ |= calls_->hasEnough();
       const bool leaving = finished_ && !owesStop_;
       if (ptrace(leaving ? PTRACE_DETACH : PTRACE_SYSCALL, tid_, nullptr, signal) != 0 || leaving) return;
     }
@@ -124,9 +78,6 @@ class Tracer {
 
   // Nothing once the thread has ended, or when it is time to go.
   std::optional<int> nextStop() {
-    sigset_t childSignal;
-    sigemptyset(&childSignal);
-    sigaddset(&childSignal, SIGCHLD);
     for (;;) {
       siginfo_t info{};
       constexpr int kPeek = WEXITED | WSTOPPED | WNOHANG | WNOWAIT;
@@ -148,8 +99,7 @@ class Tracer {
         finished_ = true;
         if (!std::exchange(owesStop_, true)) syscall(SYS_tgkill, pid_, tid_, SIGSTOP);
       }
-      const timespec moment{0, 1'000'000};
-      sigtimedwait(&childSignal, nullptr, &moment);
+      awaitChildSignal();
     }
   }
 
@@ -163,33 +113,11 @@ class Tracer {
     return info.si_pid >= 0;
   }
 
-  // Returns whether to go on.
-  bool noteCall() {
-    const std::optional<Call> call = readCall(tid_);
-    if (!call) {
-      if (errno != ESRCH) look_.refusal = ENOEXEC;
-      return false;
-    }
-    if (open_) {
-      const int error = errorOf(open_->number, call->result);
-      ++look_.calls[{open_->number, Clock::now() - enteredAt_ > kAtOnce ? Look::Return::Later : Look::Return::AtOnce,
-                     error}];
-      ++count_;
-      open_.reset();
-    } else if (call->entering) {
-      open_ = call;
-      enteredAt_ = Clock::now();
-    }
-    // A set-id program that is started under a tracer does not get its rights.
-    return !open_ || (open_->number != SYS_execve && open_->number != SYS_execveat);
-  }
-
   const pid_t pid_;
   pid_t tid_;
-  Look look_;
-  Clock::time_point deadline_, enteredAt_;
-  std::optional<Call> open_;
-  int count_ = 0;
+  Clock::time_point deadline_;
+  std::optional<CallCounter> calls_;
+  int refusal_ = 0;
   bool seized_ = false;
   bool owesStop_ = false;  // a SIGSTOP of ours is on its way, and must not be delivered
   bool finished_ = false;
@@ -201,7 +129,7 @@ Look lookAt(pid_t pid, pid_t tid, bool maySeize) {
   Look look;
   try {
     // A tracer is a thread, and whatever it still traces is let go when it ends.
-    std::thread([&] { look = Tracer(pid, tid).run(maySeize); }).join();
+    std::thread([&] { look = Looker(pid, tid).run(maySeize); }).join();
   } catch (const std::system_error&) {
     look.refusal = EAGAIN;
   }

@@ -1,12 +1,12 @@
 // Starts a command for `launch`, and does what a library must not do in its host: it holds the command back until it
 // is watched, adopts its orphans, and keeps it as a zombie until its final times have been read. It also does the
-// tracing for `syscalls`, which Node would mistake for the exit of a child. With no command, it does only that.
+// tracing for `trace` and `syscalls`, whose stops Node would mistake for exits. With no command, it does only looks.
 //
-// usage: procscope-launcher CONTROL_FD [COMMAND [ARGUMENT...]]
+// usage: procscope-launcher [--trace] CONTROL_FD [COMMAND [ARGUMENT...]]
 //
 // The control socket carries lines of text:
-//   we say     held PID   then   started | failed ERRNO   then   exited CODE | killed SIGNAL
-//   host says  go         then   look PID TID MAY_SEIZE, one at a time
+//   we say     held PID JOURNAL_FD TRACE_ERRNO   then   started | failed ERRNO   then   exited CODE | killed SIGNAL
+//   host says  go   then   look PID TID MAY_SEIZE, one at a time   then   done, if the capture ends before the command
 //   we answer  call NUMBER RETURN ERRNO COUNT, for each kind of call   then   looked ERRNO
 // For `run` the host also sends the command itself (exec.h), and signals to pass on (relay.h).
 // When the host closes the socket, or dies, we exit and the command runs on.
@@ -22,49 +22,146 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <string_view>
+#include <system_error>
+#include <thread>
+#include <utility>
 
+#include "launcher/children.h"
 #include "launcher/exec.h"
 #include "launcher/look.h"
 #include "launcher/relay.h"
 
 namespace {
 
-// Acts on the host's next line. Returns false once the host has gone.
-bool hear(int control) {
-  char line[64] = {};
-  for (char* end = line; end < line + sizeof line - 1 && (end == line || end[-1] != '\n'); ++end) {
-    if (read(control, end, 1) != 1) return false;
+using namespace procscope;
+
+// The host must be heard while a busy tree is traced.
+constexpr int kMostReportsInARow = 64;
+
+// Returns "" once the host has gone.
+std::string readLine(int control) {
+  std::string line;
+  for (char byte = 0; byte != '\n'; line += byte) {
+    if (read(control, &byte, 1) != 1) return "";
   }
-  if (procscope::relaySignal(line)) return true;
+  return line;
+}
+
+using Looker = std::function<Look(pid_t pid, pid_t tid, bool maySeize)>;
+
+void answer(int control, const std::string& line, const Looker& looker) {
   int pid = 0, tid = 0, maySeize = 0;
-  if (std::sscanf(line, "look %d %d %d", &pid, &tid, &maySeize) != 3) return true;
-  const procscope::Look look = procscope::lookAt(pid, tid, maySeize != 0);
+  if (relaySignal(line.c_str()) || std::sscanf(line.c_str(), "look %d %d %d", &pid, &tid, &maySeize) != 3) return;
+  const Look look = looker(pid, tid, maySeize != 0);
   for (const auto& [kind, count] : look.calls) {
     const auto [number, returned, error] = kind;
     dprintf(control, "call %ld %d %d %d\n", number, static_cast<int>(returned), error, count);
   }
   dprintf(control, "looked %d\n", look.refusal);
-  return true;
 }
 
-// Reaps orphans. Returns true, and leaves it a zombie, once the command has ended.
-bool reapUntil(pid_t command, int control) {
-  for (;;) {
-    siginfo_t child{};
-    if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) != 0 || child.si_pid == 0) return false;
-    // A tracing thread that has just ended may not have let go yet.
-    if (child.si_code == CLD_TRAPPED) return false;
-    if (child.si_pid == command) {
-      dprintf(control, "%s %d\n", child.si_code == CLD_EXITED ? "exited" : "killed", child.si_status);
-      return true;
-    }
-    waitpid(child.si_pid, nullptr, 0);
+// The life of a command, from when it is forked and held back.
+class Launch {
+ public:
+  Launch(int control, pid_t command, int channel)
+      : control_(control), command_(command), channel_(channel), children_(command, journal_) {
+    sigset_t childSignal;
+    sigemptyset(&childSignal);
+    sigaddset(&childSignal, SIGCHLD);
+    signals_ = signalfd(-1, &childSignal, SFD_NONBLOCK);
   }
-}
+
+  void run(bool trace) {
+    int refusal = 0;
+    const auto traced = [&] {
+      Tracer tracer(journal_);
+      refusal = tracer.seize(command_);
+      if (refusal == 0) start(&tracer, 0);
+      serve(&tracer);
+    };
+    try {
+      if (trace) std::thread(traced).join();
+    } catch (const std::system_error&) {
+      refusal = EAGAIN;
+    }
+    if (stage_ == Stage::Held) start(nullptr, refusal);
+    serve(nullptr);
+    // So that the command's times reach our own parent, as if it had been its child.
+    if (stage_ == Stage::Failed || children_.commandEnd()) waitpid(command_, nullptr, 0);
+  }
+
+ private:
+  enum class Stage { Held, Started, Failed, HostGone };
+
+  void start(Tracer* tracer, int refusal) {
+    dprintf(control_, "held %d %d %d\n", command_, journal_.descriptor(), refusal);
+    stage_ = readLine(control_).empty() ? Stage::HostGone : Stage::Started;
+    if (stage_ == Stage::HostGone) return;
+    int error = 0;
+    if (write(channel_, "g", 1) == 1) {
+      // A signal can stop a traced command before its exec.
+      while (tracer != nullptr && !await(channel_, serveChildren(tracer))) continue;
+      if (read(channel_, &error, sizeof error) == sizeof error) stage_ = Stage::Failed;
+    }
+    stage_ == Stage::Failed ? dprintf(control_, "failed %d\n", error) : dprintf(control_, "started\n");
+  }
+
+  // Until the host has gone, or it is time for `tracer` to let go.
+  void serve(Tracer* tracer) {
+    const Looker looker = [&](pid_t pid, pid_t tid, bool maySeize) {
+      if (tracer == nullptr || !tracer->traces(tid)) return lookAt(pid, tid, maySeize);
+      return tracer->look(pid, tid, [&] { return children_.serve(tracer) == Children::Report::Handled; });
+    };
+    while (stage_ == Stage::Started) {
+      const int timeoutMs = serveChildren(tracer);
+      if (tracer != nullptr && journal_.descriptor() < 0) return;
+      if (const auto& end = children_.commandEnd(); end && !std::exchange(saidEnd_, true)) {
+        dprintf(control_, "%s %d\n", end->si_code == CLD_EXITED ? "exited" : "killed", end->si_status);
+      }
+      if (!await(control_, timeoutMs)) continue;
+      const std::string line = readLine(control_);
+      if (line.empty()) stage_ = Stage::HostGone;
+      if (line == "done\n") journal_.end();
+      answer(control_, line, looker);
+    }
+  }
+
+  // Returns how long the next wait may be, as poll takes it.
+  int serveChildren(Tracer* tracer) {
+    for (int count = 0; count < kMostReportsInARow; ++count) {
+      const Children::Report report = children_.serve(tracer);
+      if (report == Children::Report::NotYet) return 1;
+      // Where there is no signalfd, poll ignores it and the timeout does its job.
+      if (report == Children::Report::None) return signals_ < 0 ? 20 : -1;
+    }
+    return 0;
+  }
+
+  // Returns whether `input` can be read; or false, if a child has something to report first.
+  bool await(int input, int timeoutMs) const {
+    pollfd inputs[] = {{input, POLLIN, 0}, {signals_, POLLIN, 0}};
+    poll(inputs, 2, timeoutMs);
+    signalfd_siginfo pending[2];
+    while (inputs[1].revents != 0 && read(signals_, pending, sizeof pending) == sizeof pending) continue;
+    return inputs[0].revents != 0;
+  }
+
+  const int control_;
+  const pid_t command_;
+  const int channel_;
+  int signals_;
+  Journal journal_;
+  Children children_;
+  Stage stage_ = Stage::Held;
+  bool saidEnd_ = false;
+};
 
 }  // namespace
 
 int main(int argc, char** argv) {
+  const bool trace = argc > 1 && std::string_view(argv[1]) == "--trace";
+  if (trace) --argc, ++argv;
   if (argc < 2) return 125;
   const int control = std::atoi(argv[1]);
   fcntl(control, F_SETFD, FD_CLOEXEC);
@@ -76,10 +173,10 @@ int main(int argc, char** argv) {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   signal(SIGCHLD, SIG_DFL);
   if (argc == 2) {
-    while (hear(control)) continue;
+    for (std::string line; !(line = readLine(control)).empty();) answer(control, line, lookAt);
     return 0;
   }
-  procscope::Program program;
+  Program program;
   if (!program.load(control, argv + 2)) return 125;
   prctl(PR_SET_CHILD_SUBREAPER, 1);
 
@@ -101,29 +198,6 @@ int main(int argc, char** argv) {
   }
   if (chdir("/") != 0) return 125;
 
-  dprintf(control, "held %d\n", command);
-  if (!hear(control)) return 125;
-  int error = 0;
-  if (write(channel[0], "g", 1) == 1 && read(channel[0], &error, sizeof error) == sizeof error) {
-    dprintf(control, "failed %d\n", error);
-    waitpid(command, nullptr, 0);
-    return 127;
-  }
-  dprintf(control, "started\n");
-
-  bool ended = false;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGCHLD);
-  pollfd inputs[] = {{control, POLLIN, 0}, {signalfd(-1, &signals, SFD_NONBLOCK), POLLIN, 0}};
-  for (;;) {
-    signalfd_siginfo pending;
-    while (read(inputs[1].fd, &pending, sizeof pending) > 0) continue;
-    ended = ended || reapUntil(command, control);
-    // Where there is no signalfd, poll ignores it and the timeout does its job.
-    poll(inputs, 2, inputs[1].fd < 0 ? 20 : -1);
-    if (inputs[0].revents != 0 && !hear(control)) break;
-  }
-  // So that the command's times reach our own parent, as if it had been its child.
-  if (ended) waitpid(command, nullptr, 0);
+  Launch(control, command, channel[0]).run(trace);
   return 0;
 }

@@ -72,6 +72,12 @@ Admission::Batch Admission::read(const std::vector<Pid>& pids, bool asRoots) {
     // As when the host has run out of descriptors.
     if (reading.stat.failedWith(ReadError::Transient) && batch.undecided.insert(pid).second) discovery_.retry(pid);
     if (!reading.stat) continue;
+    // A traced child can look as if it has run before its fork record has come.
+    if (reconciler_.isTraced() && reconciler_.events() == Reconciler::Events::Complete &&
+        tree_.parentOf(*reading.stat) != nullptr && kernel_.readStatus(pid, 0).tracerPid != 0) {
+      if (batch.undecided.insert(pid).second) discovery_.retry(pid);
+      continue;
+    }
     batch.oldestFirst.push_back(pid);
     batch.byParent.emplace(reading.stat->ppid, pid);
     batch.readings.emplace(pid, std::move(reading));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "linux/ending.h"
+
 namespace procscope {
 
 namespace {
@@ -24,34 +26,108 @@ Reconciler::Reconciler(Kernel& kernel, Tracker& tracker, const Stopwatch& clock,
       schedule_(schedule),
       discovery_(discovery) {}
 
+void Reconciler::followJournal(Pid command, bool traced) {
+  journalIsOpen_ = true;
+  awaitedCommand_ = command;
+  traced_ = traced;
+  if (traced) events_ = Events::Complete;
+}
+
+// The journal is read first and applied last, so that perf has announced each of its zombies by then.
 bool Reconciler::drainEvents(double nowMs) {
-  if (events_ == Events::Off) return true;
+  journal_.clear();
+  if (journalIsOpen_) kernel_.drainJournal(journal_);
   records_.clear();
-  bool readingsStand = kernel_.drainEvents(records_);
+  bool readingsStand = events_ == Events::Off || traced_ || kernel_.drainEvents(records_);
   if (!readingsStand) {
     noteGap("events-lost");
     tree_.noteLostRecords();
     for (const ProcessId id : tree_.ids()) request(id);
   }
-  for (auto record = records_.cbegin(); record != records_.cend(); ++record) {
-    const Tree::Process* const holder = tree_.withPid(record->pid);
-    if (tree_.isBirth(*record)) {
-      readingsStand &= holder == nullptr;
-      if (holder != nullptr) remove(*holder, nowMs);
-      addForked(record, nowMs);
-    } else if (holder != nullptr) {
-      apply(*holder, *record);
-    }
-  }
+  for (auto record = records_.cbegin(); record != records_.cend(); ++record) readingsStand &= apply(record, nowMs);
+  for (const JournalRecord& record : journal_) readingsStand &= apply(record, nowMs);
   return readingsStand;
+}
+
+// These two return false if a pid has changed hands.
+bool Reconciler::apply(Records::const_iterator record, double nowMs) {
+  const Tree::Process* const holder = tree_.withPid(record->pid);
+  if (!tree_.isBirth(*record)) {
+    if (holder != nullptr) apply(*holder, *record);
+    return true;
+  }
+  if (holder != nullptr) remove(*holder, nowMs);
+  addForked(record, nowMs);
+  return holder == nullptr;
+}
+
+bool Reconciler::apply(const JournalRecord& record, double nowMs) {
+  const auto asEvent = [&](TaskRecord::Kind kind, Pid ppid) {
+    records_ = {{kind, record.timeMs, record.pid, record.pid, ppid, 0, 0, record.program.name}};
+    return apply(records_.cbegin(), nowMs);
+  };
+  const Tree::Process* const process = tree_.withPid(record.pid);
+  switch (record.kind) {
+    case JournalRecord::Kind::Fork: {
+      const bool pidWasFree = asEvent(TaskRecord::Kind::Fork, record.makerPid);
+      ProgramReader& program = reader(tree_.withPid(record.pid)->id).program();
+      if (record.program.argv && record.program.argv != program.program().argv) {
+        program.report({record.program}, clock_.toElapsedMs(record.timeMs));
+      }
+      return pidWasFree;
+    }
+    case JournalRecord::Kind::Exec:
+      asEvent(TaskRecord::Kind::Exec, 0);
+      if (process != nullptr) reader(process->id).program().flush(record.program);
+      break;
+    case JournalRecord::Kind::Zombie: {
+      const auto& zombie = record.zombie;
+      if (record.pid == awaitedCommand_) awaitedCommand_ = 0;
+      if (zombie) tracker_.peak(nullptr, zombie->maxRssBytes);
+      // The launcher sees a zombie again if it adopts it.
+      if (process == nullptr || reader(process->id).isInJournal() || (zombie && !tree_.owns(*process, zombie->stat)))
+        break;
+      if (traced_) asEvent(TaskRecord::Kind::Exit, zombie ? zombie->stat.ppid : record.pid);
+      reader(process->id).reportZombie(zombie, nowMs);
+      request(process->id);
+      break;
+    }
+    case JournalRecord::Kind::SetId:
+      tracker_.gap("trace-set-id");
+      break;
+    case JournalRecord::Kind::End:
+      closeJournal();
+      break;
+  }
+  return true;
+}
+
+// Whether the launcher has yet to tell what only it can know of this zombie.
+bool Reconciler::awaitsJournal(const Tree::Process& process, const Stat& stat) {
+  return journalIsOpen_ && stat.exited() && (traced_ ? process.events != nullptr : stat.ppid == launcher_) &&
+         !reader(process.id).isInJournal();
+}
+
+void Reconciler::closeJournal() {
+  if (!std::exchange(journalIsOpen_, false)) return;
+  for (const ProcessId id : std::exchange(awaited_, {})) request(id);
+  if (!traced_) return;
+  if (awaitedCommand_ != 0) noteGap("trace-ended");
+  if (events_ == Events::Complete) events_ = Events::Over;
+  for (const ProcessId id : tree_.ids()) {
+    if (!tree_.at(id).hasExitRecord()) tree_.dropEvents(id);
+  }
 }
 
 bool Reconciler::reconcile(double nowMs) {
   struct Answer {
     ProcessId id;
     Depth depth;
-    bool hadExitRecord;
+    int endsSeen;
     PidReading reading;
+  };
+  const auto countEnds = [this](const Tree::Process& process) {
+    return (process.hasExitRecord() ? 1 : 0) + (reader(process.id).isInJournal() ? 1 : 0);
   };
   std::vector<Answer> answers;
   bool sawAll = true;
@@ -63,16 +139,16 @@ bool Reconciler::reconcile(double nowMs) {
     for (const auto& [id, depth] : requests_) {
       const Tree::Process* const process = tree_.find(id);
       if (process == nullptr) continue;
-      answers.push_back({id, depth, process->hasExitRecord(), reader(id).read(depth, process->events != nullptr)});
+      answers.push_back({id, depth, countEnds(*process), reader(id).read(depth, process->events != nullptr)});
     }
     count += answers.size();
 
     const bool readingsStand = drainEvents(nowMs);
-    for (const auto& [id, depth, hadExitRecord, reading] : answers) {
+    for (const auto& [id, depth, endsSeen, reading] : answers) {
       const Tree::Process* const process = tree_.find(id);
       if (process == nullptr) continue;
       // An exit record that came meanwhile may be older than the reading, or newer.
-      if (!readingsStand || ((reading.stat || reading.hidden) && process->hasExitRecord() != hadExitRecord)) {
+      if (!readingsStand || ((reading.stat || reading.hidden) && countEnds(*process) != endsSeen)) {
         request(id, depth);
         continue;
       }
@@ -118,7 +194,7 @@ void Reconciler::addForked(Records::const_iterator birth, double nowMs) {
   const Tree::Process& process = tree_.add(*birth);
   const double bornMs = clock_.toElapsedMs(birth->timeMs);
   readers_.add(process.id, kernel_, tracker_, process.pid, true, bornMs)
-      .announceFork(process.ppid, makersReader, bornMs);
+      .announceFork(shownPpid(process.ppid), makersReader, bornMs);
   const bool knownDescent = maker != nullptr && process.identity == Tree::Identity::Confirmed;
   accounts_.open(process.id, knownDescent ? std::optional(maker->id) : std::nullopt, {{}, 0, false, bornMs});
   schedule_.add(process.id, true, nowMs);
@@ -151,6 +227,12 @@ void Reconciler::apply(const Tree::Process& process, const PidReading& reading, 
   if (!reading.stat) return reading.gone ? remove(process, nowMs) : own.report(reading, Depth::Stat, nowMs);
 
   const Stat& stat = *reading.stat;
+  if (process.pid == launcher_ && stat.exited()) closeJournal();
+  if (!reading.gone && awaitsJournal(process, stat)) {
+    // Unless the launcher has been killed.
+    if (awaited_.insert(id).second) request(tree_.withPid(launcher_)->id);
+    return;
+  }
   const bool hadExited = process.exited;
   reportMove(process, tree_.apply(id, stat));
   if (events_ == Events::Complete && own.tracked() && !process.events && process.hasRun) noteGap("events-missed");
@@ -191,42 +273,21 @@ void Reconciler::remove(const Tree::Process& process, double nowMs) {
   const ProcessReader& own = reader(id);
   const double exitMs = noteExit(process, nowMs);
   Accounts::Ending ending{process.parent, own.cpu()};
-  if (process.events && own.tracked() && process.identity != Tree::Identity::Unconfirmed) estimate(process, ending);
+  if (process.events && own.tracked() && process.identity != Tree::Identity::Unconfirmed) {
+    const bool amongAllEvents = events_ == Events::Complete || events_ == Events::Over;
+    estimateEnding(
+        process, own,
+        {clock_.toMonotonicMs(own.cpuAtMs()), kernel_.monotonicMs(), kernel_.features.schedulerTickMs, amongAllEvents},
+        ending);
+  }
+  if (process.pid == launcher_) closeJournal();
   accounts_.close(id, ending);
   for (const ProcessId ancestor : accounts_.takeExpecting()) request(ancestor);
+  awaited_.erase(id);
   schedule_.remove(id);
   discovery_.noteGone(process.pid, process.ppid);
   tree_.remove(id);
   gone_.push_back({id, exitMs, readers_.remove(id)});
-}
-
-// From its events, for one that was reaped before its last CPU time could be read.
-void Reconciler::estimate(const Tree::Process& process, Accounts::Ending& ending) {
-  const ProcessReader& own = reader(process.id);
-  const ThreadEvents& events = *process.events;
-  const double goneMs = kernel_.monotonicMs();
-  const double exitMs = events.exitMs().value_or(goneMs);
-  const double readMs = clock_.toMonotonicMs(own.cpuAtMs());
-  const double usedMs = own.cpu().totalMs;
-  const double unreadMs = std::max(0.0, exitMs - readMs);
-  ending.mostMs = usedMs + (unreadMs + kernel_.features.schedulerTickMs) * static_cast<double>(events.mostThreads());
-  ending.measured = own.fromBirth() && events.cpuMs() > 0;
-  if (ending.measured) {
-    ending.mostMs = ending.likelyMs = std::min(events.cpuMs(), ending.mostMs);
-  } else if (usedMs > 0) {
-    ending.likelyMs = usedMs + unreadMs * usedMs / std::max(readMs - process.forkMs, usedMs);
-  } else {
-    // One that forks mostly waits from then on.
-    ending.likelyMs = std::clamp(events.firstForkMs().value_or(exitMs) - readMs, 0.0, unreadMs);
-  }
-
-  // A surplus may be that of processes that were missed.
-  if (events_ != Events::Complete) {
-    if (!ending.measured) ending.mostMs = 0;
-    return;
-  }
-  // Its memory is freed after its exit record, which takes no longer than it took to fill.
-  ending.mostMs = std::max(ending.mostMs, usedMs) + std::min(std::max(ending.likelyMs, usedMs) + 1, goneMs - exitMs);
 }
 
 void Reconciler::report(const Credits& credits, bool withUnattributed) {
@@ -242,9 +303,15 @@ void Reconciler::report(const Credits& credits, bool withUnattributed) {
 
 // Only the first is reported, as the others follow from it.
 void Reconciler::noteGap(const char* reason) {
-  if (events_ == Events::Off || events_ == Events::Incomplete) return;
+  if (events_ != Events::Attaching && events_ != Events::Complete) return;
   events_ = Events::Incomplete;
   tracker_.gap(reason);
+}
+
+double Reconciler::tracerCpuMs() const {
+  const Tree::Process* const launcher = traced_ ? tree_.withPid(launcher_) : nullptr;
+  if (launcher != nullptr) tracerCpuMs_ = readers_.at(launcher->id).cpu().totalMs;
+  return tracerCpuMs_;
 }
 
 ProcessReader* Reconciler::findReader(const Tree::Process* process) {

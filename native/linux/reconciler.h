@@ -4,6 +4,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "core/accounts.h"
@@ -18,7 +19,8 @@ namespace procscope {
 
 class Reconciler {
  public:
-  enum class Events { Off, Attaching, Complete, Incomplete };
+  // `Over` is for a trace that was complete until its command ended.
+  enum class Events { Off, Attaching, Complete, Incomplete, Over };
 
   // How a process that polling found joins the tree.
   struct Arrival {
@@ -32,6 +34,8 @@ class Reconciler {
   Reconciler(Kernel& kernel, Tracker& tracker, const Stopwatch& clock, Pid launcher, Tree& tree, Accounts& accounts,
              Schedule& schedule, Discovery& discovery);
 
+  // The kernel has opened the launcher's journal. That of a `traced` command stands in for process events.
+  void followJournal(Pid command, bool traced);
   // Applies the event records so far, and asks for readings of the processes that they are about. Returns false if
   // the readings from before must be made again, as a pid has changed hands or records were lost.
   bool drainEvents(double nowMs);
@@ -46,6 +50,8 @@ class Reconciler {
 
   void setEvents(Events events) { events_ = events; }
   Events events() const { return events_; }
+  bool isTraced() const { return traced_; }
+  double tracerCpuMs() const;
   ProcessReader& reader(ProcessId id) { return readers_.at(id); }
   // Of those that are reported.
   std::size_t aliveCount() const { return aliveCount_; }
@@ -59,13 +65,16 @@ class Reconciler {
     std::unique_ptr<ProcessReader> reader;
   };
 
+  bool apply(Records::const_iterator record, double nowMs);
+  bool apply(const JournalRecord& record, double nowMs);
+  bool awaitsJournal(const Tree::Process& process, const Stat& stat);
+  void closeJournal();
   void addForked(Records::const_iterator birth, double nowMs);
   void apply(const Tree::Process& process, const TaskRecord& record);
   void apply(const Tree::Process& process, const PidReading& reading, Depth depth, double nowMs);
   void reportMove(const Tree::Process& process, Tree::Move move);
   double noteExit(const Tree::Process& process, double nowMs);
   void remove(const Tree::Process& process, double nowMs);
-  void estimate(const Tree::Process& process, Accounts::Ending& ending);
   void noteGap(const char* reason);
   ProcessReader* findReader(const Tree::Process* process);
   Pid shownPpid(Pid ppid) const { return launcher_ != 0 && ppid == launcher_ ? kernel_.features.self : ppid; }
@@ -86,6 +95,13 @@ class Reconciler {
   std::vector<Gone> gone_;
   Events events_ = Events::Off;
   std::size_t aliveCount_ = 0;
+
+  std::vector<JournalRecord> journal_;
+  bool journalIsOpen_ = false;
+  bool traced_ = false;
+  Pid awaitedCommand_ = 0;       // until the journal has its end
+  std::set<ProcessId> awaited_;  // zombies that were read before the journal had them
+  mutable double tracerCpuMs_ = 0;
 };
 
 }  // namespace procscope

@@ -170,12 +170,23 @@ void LinuxSource::start() {
     if (target != nullptr && pids.size() <= kMostPinnedTargets) schedule_.pin(target->id);
     if (target != nullptr && options_.command()) command_ = target->id;
   }
-  if (options_.processEvents) {
+  if (options_.command()) followJournal(*options_.command());
+  if (options_.processEvents && !reconciler_.isTraced()) {
     const char* const gap = startProcessEvents(*kernel_, options_, tree_, discovery_, admission_, reconciler_);
     if (gap != nullptr) tracker_.gap(gap);
     settleAccounts(0, false, true);
   }
   if (options_.pss) readPss(0, std::numeric_limits<double>::infinity());
+}
+
+void LinuxSource::followJournal(const Command& command) {
+  const bool isThere = command.journal >= 0 && command_ != kOutside && tree_.withPid(command.launcher) != nullptr;
+  if (!isThere || !kernel_->openJournal(command.launcher, command.journal)) {
+    if (command.traced) tracker_.gap("trace-unavailable");
+    return;
+  }
+  reconciler_.followJournal(command.pid, command.traced);
+  if (command.traced) tree_.attachEvents(command_, command.pid, kernel_->monotonicMs());
 }
 
 bool LinuxSource::ended() const {
@@ -186,8 +197,9 @@ bool LinuxSource::ended() const {
 
 Capabilities LinuxSource::capabilities() const {
   Features used = kernel_->features;
-  used.processEvents = reconciler_.events() != Reconciler::Events::Off;
+  used.processEvents = reconciler_.events() != Reconciler::Events::Off && !reconciler_.isTraced();
   Capabilities capabilities = used.toCapabilities();
+  capabilities.sources.emplace_back("trace", reconciler_.isTraced());
   capabilities.lightIntervalMs = Schedule::kLightIntervalMs;
   capabilities.lightShare = Schedule::kLightShare;
   return capabilities;

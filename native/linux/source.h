@@ -19,10 +19,14 @@ class LinuxSource final : public Source {
   void start() override;
   double sample(bool last) override;
   bool ended() const override;
+  bool buffersEvents() const override { return reconciler_.events() != Reconciler::Events::Off; }
+  bool eventsPileUp() override { return kernel_->recordsPileUp(); }
   Capabilities capabilities() const override;
+  double tracerCpuMs() const override { return reconciler_.tracerCpuMs(); }
 
  private:
   double readTimeMs() const { return clock_.toElapsedMs(kernel_->monotonicMs()); }
+  void followJournal(const Command& command);
   void wakeByTimers(double nowMs);
   double pollClocks();
   void readWhatIsDue(double nowMs, bool last);

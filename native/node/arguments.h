@@ -35,7 +35,9 @@ inline Target toTarget(const Napi::Object& from) {
   if (kind != "command") throw std::invalid_argument("unknown kind of target: " + kind);
   return Command{from.Get("pid").As<Napi::Number>().Uint32Value(),
                  from.Get("launcher").As<Napi::Number>().Uint32Value(),
-                 {toText(from.Get("name")), toText(from.Get("argv")).substr(0, kMaxArgvBytes)}};
+                 {toText(from.Get("name")), toText(from.Get("argv")).substr(0, kMaxArgvBytes)},
+                 from.Get("journal").As<Napi::Number>(),
+                 from.Get("traced").ToBoolean()};
 }
 
 inline Options toOptions(const Napi::Object& from) {

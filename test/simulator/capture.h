@@ -18,6 +18,7 @@ struct Reported {
   double briefChildrenMs = 0;
   double rssBytes = kUnknown;
   double peakBytes = kUnknown;
+  double exitCode = kUnknown;
   bool orphaned = false;
   bool exited = false;
 };
@@ -39,8 +40,9 @@ class SimulatedCapture {
   // As in the Summary.
   bool isComplete() const {
     const auto sources = source_.capabilities().sources;
-    return gaps.empty() &&
-           std::count(sources.begin(), sources.end(), std::pair<std::string, bool>("processEvents", true));
+    return gaps.empty() && std::any_of(sources.begin(), sources.end(), [](const auto& source) {
+             return source.second && (source.first == "processEvents" || source.first == "trace");
+           });
   }
 
   std::map<double, Reported> processes;  // by id
@@ -82,6 +84,7 @@ class SimulatedCapture {
       --alive_;
       processes.at(numbers[0]).exited = true;
       processes.at(numbers[0]).estimatedMs = numbers[4];
+      processes.at(numbers[0]).exitCode = numbers[2];
     }
     if (kind == Record::Process) {
       Reported& process = processes.at(numbers[0]);

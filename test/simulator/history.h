@@ -24,6 +24,10 @@ class History {
       pass(random_.chance(0.1) ? 1200 : intervalMs_, random_.below(busyness_));
       sample();
       if (random_.chance(0.04)) checkAtRest();
+      if (random_.chance(0.005)) {
+        journalWasCut_ = true;
+        world_.endJournal();
+      }
     }
     windDown();
     frozen_ = true;
@@ -49,6 +53,7 @@ class History {
     if (random_.chance(0.2)) traits.ringRecords = 4 + random_.below(40);
     traits.stolenShare = random_.oneOf({0.0, 0.0, 0.01, 0.05});
     traits.pidMax = random_.oneOf<Pid>({14, 40, 32768});
+    traits.traces = launched_ && random_.chance(0.4);
     traits.reusesPidsWithinATick = traits.ringRecords > 1000 && !habits_.setId;
     return traits;
   }
@@ -65,8 +70,11 @@ class History {
     if (launched_) {
       root_ = &world_.beginFork(*top_, World::Fork::Plain);
       world_.finishFork(*root_);
+      root_->traced = world_.traits.traces;
+      world_.journalist = top_;
     }
-    options.target = launched_ ? Target(Command{root_->pid, top_->pid, {"root", "root"}}) : Pids{root_->pid};
+    options.target =
+        launched_ ? Target(Command{root_->pid, top_->pid, {"root", "root"}, 0, root_->traced}) : Pids{root_->pid};
     // Pids do not go all the way round while a capture starts.
     frozen_ = launched_ || world_.traits.pidMax < 1000;
     if (!launched_) pass(50, random_.below(100));
@@ -77,7 +85,7 @@ class History {
     }
     world_.say("the capture of ", root_->pid, " starts; tick ", traits.features.tickMs, " ms, pid_max ", traits.pidMax,
                ", stolen ", traits.stolenShare, ", time at exit ", traits.timeAtExit, ", parent at exit ",
-               traits.exitNamesParent);
+               traits.exitNamesParent, ", traced ", traits.traces);
     usedBeforeMs_ = world_.usedMs;
     const std::size_t bornBefore = world_.everyone.size();
     const std::vector<Process*> presentBefore = world_.present;
@@ -145,6 +153,7 @@ class History {
   }
 
   void step(Process& process) {
+    if (process.owed) return world_.serve(process);
     if (process.stage == Process::Stage::Forking) return world_.finishFork(process);
     if (process.stage == Process::Stage::Exiting) return world_.finishExit(process);
     if (process.stage == Process::Stage::Zombie) {
@@ -191,7 +200,12 @@ class History {
       pass(intervalMs_, 40);
       if (random_.chance(0.5)) sample();
     }
-    if (launched_) world_.exit(*root_);
+    if (!launched_) return;
+    if (root_->owed) world_.serve(*root_);
+    world_.exit(*root_);
+    if (random_.chance(0.5)) sample();
+    if (root_->owed) world_.serve(*root_);
+    world_.endJournal();
   }
 
   void sample(bool last = false) {
@@ -219,6 +233,9 @@ class History {
   // Once nothing has happened for a while, the live processes are the right ones.
   void checkAtRest() {
     frozen_ = true;
+    for (Process* process : std::vector(world_.present)) {
+      if (process->owed) world_.serve(*process);
+    }
     for (int round = 0; round < 4; ++round) {
       pass(600, 0);
       sample();
@@ -234,7 +251,7 @@ class History {
     // Polling cannot tell that pids have gone all the way round.
     if (world_.traits.pidMax < 1000) return;
     for (const Process* process : world_.present) {
-      if (!isBelowTop(*process) || process->stage == Process::Stage::Zombie || process->faults == 0) continue;
+      if (!isBelowTop(*process) || process->stage == Process::Stage::Zombie || process->own.totalMs == 0) continue;
       if (process->startMs < startedAtMs_ && !startedQuietly_) continue;
       require(shown.count(process->pid) != 0, process->pid, " is alive, and was never found");
     }
@@ -259,7 +276,8 @@ class History {
     const bool seesEachExec = capture_->isComplete() && startedQuietly_ && world_.traits.pidMax > 1000;
     require(!capture_->mixedUpPrograms || !seesEachExec, "a command line was mixed up");
 
-    const bool eventsSawAll = features.processEvents && !world_.everLostRecords && !world_.everSetId;
+    const bool eventsSawAll =
+        world_.traits.traces ? !journalWasCut_ : features.processEvents && !world_.everLostRecords && !world_.everSetId;
     require(capture_->isComplete() || !eventsSawAll || !startedQuietly_,
             "there is a gap with no cause: ", capture_->gaps.empty() ? "" : capture_->gaps.front());
     if (capture_->isComplete() && !world_.everSetId && launched_ && features.cpuClock) {
@@ -299,6 +317,11 @@ class History {
       // The events' count may have stolen time in it.
       require(creditedMs <= usedMs * (1 + world_.traits.stolenShare) + kRoundingMs, pid, " was credited with ",
               creditedMs, " ms, and used ", usedMs);
+      for (const Reported* shown : reported) {
+        const auto isIts = [&](const Process* process) { return process->exitCode == shown->exitCode; };
+        require(std::isnan(shown->exitCode) || std::any_of(all.begin(), all.end(), isIts), pid,
+                " has another's status");
+      }
       if (!capture_->isComplete()) continue;
       require(reported.size() >= newborn.size(), "the capture is complete, and lacks a process with pid ", pid);
       for (std::size_t back = 1; back <= newborn.size() && startedQuietly_ && !world_.everSetId; ++back) {
@@ -306,6 +329,13 @@ class History {
         const Reported& shown = *reported[reported.size() - back];
         require(shown.name == truth.name, pid, ", born at ", truth.startMs - kBootMs, ", ran ", truth.name, ", not ",
                 shown.name);
+        const bool isKnown = !std::isnan(shown.exitCode);
+        require(shown.exitCode == truth.exitCode || (!isKnown && !world_.traits.traces), pid, " has status ",
+                shown.exitCode);
+        const double readMs = shown.cpuMs - shown.estimatedMs;
+        require(!world_.traits.traces || !world_.traits.features.cpuClock ||
+                    std::abs(readMs - truth.own.totalMs) < kRoundingMs,
+                pid, " was traced, and has ", readMs, " ms of ", truth.own.totalMs);
         // A parent that is corrected only in a later sample shows as an adoption.
         require(!shown.orphaned || truth.wasOrphaned || raciness_ + shortages_ > 0 ||
                     truth.maker->stage != Process::Stage::Running,
@@ -340,7 +370,7 @@ class History {
   Process* top_ = nullptr;  // the launcher, or else the root
   Process* root_ = nullptr;
   Process* stranger_ = nullptr;
-  bool frozen_ = false, started_ = false, startedQuietly_ = false, ending_ = false;
+  bool frozen_ = false, started_ = false, startedQuietly_ = false, ending_ = false, journalWasCut_ = false;
   double startedAtMs_ = 0, usedBeforeMs_ = 0, usedUntilStartedMs_ = 0, baselineSlackMs_ = 0;
   std::vector<const Process*> missed_;
   std::size_t firstNewborn_ = 0;

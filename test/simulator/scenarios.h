@@ -228,6 +228,15 @@ TEST("reads the RSS of an idle process again, sooner the more it holds") {
   }
 }
 
+TEST("has the peak of a process whose memory came and went between two samples, if that was during the capture") {
+  Scene scene(kernels().back());
+  scene.burn(*scene.root, 200);
+  CHECK(std::isnan(scene.capture->processes.at(1).peakBytes));
+  scene.root->peakPages = 10'000;
+  scene.burn(*scene.root, 200);
+  CHECK(scene.capture->processes.at(1).peakBytes == 4096 * 10'000);
+}
+
 TEST("counts a named process once, when its parent takes that name later and reaps it") {
   Scene scene(kernels().back(), Named{"service"});
   Process& child = scene.world.start(*scene.root, "service");

@@ -65,27 +65,7 @@ class SimulatedKernel final : public Kernel {
     if (process == nullptr) return ReadError::Absent;
     if (process->hidden) return ReadError::Denied;
 
-    const bool isMain = thread == nullptr || thread->tid == process->pid;
-    const bool ended = isMain && !process->hasMainThread();
-    const CpuTime own = tid != 0 && thread != nullptr ? CpuTime{0, thread->runMs, 0} : process->own;
-    stat.name = process->name;
-    stat.state = ended && process->stage != Process::Stage::Exiting ? 'Z' : 'S';
-    stat.exiting = ended;
-    stat.isThread = !isMain;
-    stat.ppid = process->parent != nullptr ? process->parent->pid : 0;
-    // No kernel that has events lacks these.
-    const bool countsFaults = features.faults || features.processEvents;
-    stat.minorFaults = countsFaults ? process->faults : 0;
-    stat.reapedMinorFaults = countsFaults ? process->reapedFaults : 0;
-    stat.userTicks = world_.toTicks(own.userMs);
-    stat.kernelTicks = world_.toTicks(own.kernelMs);
-    stat.reapedUserTicks = world_.toTicks(process->reaped.userMs);
-    stat.reapedKernelTicks = world_.toTicks(process->reaped.kernelMs);
-    stat.threadCount = process->threads.size() + (process->hasMainThread() ? 0 : 1);
-    stat.startTicks = world_.toTicks(isMain ? process->startMs : thread->startMs);
-    stat.rssPages = ended ? 0 : process->rssPages;
-    stat.layout = ended ? 0 : process->layout;
-    return stat;
+    return world_.statOf(*process, thread, tid != 0);
   }
 
   Read<Schedstat> readSchedstat(Pid pid, Pid tid, Handle*) override {
@@ -97,7 +77,9 @@ class SimulatedKernel final : public Kernel {
 
   Status readStatus(Pid pid, Pid tid) override {
     const Process* const process = enter() ? find(pid, tid).first : nullptr;
-    return process != nullptr ? Status{static_cast<double>(process->pid), 0, 0} : Status();
+    return process != nullptr ? Status{static_cast<double>(process->pid), 0, 0, 4096.0 * process->peakPages,
+                                       process->traced ? 1.0 : 0.0}
+                              : Status();
   }
 
   // A program's command line is its name.
@@ -138,6 +120,25 @@ class SimulatedKernel final : public Kernel {
     return pid;
   }
 
+  Handle holdExitStatus(Pid pid, bool) override {
+    const Process* const process = enter() ? world_.withPid(pid) : nullptr;
+    return process != nullptr ? std::make_unique<Hold>(*process) : nullptr;
+  }
+
+  std::optional<int> readExitStatus(const Resource& held) override {
+    enter();
+    const Process& process = static_cast<const Hold&>(held).process;
+    return process.isPresent() ? std::nullopt : std::optional(process.exitCode << 8);
+  }
+
+  bool openJournal(Pid, int) override { return true; }
+  void drainJournal(std::vector<JournalRecord>& records) override {
+    enter();
+    world_.say("  read the journal");
+    for (JournalRecord& record : std::exchange(world_.journal, {})) records.push_back(std::move(record));
+  }
+  bool recordsPileUp() override { throw std::logic_error("only the capture's own loop asks"); }
+
   std::size_t roomForEvents() override { return 1000; }
 
   // One processor at a time.
@@ -167,6 +168,10 @@ class SimulatedKernel final : public Kernel {
   }
 
  private:
+  struct Hold final : Resource {
+    explicit Hold(const Process& held) : process(held) {}
+    const Process& process;
+  };
   using Found = std::pair<const Process*, const Thread*>;
   static constexpr double kCallMs = 0.002;
   static constexpr Pid kOwnTid = 1 << 22;

@@ -41,6 +41,7 @@ struct Traits {
   Features features;
   bool timeAtExit = true;       // event records give the CPU time of a thread that ends
   bool exitNamesParent = true;  // as from Linux 5.7
+  bool traces = false;          // a launcher does
   std::size_t ringRecords = 100'000;
   double stolenShare = 0;  // events count this much more than a thread ran
   Pid pidMax = 32768;
@@ -73,18 +74,21 @@ struct Process {
   bool ranSetId = false;  // it, or one that it descends from
   bool hidden = false;    // as by hidepid
   bool timerArmed = false;
+  bool traced = false;
+  std::optional<JournalRecord::Kind> owed;  // it waits for the launcher to write this
+  int exitCode = 0;
   Process* waitsFor = nullptr;  // a child that is still forking, or that shares its memory
   std::vector<Thread> threads;  // the live ones
   std::string name;
   std::uint64_t layout = 1;
-  std::uint64_t rssPages = 100;
+  std::uint64_t rssPages = 100, peakPages = 100;
   double startMs = 0;
   CpuTime own, reaped;
   double stolenMs = 0;  // from it, and from those that it reaped
   std::uint64_t faults = 0, reapedFaults = 0;
 
   bool isPresent() const { return stage != Stage::Reaped; }
-  bool canAct() const { return stage == Stage::Running && waitsFor == nullptr; }
+  bool canAct() const { return stage == Stage::Running && waitsFor == nullptr && !owed; }
   bool hasMainThread() const { return !threads.empty() && threads.front().tid == pid; }
 };
 
@@ -110,6 +114,8 @@ class World {
   std::vector<TaskRecord> records;
   bool lostRecords = false;  // since they were last taken
   std::vector<Pid> firedTimers;
+  Process* journalist = nullptr;  // the launcher, until its journal ends
+  std::vector<JournalRecord> journal;
 
   // The truth about the tree.
   double usedMs = 0;
@@ -141,6 +147,33 @@ class World {
   std::uint64_t toTicks(double ms) const { return static_cast<std::uint64_t>(ms / traits.features.tickMs); }
   bool hasFreePid() const { return nextPid(false) != 0; }
 
+  // `thread` is null if that is the main one, and has ended.
+  Stat statOf(const Process& process, const Thread* thread, bool ofThread) const {
+    Stat stat;
+    const bool isMain = thread == nullptr || thread->tid == process.pid;
+    const bool ended = isMain && !process.hasMainThread();
+    const CpuTime own = ofThread && thread != nullptr ? CpuTime{0, thread->runMs, 0} : process.own;
+    stat.name = process.name;
+    stat.state = ended && process.stage != Process::Stage::Exiting ? 'Z' : 'S';
+    stat.exiting = ended;
+    stat.isThread = !isMain;
+    stat.ppid = process.parent != nullptr ? process.parent->pid : 0;
+    // No kernel that has events lacks these.
+    const bool countsFaults = traits.features.faults || traits.features.processEvents || traits.traces;
+    stat.minorFaults = countsFaults ? process.faults : 0;
+    stat.reapedMinorFaults = countsFaults ? process.reapedFaults : 0;
+    stat.userTicks = toTicks(own.userMs);
+    stat.kernelTicks = toTicks(own.kernelMs);
+    stat.reapedUserTicks = toTicks(process.reaped.userMs);
+    stat.reapedKernelTicks = toTicks(process.reaped.kernelMs);
+    stat.threadCount = process.threads.size() + (process.hasMainThread() ? 0 : 1);
+    stat.startTicks = toTicks(isMain ? process.startMs : thread->startMs);
+    stat.rssPages = ended ? 0 : process.rssPages;
+    stat.layout = ended ? 0 : process.layout;
+    if (stat.exited()) stat.waitStatus = process.exitCode << 8;
+    return stat;
+  }
+
   // A whole fork and exec, for setting the scene.
   Process& start(Process& parent, const std::string& name) {
     Process& child = beginFork(parent, Fork::Plain);
@@ -167,6 +200,9 @@ class World {
     child.sharesMemory = kind == Fork::Vfork;
     child.name = maker.name;
     child.layout = maker.layout;
+    child.traced = maker.traced;
+    // The kernel writes its id into its memory, before its first stop.
+    if (child.traced && random_.chance(0.5)) child.faults = 1;
     maker.waitsFor = &child;
     say(maker.pid, " forks ", child.pid, ", a child of ", child.parent->pid);
     return child;
@@ -174,6 +210,13 @@ class World {
 
   void finishFork(Process& child) {
     emit(*withTid(child.makerTid).second, TaskRecord::Kind::Fork, child.pid, child.pid, child.maker->pid);
+    if (child.traced) {
+      journal.push_back({JournalRecord::Kind::Fork, nowMs, child.pid, child.maker->pid});
+      if (random_.chance(0.5)) {
+        journal.back().makerPid = child.parent->pid;
+        journal.back().program = {child.name, child.name};
+      }
+    }
     child.stage = Process::Stage::Running;
     startTicks_[child.pid] = toTicks(nowMs);
     say(child.pid, " runs");
@@ -196,6 +239,8 @@ class World {
 
   // From any thread. The kernel takes our events away from a set-id program.
   void exec(Process& process, const std::string& name, bool setId = false) {
+    setId &= !process.traced;
+    if (process.traced) process.owed = JournalRecord::Kind::Exec;
     const Pid tid = anyThread(process).tid;
     while (process.threads.size() > 1) endThread(process, process.threads.front().tid == tid ? 1 : 0);
     Thread& thread = process.threads.front();
@@ -230,9 +275,32 @@ class World {
       child->parent = adopter;
       child->wasOrphaned = true;
       say(adopter->pid, " adopts ", child->pid);
-      if (child->stage == Process::Stage::Zombie && dropsChildren(*adopter)) release(*child, false);
+      if (child->stage == Process::Stage::Zombie) notifyParent(*child);
     }
-    if (dropsChildren(*process.parent)) release(process, false);
+    notifyParent(process);
+  }
+
+  // The launcher writes what it owes, and lets the process go on.
+  void serve(Process& process) {
+    JournalRecord record{
+        *std::exchange(process.owed, std::nullopt), nowMs, process.pid, 0, {process.name, process.name}};
+    say("the launcher serves ", process.pid);
+    if (record.kind == JournalRecord::Kind::Zombie) {
+      record.zombie = {statOf(process, nullptr, false), static_cast<std::uint64_t>(process.own.totalMs * 1e6)};
+      process.traced = false;
+      if (dropsChildren(*process.parent)) release(process, false);
+    }
+    if (journalist != nullptr) journal.push_back(std::move(record));
+  }
+
+  void endJournal() {
+    if (std::exchange(journalist, nullptr) == nullptr) return;
+    say("the journal ends");
+    journal.push_back({JournalRecord::Kind::End, nowMs});
+    for (Process* process : std::vector(present)) {
+      process->traced = false;
+      if (process->owed) serve(*process);
+    }
   }
 
   void exit(Process& process) {
@@ -256,6 +324,13 @@ class World {
  private:
   double callMs() { return 0.02 + random_.upTo(0.02); }
   Thread& anyThread(Process& process) { return process.threads[random_.below(process.threads.size())]; }
+  void notifyParent(Process& zombie) {
+    if (zombie.traced || zombie.parent == journalist) {
+      zombie.owed = JournalRecord::Kind::Zombie;
+    } else if (dropsChildren(*zombie.parent)) {
+      release(zombie, false);
+    }
+  }
   bool dropsChildren(const Process& parent) const { return parent.ignoresChildren || &parent == init; }
 
   static Thread inherit(const Thread& maker) {
@@ -283,6 +358,7 @@ class World {
     process.pid = newestPid;
     process.parent = parent;
     process.startMs = nowMs;
+    process.exitCode = static_cast<int>(everyone.size() % 256);
     process.hasHadEvents = !thread.eventsMs[0].empty();
     process.threads.push_back(std::move(thread));
     present.push_back(&process);

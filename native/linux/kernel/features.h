@@ -17,10 +17,12 @@ struct Features {
   bool wchan = false;
   bool io = false;
   bool faults = false;
+  bool exitStatus = false;     // of a process that another has reaped
   bool pread = false;          // a file that is kept open gives fresh contents
   bool processEvents = false;  // worth trying; to see them work takes too long at the start
 
-  Pid self = 0;  // our pid as /proc knows it, which is another when /proc belongs to another PID namespace
+  Pid self = 0;           // our pid as /proc knows it, which is another when /proc belongs to another PID namespace
+  bool fullStat = false;  // the later fields of stat are real, and no constants
   double tickMs = 10;
   double pageBytes = 4096;
   double schedulerTickMs = 10;
@@ -51,6 +53,7 @@ inline constexpr std::pair<const char*, bool Features::*> kOptionalSources[] = {
     {"wakeups", &Features::wakeups},
     {"io", &Features::io},
     {"faults", &Features::faults},
+    {"exitStatus", &Features::exitStatus},
     {"pread", &Features::pread},
     {"wchan", &Features::wchan},
     {"processEvents", &Features::processEvents},

@@ -13,6 +13,7 @@
 #include "core/failure.h"
 #include "core/readings.h"
 #include "linux/kernel/features.h"
+#include "linux/kernel/journal_records.h"
 #include "linux/kernel/parse.h"
 #include "linux/kernel/perf_records.h"
 
@@ -96,6 +97,17 @@ class Kernel {
   // The timer fires once, at the first kernel tick that finds the process running. Null when refused.
   virtual Handle armTimer(Pid pid) = 0;
   virtual std::optional<Pid> takeFiredTimer() = 0;
+
+  // Keeps hold of how the pid's present owner will end. Null when refused. A process that `isNew` comes first.
+  virtual Handle holdExitStatus(Pid pid, bool isNew) = 0;
+  // Nothing until it has been reaped.
+  virtual std::optional<int> readExitStatus(const Resource& held) = 0;
+
+  virtual bool openJournal(Pid launcher, int descriptor) = 0;
+  // Appends what the launcher has seen since the last call. A traced process is a zombie before its record is there.
+  virtual void drainJournal(std::vector<JournalRecord>& records) = 0;
+  // Whether events or the journal could overflow soon.
+  virtual bool recordsPileUp() = 0;
 
   // For how many more threads our share of descriptors has room.
   virtual std::size_t roomForEvents() = 0;

@@ -73,7 +73,8 @@ std::optional<Schedstat> parseSchedstat(std::string_view text) {
 
 Status parseStatus(std::string_view text) {
   return {sumOfLines(text, "Tgid:"), sumOfLines(text, "voluntary_ctxt_switches:"),
-          sumOfLines(text, "nonvoluntary_ctxt_switches:"), 1024 * sumOfLines(text, "VmHWM:")};
+          sumOfLines(text, "nonvoluntary_ctxt_switches:"), 1024 * sumOfLines(text, "VmHWM:"),
+          sumOfLines(text, "TracerPid:")};
 }
 
 IoCounts parseIo(std::string_view text) {

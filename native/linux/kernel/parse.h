@@ -56,6 +56,7 @@ struct Status {
   double voluntarySwitches = kUnknown;
   double involuntarySwitches = kUnknown;
   double peakRssBytes = kUnknown;
+  double tracerPid = kUnknown;
 };
 
 std::optional<Stat> parseStat(std::string_view text);

@@ -68,6 +68,11 @@ class PerfEvents::Ring {
 
   bool share(const Descriptor& event) const { return ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, owner_) == 0; }
 
+  bool pilesUp() const {
+    const auto* const control = reinterpret_cast<const perf_event_mmap_page*>(base_);
+    return __atomic_load_n(&control->data_head, __ATOMIC_RELAXED) - control->data_tail > size_ / 4;
+  }
+
   // Returns false if it was full. The kernel would say so only with its next record, which may never come.
   bool take(std::string& bytes) {
     auto* const control = reinterpret_cast<perf_event_mmap_page*>(base_);
@@ -152,6 +157,10 @@ bool PerfEvents::drain(std::vector<TaskRecord>& records) {
   }
   undelivered_.erase(undelivered_.begin(), next);
   return whole;
+}
+
+bool PerfEvents::pileUp() const {
+  return std::any_of(taskRings_.begin(), taskRings_.end(), [](const auto& ring) { return ring && ring->pilesUp(); });
 }
 
 bool PerfEvents::readRings() {

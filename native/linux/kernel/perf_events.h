@@ -27,6 +27,8 @@ class PerfEvents {
   Attachment attach(Pid tid);
   // As Kernel::drainEvents.
   bool drain(std::vector<TaskRecord>& records);
+  // Whether a ring of forks, execs and exits is a quarter full.
+  bool pileUp() const;
 
  private:
   class Ring;

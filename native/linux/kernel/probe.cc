@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "linux/kernel/cpu_clock.h"
+#include "linux/kernel/exit_status.h"
 #include "linux/kernel/procfs.h"
 
 namespace procscope {
@@ -80,6 +81,7 @@ void probeOwnThread(Features& features, ProcFs& proc, std::optional<Pid> newestB
   features.io = grows(proc, {"io", self, tid}, "rchar:");
   features.wchan = showsWait(proc, self, waiter);
   features.processEvents = true;
+  features.exitStatus = ExitStatusHold::worksHere();
   features.pread = keptFilesRefresh(proc, self, tid);
 }
 
@@ -94,6 +96,7 @@ Features probeFeatures(const Machine::Settings& settings) {
 
   Features features;
   features.self = parsePids(ownText->substr(0, ownText->find(' '))).at(0);
+  features.fullStat = own->layout != 0;
   features.faults = own->minorFaults > 0;
   features.tickMs = 1000.0 / static_cast<double>(sysconf(_SC_CLK_TCK));
   features.pageBytes = static_cast<double>(sysconf(_SC_PAGESIZE));

@@ -10,6 +10,8 @@
 #include <cstdio>
 
 #include "linux/kernel/cpu_clock.h"
+#include "linux/kernel/exit_status.h"
+#include "linux/kernel/journal_reader.h"
 #include "linux/kernel/perf_events.h"
 #include "linux/kernel/probe.h"
 #include "linux/kernel/procfs.h"
@@ -83,7 +85,9 @@ class RealKernel::Connection final : public Kernel {
       const auto text = proc_.read({"stat", pid, tid}, kept);
       Read<Stat> stat = toStat(text);
       const bool replaced = tid == 0 && text && (!stat || stat->isThread || (stat->exited() && stat->threadCount == 0));
-      if (!replaced || attempt == 3) return stat;
+      if (replaced && attempt < 3) continue;
+      if (stat && stat->exited() && !stat->waitStatus && tid == 0 && mayInspectZombie(pid)) stat->waitStatus = 0;
+      return stat;
     }
   }
 
@@ -121,6 +125,20 @@ class RealKernel::Connection final : public Kernel {
   Handle armTimer(Pid pid) override { return WakeTimer::arm(pid, shared_.timers_); }
   std::optional<Pid> takeFiredTimer() override { return WakeTimer::takeFired(); }
 
+  Handle holdExitStatus(Pid pid, bool isNew) override {
+    const bool hasRoom = isNew || 2 * shared_.pidfds_.left() > shared_.mostPidfds_;
+    return hasRoom ? ExitStatusHold::open(pid, shared_.pidfds_) : nullptr;
+  }
+  std::optional<int> readExitStatus(const Resource& held) override {
+    return static_cast<const ExitStatusHold&>(held).read();
+  }
+
+  bool openJournal(Pid launcher, int descriptor) override {
+    return journal_.emplace(pathOf(launcher, "fd/" + std::to_string(descriptor))).isOpen();
+  }
+  void drainJournal(std::vector<JournalRecord>& records) override { journal_->drain(records); }
+  bool recordsPileUp() override { return (events_ && events_->pileUp()) || (journal_ && journal_->pilesUp()); }
+
   std::size_t roomForEvents() override {
     return static_cast<std::size_t>(std::max(0L, shared_.descriptors_.left()) / events().descriptorsPerThread());
   }
@@ -129,6 +147,17 @@ class RealKernel::Connection final : public Kernel {
   bool drainEvents(std::vector<TaskRecord>& records) override { return events().drain(records); }
 
  private:
+  std::string pathOf(Pid pid, const std::string& file) const {
+    return shared_.procRoot_ + "/" + std::to_string(pid) + "/" + file;
+  }
+
+  // Older kernels print a status of 0 and a hidden one alike. The same right decides how a zombie's links fail.
+  bool mayInspectZombie(Pid pid) {
+    char target = 0;
+    return features.fullStat && readlink(pathOf(pid, "cwd").c_str(), &target, 1) < 0 && errno == ENOENT &&
+           proc_.read({"stat", pid});
+  }
+
   PerfEvents& events() {
     if (events_) return *events_;
     const std::string offsets(proc_.read({"timens_offsets", features.self}).value_or(""));
@@ -141,12 +170,15 @@ class RealKernel::Connection final : public Kernel {
   ProcFs proc_;
   Handle loadavg_;
   std::optional<PerfEvents> events_;
+  std::optional<JournalReader> journal_;
 };
 
 RealKernel::RealKernel(const Machine::Settings& settings)
     : procRoot_(settings.procRoot),
       features_(probeFeatures(settings)),
       descriptors_(shareOf(RLIMIT_NOFILE, 1024)),
+      mostPidfds_(descriptors_.left() / 4),
+      pidfds_(mostPidfds_),
       // Each timer holds one of the user's pending signals.
       timers_(shareOf(RLIMIT_SIGPENDING, 4096)) {}
 

@@ -27,6 +27,8 @@ class RealKernel {
   const std::string procRoot_;
   const Features features_;
   Quota descriptors_;
+  const long mostPidfds_;
+  Quota pidfds_;
   Quota timers_;
 };
 

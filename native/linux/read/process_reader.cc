@@ -96,6 +96,7 @@ void ProcessReader::announceFork(Pid ppid, const ProcessReader* maker, double ti
 }
 
 void ProcessReader::start(Birth birth, Program seen, std::uint64_t layout, const Program* heldAs) {
+  isCommand_ = heldAs != nullptr;
   tracked_ = announced_ = tracker_.spawn(std::move(birth));
   program_.start(tracked_, std::move(seen), layout, heldAs);
   threads_.emplace(kernel_, tracker_, pid_, tracked_);
@@ -128,6 +129,10 @@ void ProcessReader::acceptClock(std::uint64_t clockNs) {
 }
 
 PidReading ProcessReader::read(Depth depth, bool hasEvents) {
+  // Before the reading, which then shows whose pid it was.
+  if (kernel_.features.exitStatus && tracked_ && !isInJournal_ && !std::exchange(triedToHoldStatus_, true)) {
+    statusHold_ = kernel_.holdExitStatus(pid_, fromBirth_);
+  }
   PidReading reading = readPid(kernel_, pid_, !clockNs_, keepsFiles_ || statFile_ ? &statFile_ : nullptr);
   if (!reading.stat || !tracked_) return reading;
   const Stat& stat = *reading.stat;
@@ -146,6 +151,7 @@ void ProcessReader::report(const PidReading& reading, Depth depth, double nowMs)
   if (clockNs) acceptClock(*clockNs);
   if (clockNs || (reading.stat && !kernel_.features.cpuClock)) cpuAtMs_ = nowMs;
   statAtMs_ = nowMs;
+  holdIsItsOwn_ |= statusHold_ && reading.stat && !isInJournal_;
   // So that it is read again, and does not turn idle.
   if (reading.stat.failedWith(ReadError::Transient)) ++progress_;
   // Where stat stands in for the clock, most readings are of this kind.
@@ -171,6 +177,7 @@ void ProcessReader::applyStat(const PidReading& reading, double nowMs) {
     ++progress_;
   }
   stat_ = *reading.stat;
+  if (stat_.exited() && !waitStatus_) waitStatus_ = stat_.waitStatus;
   features.readCounters(stat_, reading_);
   if (clockNs_ > 0) reading_.cpu.totalMs = toMs(*clockNs_);
   const auto& survivor = reading.survivor;
@@ -210,6 +217,19 @@ void ProcessReader::reportDetails(Depth depth, const Span& span) {
   tracker_.update(tracked_, reading_, span.sinceMs);
 }
 
+void ProcessReader::reportZombie(const std::optional<JournalRecord::Zombie>& zombie, double nowMs) {
+  isInJournal_ = true;
+  if (!zombie || !tracked_) return;
+  PidReading reading;
+  reading.stat = zombie->stat;
+  reading.gone = true;  // its files may be another's by now
+  if (kernel_.features.cpuClock) reading.clockNs = zombie->clockNs;
+  report(reading, Depth::Stat, nowMs);
+  tracker_.peak(tracked_, zombie->peakBytes);
+  // Any other process may have had its maker's memory, up to its exec.
+  if (isCommand_ && !zombie->stat.hasReapedChildren()) tracker_.peak(tracked_, zombie->maxRssBytes);
+}
+
 // It takes page faults to raise the mark.
 void ProcessReader::reportPeak() {
   if (sharingUntilMs_ || stat_.exited() || faultsAtPeak_ == reading_.pageFaults) return;
@@ -229,11 +249,14 @@ void ProcessReader::reportExit(double timeMs, const Credits::Ended& more) {
   timer_.reset();
   statFile_.reset();
   threads_.reset();
+  if (const auto hold = std::move(statusHold_); hold && holdIsItsOwn_ && !waitStatus_) {
+    waitStatus_ = kernel_.readExitStatus(*hold);
+  }
   if (!tracked_) return;
   program_.flush(false);
   reading_.cpu.totalMs += more.cpuMs;
   if (more.cpuMs > 0) tracker_.update(tracked_, reading_, cpuAtMs_);
-  tracker_.exit(tracked_, timeMs, toExitStatus(stat_.exited() ? stat_.waitStatus : std::nullopt), more.estimatedMs);
+  tracker_.exit(tracked_, timeMs, toExitStatus(waitStatus_), more.estimatedMs);
   tracked_.reset();
 }
 

@@ -47,6 +47,8 @@ class ProcessReader {
   PidReading read(Depth depth, bool hasEvents);
   // Reports a reading, and reads and reports the rest of `depth`.
   void report(const PidReading& reading, Depth depth, double nowMs);
+  // What the launcher saw of it as a zombie, if it was let to.
+  void reportZombie(const std::optional<JournalRecord::Zombie>& zombie, double nowMs);
   void reportPss(double nowMs);
   // It used `more` after its last reading. Nothing is reported of it afterwards.
   void reportExit(double timeMs, const Credits::Ended& more);
@@ -57,6 +59,7 @@ class ProcessReader {
   bool noteTimer(double quietAtMs);
 
   Pid pid() const { return pid_; }
+  bool isInJournal() const { return isInJournal_; }
   bool fromBirth() const { return fromBirth_; }
   // Null unless it has been announced, and has not exited.
   const ProcessRef& tracked() const { return tracked_; }
@@ -84,6 +87,11 @@ class ProcessReader {
   const bool fromBirth_;
   bool exited_ = false;
   bool keepsFiles_ = false;
+  bool isCommand_ = false;
+  bool isInJournal_ = false;
+  bool triedToHoldStatus_ = false;
+  bool holdIsItsOwn_ = false;
+  std::optional<int> waitStatus_;
   std::optional<std::uint64_t> clockNs_;
   std::optional<std::uint64_t> unconfirmedNs_;
   std::uint64_t progress_ = 0;
@@ -98,7 +106,7 @@ class ProcessReader {
   HighWaterMark peak_;
   double faultsAtPeak_ = kUnknown;
   Stat stat_;
-  Kernel::Handle statFile_, timer_;
+  Kernel::Handle statFile_, timer_, statusHold_;
   ProgramReader program_;
   std::optional<Threads> threads_;
 };

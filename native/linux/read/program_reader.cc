@@ -42,6 +42,7 @@ void ProgramReader::report(const Reading& reading, double nowMs) {
   if (reportExecs(&reading.program) || reading.program == program_) return;
   program_ = reading.program;
   heldAs_ = nullptr;
+  aheadOfRecords_ = true;
   tracker_.exec(process_, program_, nowMs);
 }
 
@@ -62,7 +63,7 @@ bool ProgramReader::reportExecs(const Program* current) {
     program_ = paired ? *current : Program{exec.name, std::nullopt};
     const Program* const heldAs = std::exchange(heldAs_, nullptr);
     if (heldAs != nullptr && !paired) program_.argv = heldAs->argv;
-    tracker_.exec(process_, program_, exec.timeMs, heldAs == nullptr);
+    tracker_.exec(process_, program_, exec.timeMs, !std::exchange(aheadOfRecords_, false) && heldAs == nullptr);
   }
   waiting_.clear();
   return paired;

@@ -32,6 +32,8 @@ class ProgramReader {
   void report(const Reading& reading, double nowMs);
   // Reports the execs that are waiting for a command line: with that of now if it is `stillRunning` the last of them.
   void flush(bool stillRunning);
+  // The same, for one whose last exec is known to have been to `program`.
+  void flush(const Program& program) { reportExecs(&program); }
 
   const Program& program() const { return program_; }
   bool isHeld() const { return heldAs_ != nullptr; }
@@ -57,6 +59,7 @@ class ProgramReader {
   const Program* heldAs_ = nullptr;
   std::vector<Exec> waiting_;
   std::size_t execs_ = 0;
+  bool aheadOfRecords_ = false;  // `program_` is from a reading
 };
 
 }  // namespace procscope

@@ -1,0 +1,89 @@
+#include "launcher/calls.h"
+
+#include <elf.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+
+#include <cerrno>
+
+namespace procscope {
+
+namespace {
+
+constexpr int kMostCalls = 100;
+// Two stops take some tens of microseconds; the shortest timeout of most calls is a millisecond.
+constexpr std::chrono::microseconds kAtOnce{700};
+
+struct Call {
+  bool entering;
+  long number;
+  long result;
+};
+
+// Nothing for a 32-bit thread, whose calls have other numbers.
+std::optional<Call> readCall([[maybe_unused]] pid_t tid) {
+#if defined(__x86_64__)
+  user_regs_struct registers{};
+  if (ptrace(PTRACE_GETREGS, tid, nullptr, &registers) != 0 || registers.cs == 0x23) return std::nullopt;
+  const auto result = static_cast<long>(registers.rax);
+  return Call{result == -ENOSYS, static_cast<long>(registers.orig_rax), result};
+#elif defined(__aarch64__)
+  user_regs_struct registers{};
+  iovec view{&registers, sizeof registers};
+  if (ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &view) != 0 || view.iov_len != sizeof registers) return std::nullopt;
+  return Call{registers.regs[7] == 0, static_cast<long>(registers.regs[8]), static_cast<long>(registers.regs[0])};
+#else
+  return std::nullopt;
+#endif
+}
+
+// A read that gives no bytes counts as a failure, under libuv's number for that.
+int errorOf(long number, long result) {
+  constexpr int kEndOfInput = 4095;
+  const bool reads = number == SYS_read || number == SYS_readv || number == SYS_recvfrom || number == SYS_recvmsg ||
+                     number == SYS_splice;
+  if (reads && result == 0) return kEndOfInput;
+  // Numbers from 512 are the kernel's own, for a call that it will restart.
+  return result < 0 && result > -512 ? static_cast<int>(-result) : 0;
+}
+
+}  // namespace
+
+bool CallCounter::note(pid_t tid) {
+  const std::optional<Call> call = readCall(tid);
+  if (!call) {
+    if (errno != ESRCH) look_.refusal = ENOEXEC;
+    return false;
+  }
+  if (open_) {
+    const int error = errorOf(*open_, call->result);
+    ++look_.calls[{*open_, Clock::now() - enteredAt_ > kAtOnce ? Look::Return::Later : Look::Return::AtOnce, error}];
+    ++count_;
+    open_.reset();
+  } else if (call->entering) {
+    open_ = call->number;
+    enteredAt_ = Clock::now();
+  }
+  // A set-id program that is started under a tracer does not get its rights.
+  return open_ != SYS_execve && open_ != SYS_execveat;
+}
+
+bool CallCounter::hasEnough() const { return count_ >= kMostCalls || Clock::now() - startedAt_ >= kLongestLook; }
+
+Look CallCounter::finish() {
+  if (open_)
+    ++look_.calls[{*open_, Clock::now() - enteredAt_ > kAtOnce ? Look::Return::Later : Look::Return::Unseen, 0}];
+  return look_;
+}
+
+void awaitChildSignal() {
+  sigset_t childSignal;
+  sigemptyset(&childSignal);
+  sigaddset(&childSignal, SIGCHLD);
+  const timespec moment{0, 1'000'000};
+  sigtimedwait(&childSignal, nullptr, &moment);
+}
+
+}  // namespace procscope
