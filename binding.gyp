@@ -57,6 +57,7 @@
             "native/linux/read/targets.cc",
             "native/linux/read/threads.cc",
             "native/linux/reconciler.cc",
+            "native/linux/reconciler_records.cc",
             "native/linux/schedule/schedule.cc",
             "native/linux/source.cc",
             "native/linux/tree/thread_events.cc",

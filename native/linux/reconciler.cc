@@ -1,6 +1,5 @@
+// The Reconciler's work on readings. Its work on records is in reconciler_records.cc.
 #include "linux/reconciler.h"
-
-#include <algorithm>
 
 #include "linux/ending.h"
 
@@ -25,99 +24,6 @@ Reconciler::Reconciler(Kernel& kernel, Tracker& tracker, const Stopwatch& clock,
       accounts_(accounts),
       schedule_(schedule),
       discovery_(discovery) {}
-
-void Reconciler::followJournal(Pid command, bool traced) {
-  journalIsOpen_ = true;
-  awaitedCommand_ = command;
-  traced_ = traced;
-  if (traced) events_ = Events::Complete;
-}
-
-// The journal is read first and applied last, so that perf has announced each of its zombies by then.
-bool Reconciler::drainEvents(double nowMs) {
-  journal_.clear();
-  if (journalIsOpen_) kernel_.drainJournal(journal_);
-  records_.clear();
-  bool readingsStand = events_ == Events::Off || traced_ || kernel_.drainEvents(records_);
-  if (!readingsStand) {
-    noteGap("events-lost");
-    tree_.noteLostRecords();
-    for (const ProcessId id : tree_.ids()) request(id);
-  }
-  for (auto record = records_.cbegin(); record != records_.cend(); ++record) readingsStand &= apply(record, nowMs);
-  for (const JournalRecord& record : journal_) readingsStand &= apply(record, nowMs);
-  return readingsStand;
-}
-
-// These two return false if a pid has changed hands.
-bool Reconciler::apply(Records::const_iterator record, double nowMs) {
-  const Tree::Process* const holder = tree_.withPid(record->pid);
-  if (!tree_.isBirth(*record)) {
-    if (holder != nullptr) apply(*holder, *record);
-    return true;
-  }
-  if (holder != nullptr) remove(*holder, nowMs);
-  addForked(record, nowMs);
-  return holder == nullptr;
-}
-
-bool Reconciler::apply(const JournalRecord& record, double nowMs) {
-  const auto asEvent = [&](TaskRecord::Kind kind, Pid ppid) {
-    records_ = {{kind, record.timeMs, record.pid, record.pid, ppid, 0, 0, record.program.name}};
-    return apply(records_.cbegin(), nowMs);
-  };
-  const Tree::Process* const process = tree_.withPid(record.pid);
-  switch (record.kind) {
-    case JournalRecord::Kind::Fork: {
-      const bool pidWasFree = asEvent(TaskRecord::Kind::Fork, record.makerPid);
-      ProgramReader& program = reader(tree_.withPid(record.pid)->id).program();
-      if (record.program.argv && record.program.argv != program.program().argv) {
-        program.report({record.program}, clock_.toElapsedMs(record.timeMs));
-      }
-      return pidWasFree;
-    }
-    case JournalRecord::Kind::Exec:
-      asEvent(TaskRecord::Kind::Exec, 0);
-      if (process != nullptr) reader(process->id).program().flush(record.program);
-      break;
-    case JournalRecord::Kind::Zombie: {
-      const auto& zombie = record.zombie;
-      if (record.pid == awaitedCommand_) awaitedCommand_ = 0;
-      if (zombie) tracker_.peak(nullptr, zombie->maxRssBytes);
-      // The launcher sees a zombie again if it adopts it.
-      if (process == nullptr || reader(process->id).isInJournal() || (zombie && !tree_.owns(*process, zombie->stat)))
-        break;
-      if (traced_) asEvent(TaskRecord::Kind::Exit, zombie ? zombie->stat.ppid : record.pid);
-      reader(process->id).reportZombie(zombie, nowMs);
-      request(process->id);
-      break;
-    }
-    case JournalRecord::Kind::SetId:
-      tracker_.gap("trace-set-id");
-      break;
-    case JournalRecord::Kind::End:
-      closeJournal();
-      break;
-  }
-  return true;
-}
-
-// Whether the launcher has yet to tell what only it can know of this zombie.
-bool Reconciler::awaitsJournal(const Tree::Process& process, const Stat& stat) {
-  return journalIsOpen_ && stat.exited() && (traced_ ? process.events != nullptr : stat.ppid == launcher_) &&
-         !reader(process.id).isInJournal();
-}
-
-void Reconciler::closeJournal() {
-  if (!std::exchange(journalIsOpen_, false)) return;
-  for (const ProcessId id : std::exchange(awaited_, {})) request(id);
-  if (!traced_) return;
-  if (awaitedCommand_ != 0) noteGap("trace-ended");
-  if (events_ == Events::Complete) events_ = Events::Over;
-  for (const ProcessId id : tree_.ids()) {
-    if (!tree_.at(id).hasExitRecord()) tree_.dropEvents(id);
-  }
-}
 
 bool Reconciler::reconcile(double nowMs) {
   struct Answer {
@@ -180,40 +86,10 @@ void Reconciler::add(const PidReading& reading, const Arrival& arrival, double n
   apply(process, reading, Depth::Stat, nowMs);
 }
 
-void Reconciler::addForked(Records::const_iterator birth, double nowMs) {
-  const Tree::Process* const maker = tree_.withPid(birth->ppid);
-  ProcessReader* const makersReader = findReader(maker);
-  // It inherits the program of its maker's last exec, whose command line may still be there to read.
-  if (makersReader != nullptr && makersReader->program().hasWaitingExecs()) {
-    makersReader->program().flush(std::none_of(birth, records_.cend(), [&](const TaskRecord& later) {
-      return later.pid == maker->pid &&
-             (later.kind == TaskRecord::Kind::Exec || (later.kind == TaskRecord::Kind::Exit && later.tid == later.pid));
-    }));
-  }
-
-  const Tree::Process& process = tree_.add(*birth);
-  const double bornMs = clock_.toElapsedMs(birth->timeMs);
-  readers_.add(process.id, kernel_, tracker_, process.pid, true, bornMs)
-      .announceFork(shownPpid(process.ppid), makersReader, bornMs);
-  const bool knownDescent = maker != nullptr && process.identity == Tree::Identity::Confirmed;
-  accounts_.open(process.id, knownDescent ? std::optional(maker->id) : std::nullopt, {{}, 0, false, bornMs});
-  schedule_.add(process.id, true, nowMs);
-  ++aliveCount_;
-  request(process.id, Depth::Details);
-}
-
-void Reconciler::apply(const Tree::Process& process, const TaskRecord& record) {
-  reportMove(process, tree_.apply(process.id, record));
-  ProcessReader& own = reader(process.id);
-  const bool isExec = process.events && own.tracked() && record.kind == TaskRecord::Kind::Exec;
-  if (isExec) own.program().noteExec(clock_.toElapsedMs(record.timeMs), record.name);
-  if (isExec || process.hasExitRecord() || process.identity != Tree::Identity::Confirmed) request(process.id);
-}
-
 void Reconciler::apply(const Tree::Process& process, const PidReading& reading, Depth depth, double nowMs) {
   const ProcessId id = process.id;
   ProcessReader& own = reader(id);
-  if (reading.stat && !tree_.owns(process, *reading.stat)) {
+  if (reading.stat && (!tree_.owns(process, *reading.stat) || (own.isInJournal() && !reading.stat->exited()))) {
     discovery_.retry(process.pid);
     if (process.identity == Tree::Identity::Stray) tree_.dropEvents(id);  // some may be the new owner's
     return remove(process, nowMs);
@@ -306,12 +182,6 @@ void Reconciler::noteGap(const char* reason) {
   if (events_ != Events::Attaching && events_ != Events::Complete) return;
   events_ = Events::Incomplete;
   tracker_.gap(reason);
-}
-
-double Reconciler::tracerCpuMs() const {
-  const Tree::Process* const launcher = traced_ ? tree_.withPid(launcher_) : nullptr;
-  if (launcher != nullptr) tracerCpuMs_ = readers_.at(launcher->id).cpu().totalMs;
-  return tracerCpuMs_;
 }
 
 ProcessReader* Reconciler::findReader(const Tree::Process* process) {

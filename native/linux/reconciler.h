@@ -69,6 +69,7 @@ class Reconciler {
   bool apply(const JournalRecord& record, double nowMs);
   bool awaitsJournal(const Tree::Process& process, const Stat& stat);
   void closeJournal();
+  void doubtIdentities();
   void addForked(Records::const_iterator birth, double nowMs);
   void apply(const Tree::Process& process, const TaskRecord& record);
   void apply(const Tree::Process& process, const PidReading& reading, Depth depth, double nowMs);

@@ -70,7 +70,10 @@ class SimulatedCapture {
     if (kind == Record::Spawn) processes[numbers[0]] = {static_cast<Pid>(numbers[2]), static_cast<Pid>(numbers[3]), {}};
     if (kind == Record::Spawn || kind == Record::Exec) {
       processes.at(numbers[0]).name = texts[0];
-      if (!texts[1].empty() && texts[1] != texts[0]) mixedUpPrograms = true;
+      if (!texts[1].empty() && texts[1] != texts[0]) {
+        mixedUpPrograms = true;
+        world_.say("=== ", processes.at(numbers[0]).pid, " is ", texts[0], " with the command line of ", texts[1]);
+      }
     }
     if (kind == Record::Orphan) processes.at(numbers[0]).orphaned = true;
     if (kind == Record::Peak) processes.at(numbers[0]).peakBytes = numbers[1];

@@ -123,6 +123,7 @@ bool ProcessReader::reportClock(std::optional<std::uint64_t> clockNs, double now
 }
 
 void ProcessReader::acceptClock(std::uint64_t clockNs) {
+  if (clockIsFinal_) return;
   clockNs_ = std::max(clockNs_.value_or(0), clockNs);
   // What an exit was reported with stays, as the accounts take that much to be counted.
   if (!exited_) reading_.cpu.totalMs = std::max(reading_.cpu.totalMs, toMs(clockNs));
@@ -224,7 +225,9 @@ void ProcessReader::reportZombie(const std::optional<JournalRecord::Zombie>& zom
   reading.stat = zombie->stat;
   reading.gone = true;  // its files may be another's by now
   if (kernel_.features.cpuClock) reading.clockNs = zombie->clockNs;
+  unconfirmedNs_.reset();
   report(reading, Depth::Stat, nowMs);
+  clockIsFinal_ = reading.clockNs.has_value();
   tracker_.peak(tracked_, zombie->peakBytes);
   // Any other process may have had its maker's memory, up to its exec.
   if (isCommand_ && !zombie->stat.hasReapedChildren()) tracker_.peak(tracked_, zombie->maxRssBytes);

@@ -89,6 +89,7 @@ class ProcessReader {
   bool keepsFiles_ = false;
   bool isCommand_ = false;
   bool isInJournal_ = false;
+  bool clockIsFinal_ = false;
   bool triedToHoldStatus_ = false;
   bool holdIsItsOwn_ = false;
   std::optional<int> waitStatus_;

@@ -31,8 +31,9 @@ std::optional<ProgramReader::Reading> ProgramReader::read(const Stat& stat, Pid 
   if (reading.program == program_ && waiting_.empty()) return reading;
   // An exec since stat was read would pair the old name with the new command line. The next reading gets both.
   const auto after = kernel_.readStat(pid_);
-  if (after && (after->name != stat.name || after->startTicks != stat.startTicks)) return std::nullopt;
-  return reading;
+  const bool mayDiffer =
+      after ? after->name != stat.name || after->startTicks != stat.startTicks : after.failedWith(ReadError::Transient);
+  return mayDiffer ? std::nullopt : std::optional(std::move(reading));
 }
 
 void ProgramReader::report(const Reading& reading, double nowMs) {
