@@ -2,29 +2,7 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { capabilities } = require('../..');
 const t = require('../support');
-
-/** For inNode: launches a command, and gives its Summary, output and exit events. */
-async function launchAndCollect({ launch }, [options, file, ...args]) {
-  const sampler = launch(file, args, { intervalMs: 10, ...options });
-  const exits = [];
-  sampler.on('exit', (event) => exits.push(event));
-  const output = await require('node:stream/consumers').text(sampler.stdout);
-  return { summary: await sampler.done, output, exits };
-}
-
-const usageIn = (output) => Number(/^usage (\S+)/m.exec(output)[1]);
-const reasons = ({ gaps }) => gaps.map(({ reason }) => reason);
-
-function withSetIdSubject(test) {
-  t.requires(test, process.getuid() === 0, 'root, to make a set-id program');
-  const user = t.asOrdinaryUser();
-  // Set-id to another user who owns nothing.
-  const setId = `${user.subject}-set-id`;
-  fs.copyFileSync(user.subject, setId);
-  fs.chownSync(setId, 65533, 65534);
-  fs.chmodSync(setId, 0o4550);
-  return [user, setId];
-}
+const { launchAndCollect, reasons, usageIn, withSetIdSubject } = require('../support/linux');
 
 describe('process events', () => {
   beforeEach(function () {
@@ -113,13 +91,28 @@ describe('process events', () => {
     assert.match(stderr, /brief processes are missing[^]+perf_event_paranoid=2/);
   });
 
+  it('are read in time whatever the interval and the budget, so the number at once is true', async () => {
+    const script = 'repeat 8 [ fork [ repeat 600 [ fork [ burn 0.3 ] reap ] ] ] reap-all';
+    const { processes, gaps } = await t.launching(script, { intervalMs: 60_000, cpuBudgetPercent: 0.1 }).done;
+    assert.deepEqual([gaps, processes.total, processes.complete], [[], 4809, true]);
+    t.assertBetween(processes.peak, 10, 17, 'the most at once');
+  });
+
   it('say so when a ring overflows, and lose neither the total nor a live process', async () => {
-    const sampler = t.launching('one-core repeat 4000 [ fork [ ] reap ] spawn [ as-late say late hold ] usage hold', {
-      intervalMs: 60_000,
-    });
-    const [usageMs] = await sampler.heard('usage');
-    await sampler.heard('late');
-    const summary = await sampler.stop();
+    const script = `one-core say ready wait repeat 4000 [ fork [ ] reap ] spawn [ as-late say late hold ] usage hold`;
+    const host = t.converse(t.startCli(['run', '--json', '-', t.SUBJECT, ...t.steps(script)]));
+    const result = t.finished(host);
+    await host.heard('ready');
+    host.kill('SIGSTOP');
+    host.proceed();
+    const [usageMs] = await host.heard('usage');
+    const [late] = await host.heard('late');
+    host.kill('SIGCONT');
+    host.kill('SIGTERM');
+    await t.until(() => host.exitCode !== null);
+    t.killQuietly(late);
+    const { stdout } = await result;
+    const summary = JSON.parse(stdout.slice(stdout.indexOf('{')));
     assert.deepEqual([reasons(summary), summary.processes.complete], [['events-lost'], false]);
     t.assertBetween(summary.processes.total, 1000, 4000, 'the processes that were seen');
     t.assertWithin(5, summary.cpuMs, usageMs, 'the total');

@@ -18,6 +18,14 @@ inline ProcessReading used(double totalMs, double userMs = 0, double kernelMs = 
   return reading;
 }
 
+TEST("pacer: an early sample moves no deadline, and is not charged") {
+  Pacer pacer(10, 1, 0, 0);
+  CHECK(pacer.nextDeadline(3, 0) == 10);
+  CHECK(pacer.sameDeadline(500) == 10);
+  CHECK(pacer.nextDeadline(11, 500) == 20);
+  CHECK(pacer.throttled() == 0);
+}
+
 TEST("pacer: keeps to a grid, and skips what it missed") {
   Pacer pacer(10, 100, 0, 0);
   CHECK(pacer.nextDeadline(3, 0) == 10);

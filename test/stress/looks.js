@@ -5,9 +5,9 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { createInterface } = require('node:readline');
 const t = require('../support');
+const { tracerOf } = require('../support/linux');
 
 const LAUNCHER = path.join(t.ROOT, 'build', 'Release', 'procscope-launcher');
-const tracerOf = (pid) => Number(/TracerPid:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]);
 
 /** A look lasts a few milliseconds, so this does not yield. */
 function waitForLook(pid) {

@@ -1,0 +1,30 @@
+// For the tests of process events and of tracing.
+const fs = require('node:fs');
+const t = require('.');
+
+/** For inNode: launches a command, and gives its Summary, output and exit events. */
+async function launchAndCollect({ launch }, [options, file, ...args]) {
+  const sampler = launch(file, args, { intervalMs: 10, ...options });
+  const exits = [];
+  sampler.on('exit', (event) => exits.push(event));
+  const output = await require('node:stream/consumers').text(sampler.stdout);
+  return { summary: await sampler.done, output, exits };
+}
+
+const usageIn = (output) => Number(/^usage (\S+)/m.exec(output)[1]);
+const reasons = ({ gaps }) => gaps.map(({ reason }) => reason);
+
+function withSetIdSubject(test) {
+  t.requires(test, process.getuid() === 0, 'root, to make a set-id program');
+  const user = t.asOrdinaryUser();
+  // Set-id to another user who owns nothing.
+  const setId = `${user.subject}-set-id`;
+  fs.copyFileSync(user.subject, setId);
+  fs.chownSync(setId, 65533, 65534);
+  fs.chmodSync(setId, 0o4550);
+  return [user, setId];
+}
+
+const tracerOf = (pid) => Number(/TracerPid:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]);
+
+module.exports = { launchAndCollect, reasons, tracerOf, usageIn, withSetIdSubject };
