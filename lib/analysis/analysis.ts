@@ -1,4 +1,5 @@
 import type { CaptureRecord, StartRecord } from '../model/records';
+import { sumOf } from '../model/sum';
 import { identityOf, type Tree } from '../model/tree';
 import type { Summary } from '../model/types';
 import { BusiestThreads } from './busiest-threads';
@@ -51,6 +52,8 @@ export class Analysis {
     const { tree, start, status, commandEnded } = this.#stream;
     const { startedAt, platform, sources, command, intervalMs } = start;
     const { timeMs, cpuMs, userMs, kernelMs, unattributedMs, dropped, late, throttled, ownCpuMs } = totals.lastTick;
+    const roles = this.#roles.roles(tree.processes.values(), timeMs);
+    const followed = sources.includes('processEvents') || sources.includes('trace');
     return {
       startedAt,
       ...structuredClone({ platform, sources, command, missing: tree.missing }),
@@ -60,17 +63,20 @@ export class Analysis {
       userMs,
       kernelMs,
       unattributedMs,
-      peakRssBytes: totals.peakRssBytes,
+      briefChildren: this.#roles.briefChildrenByRole(timeMs),
+      estimatedMs: roundMs(sumOf(roles, ({ estimatedMs }) => estimatedMs)),
+      // A process that is read and ends within one sample is in no sample's sum.
+      peakRssBytes: Math.max(totals.peakRssBytes, ...roles.map(({ peakRssBytes }) => peakRssBytes ?? 0)) || null,
       peakPssBytes: totals.peakPssBytes,
       processes: {
         total: totals.processes,
         peak: totals.peakProcesses,
-        complete: sources.includes('processEvents') && !this.#gaps.hideProcesses(),
+        complete: followed && !this.#gaps.hideProcesses(),
       },
       gaps: this.#gaps.list(),
       leftRunning: commandEnded ? Array.from(tree.processes.values(), identityOf) : [],
       findings: this.#findings.list(),
-      roles: this.#roles.roles(tree.processes.values(), timeMs),
+      roles,
       threads: this.#threads.list(tree.threads.values(), timeMs, (process) => this.finalName(process.role)),
       timeline: { stepMs: stepFor(timeMs), cpuMs: totals.timeline.values(timeMs).map(roundMs) },
       sampling: { intervalMs, samples: totals.samples, dropped, late, throttled, cpuMs: ownCpuMs },

@@ -1,9 +1,10 @@
-import { estimateKernelMs } from '../model/format';
+import { estimateKernelMs, isEstimate } from '../model/format';
 import type { TickRecord } from '../model/records';
 import type { Curves } from '../model/timeline';
 import type { Activity, ProcessNode, Tree } from '../model/tree';
 import type { Summary } from '../model/types';
-import type { Observer } from './stream';
+import { briefChildrenOf, isWorthShowing, UNATTRIBUTED, unattributedRest } from '../model/unattributed';
+import type { BriefUse, Observer } from './stream';
 
 const MOST_ROLES = 7;
 /** CPU time moves in ticks, which shorter frames would show. */
@@ -29,13 +30,40 @@ function thin(values: ArrayLike<number>, stretch: number): number[] {
   return points;
 }
 
+interface Line {
+  kind: 'role' | 'briefChildren' | 'rest';
+  role: string;
+  cpuMs: number;
+  estimatedMs?: number;
+}
+
+function busiestLines(summary: Summary): Line[] {
+  const restMs = unattributedRest(summary, summary.briefChildren).cpuMs;
+  const lines: Line[] = [
+    ...summary.roles.map(({ name, cpuMs, estimatedMs }): Line => ({ kind: 'role', role: name, cpuMs, estimatedMs })),
+    ...summary.briefChildren.map(({ parentRole, cpuMs }): Line => ({ kind: 'briefChildren', role: parentRole, cpuMs })),
+    { kind: 'rest', role: UNATTRIBUTED, cpuMs: isWorthShowing(restMs, summary) ? restMs : 0 },
+  ];
+  return lines
+    .filter(({ cpuMs }) => cpuMs > 0)
+    .sort((a, b) => b.cpuMs - a.cpuMs)
+    .slice(0, MOST_ROLES);
+}
+
+/** The names under which the Summary has what a record tells of. */
+interface FinalNames {
+  ofProcess(process: ProcessNode): string;
+  ofRole(role: string): string;
+}
+
 /** Draws the curves of a capture whose length and final roles are already known. */
 export class CurveBuilder implements Observer {
   readonly #tree: Tree;
   readonly #frameMs: number;
   readonly #frames: number;
-  readonly #roleOf: (process: ProcessNode) => string;
-  readonly #roles: Map<string, Float64Array>;
+  readonly #complete: boolean;
+  readonly #names: FinalNames;
+  readonly #lines: (Line & { series: Float64Array })[];
   readonly #series: Record<'cpu' | 'user' | 'kernel' | 'processes' | 'rss', Float64Array>;
   #last: Pick<TickRecord, 'timeMs' | 'userMs' | 'kernelMs' | 'unattributedMs'> = {
     timeMs: 0,
@@ -44,33 +72,39 @@ export class CurveBuilder implements Observer {
     unattributedMs: 0,
   };
   #gauges = { processes: 0, rss: 0 };
+  /** What brief children used in this sample. */
+  #briefMs = 0;
 
-  constructor(tree: Tree, { durationMs, roles, sampling }: Summary, roleOf: (process: ProcessNode) => string) {
+  constructor(tree: Tree, summary: Summary, names: FinalNames) {
+    const { durationMs, sampling, processes } = summary;
     const frames = Math.floor(durationMs / Math.max(SHORTEST_FRAME_MS, sampling.intervalMs));
     this.#frames = Math.max(1, Math.min(frames, MOST_FRAMES));
     this.#frameMs = durationMs / this.#frames || 1;
     this.#tree = tree;
-    this.#roleOf = roleOf;
+    this.#complete = processes.complete;
+    this.#names = names;
     const blank = (): Float64Array => new Float64Array(this.#frames);
-    this.#roles = new Map(
-      roles
-        .filter(({ cpuMs }) => cpuMs > 0)
-        .slice(0, MOST_ROLES)
-        .map(({ name }) => [name, blank()]),
-    );
+    this.#lines = busiestLines(summary).map((line) => ({ ...line, series: blank() }));
     this.#series = { cpu: blank(), user: blank(), kernel: blank(), processes: blank(), rss: blank() };
   }
 
   ran({ process, cpuMs, sinceMs }: Activity, timeMs: number): void {
     this.#spread(this.#series.cpu, cpuMs, sinceMs, timeMs);
-    const own = this.#roles.get(this.#roleOf(process));
-    if (own) this.#spread(own, cpuMs, sinceMs, timeMs);
+    this.#draw('role', this.#names.ofProcess(process), cpuMs, sinceMs, timeMs);
+  }
+
+  briefChildren({ parentRole, cpuMs, sinceMs }: BriefUse, timeMs: number): void {
+    this.#draw('briefChildren', this.#names.ofRole(parentRole), cpuMs, sinceMs, timeMs);
+    this.#briefMs += cpuMs;
   }
 
   tick(tick: TickRecord): void {
     const { cpu, user, kernel, processes, rss } = this.#series;
     const [last, { timeMs }] = [this.#last, tick];
-    this.#spread(cpu, tick.unattributedMs - last.unattributedMs, tick.unattributedSinceMs ?? last.timeMs, timeMs);
+    const [unownedMs, sinceMs] = [tick.unattributedMs - last.unattributedMs, tick.unattributedSinceMs ?? last.timeMs];
+    this.#spread(cpu, unownedMs, sinceMs, timeMs);
+    this.#draw('rest', UNATTRIBUTED, unownedMs - this.#briefMs, sinceMs, timeMs);
+    this.#briefMs = 0;
     this.#spread(user, tick.userMs - last.userMs, last.timeMs, timeMs);
     this.#spread(kernel, tick.kernelMs - last.kernelMs, last.timeMs, timeMs);
 
@@ -106,8 +140,18 @@ export class CurveBuilder implements Observer {
       kernelPercent: percent(inKernel).map((value) => (Number.isNaN(value) ? null : value)),
       processes: thin(processes, stretch),
       rssBytes: thin(rss, stretch),
-      roles: Array.from(this.#roles, ([name, series]) => ({ name, cpuPercent: percent(series) })),
+      complete: this.#complete,
+      roles: this.#lines.map(({ kind, role, cpuMs, estimatedMs = 0, series }) => ({
+        name: kind === 'briefChildren' ? briefChildrenOf(role) : role,
+        estimated: isEstimate(estimatedMs, cpuMs),
+        cpuPercent: percent(series),
+      })),
     };
+  }
+
+  #draw(kind: Line['kind'], role: string, amount: number, fromMs: number, toMs: number): void {
+    const line = this.#lines.find((each) => each.kind === kind && each.role === role);
+    if (line) this.#spread(line.series, amount, fromMs, toMs);
   }
 
   #frameAt(timeMs: number): number {

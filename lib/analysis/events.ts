@@ -42,8 +42,8 @@ export class Events implements Observer {
   exit(process: ProcessNode, { timeMs, exitCode, exitSignal }: ExitRecord): void {
     if (!this.#sink.wants('exit')) return;
     const { cpuMs, userMs, kernelMs } = process.counters;
-    const { peakRssBytes } = process;
-    const figures = { timeMs, cpuMs, userMs, kernelMs, peakRssBytes, exitCode, exitSignal };
+    const { estimatedMs, peakRssBytes } = process;
+    const figures = { timeMs, cpuMs, userMs, kernelMs, estimatedMs, peakRssBytes, exitCode, exitSignal };
     // Adding fields after a spread takes V8's slow path, which shows in a storm of processes.
     this.#sink.put('exit', Object.assign(identityOf(process), figures));
   }

@@ -1,17 +1,20 @@
 import type { TickRecord } from '../model/records';
 import type { Activity, ProcessNode } from '../model/tree';
-import type { CpuTime, ProcessCounters, Role } from '../model/types';
+import type { BriefChildren, CpuTime, ProcessCounters, Role } from '../model/types';
 import { RolePeaks } from './peaks';
 import { RoleAliases } from './role-aliases';
 import { roundMs } from './rounding';
 import { Series } from './series';
-import type { Observer } from './stream';
+import type { BriefUse, Observer } from './stream';
 
 const MOST_ROLES = 1000;
 const OVERFLOW_ROLE = '(other)';
 
 interface Totals extends CpuTime {
   total: number;
+  estimatedMs: number;
+  /** Of any one process. */
+  peakRssBytes: number;
   timeline: Series;
 }
 
@@ -19,9 +22,10 @@ interface Totals extends CpuTime {
 export class RoleTable implements Observer {
   readonly #names = new Set<string>();
   readonly #ended = new Map<string, Totals>();
+  readonly #brief = new Map<string, Totals>();
   readonly #timelines = new Map<ProcessNode, Series>();
   readonly #aliases = new RoleAliases();
-  readonly #peaks = new RolePeaks((process) => this.#nameOf(process), this.#aliases);
+  readonly #peaks = new RolePeaks(({ role }) => this.#nameOf(role), this.#aliases);
   #ending: ProcessNode[] = [];
 
   spawn(process: ProcessNode): void {
@@ -49,11 +53,15 @@ export class RoleTable implements Observer {
     timeline.add(cpuMs, sinceMs, timeMs);
   }
 
+  briefChildren(use: BriefUse, timeMs: number): void {
+    add(this.#brief, this.#nameOf(use.parentRole), use).timeline.add(use.cpuMs, use.sinceMs, timeMs);
+  }
+
   tick({ timeMs }: TickRecord): void {
     this.#peaks.tick(timeMs);
     if (this.#ending.length === 0) return;
     for (const process of this.#ending) {
-      this.#addProcess(this.#ended, this.#nameOf(process), process);
+      this.#addProcess(this.#ended, this.#nameOf(process.role), process);
       this.#timelines.delete(process);
     }
     this.#ending = [];
@@ -65,9 +73,8 @@ export class RoleTable implements Observer {
   }
 
   roles(alive: Iterable<ProcessNode>, durationMs: number): Role[] {
-    const all = new Map<string, Totals>();
-    for (const [name, totals] of this.#ended) add(all, this.finalName(name), totals.total, totals, totals.timeline);
-    for (const process of alive) this.#addProcess(all, this.finalName(this.#nameOf(process)), process);
+    const all = this.#underFinalNames(this.#ended);
+    for (const process of alive) this.#addProcess(all, this.finalName(this.#nameOf(process.role)), process);
 
     const peaks = this.#peaks.peaks();
     const roles = Array.from(all, ([name, totals]): Role => {
@@ -76,10 +83,9 @@ export class RoleTable implements Observer {
         name,
         total: totals.total,
         peak: Math.min(peak?.count ?? 1, totals.total),
-        cpuMs: roundMs(totals.cpuMs),
-        userMs: roundMs(totals.userMs),
-        kernelMs: roundMs(totals.kernelMs),
-        peakRssBytes: peak?.rssBytes || null,
+        ...roundTimes(totals),
+        estimatedMs: roundMs(totals.estimatedMs),
+        peakRssBytes: Math.max(peak?.rssBytes ?? 0, totals.peakRssBytes) || null,
         peakPssBytes: peak?.pssBytes || null,
         timeline: totals.timeline.values(durationMs).map(roundMs),
       };
@@ -87,22 +93,50 @@ export class RoleTable implements Observer {
     return roles.sort((a, b) => b.cpuMs - a.cpuMs || b.total - a.total || (a.name < b.name ? -1 : 1));
   }
 
-  #addProcess(table: Map<string, Totals>, name: string, process: ProcessNode): void {
-    add(table, name, 1, process.counters, this.#timelines.get(process));
+  briefChildrenByRole(durationMs: number): BriefChildren[] {
+    const rows = Array.from(this.#underFinalNames(this.#brief), ([parentRole, totals]) => ({
+      parentRole,
+      ...roundTimes(totals),
+      timeline: totals.timeline.values(durationMs).map(roundMs),
+    }));
+    return rows.sort((a, b) => b.cpuMs - a.cpuMs || (a.parentRole < b.parentRole ? -1 : 1));
   }
 
-  #nameOf({ role }: ProcessNode): string {
+  #underFinalNames(table: Map<string, Totals>): Map<string, Totals> {
+    const joined = new Map<string, Totals>();
+    for (const [name, totals] of table) add(joined, this.finalName(name), totals);
+    return joined;
+  }
+
+  #addProcess(table: Map<string, Totals>, name: string, process: ProcessNode): void {
+    const { cpuMs, userMs, kernelMs } = process.counters;
+    const [{ estimatedMs }, peakRssBytes] = [process, process.peakRssBytes ?? 0];
+    const timeline = this.#timelines.get(process);
+    add(table, name, { total: 1, cpuMs, userMs, kernelMs, estimatedMs, peakRssBytes, timeline });
+  }
+
+  #nameOf(role: string): string {
     if (this.#names.size < MOST_ROLES) this.#names.add(role);
     return this.#names.has(role) ? role : OVERFLOW_ROLE;
   }
 }
 
-function add(table: Map<string, Totals>, name: string, count: number, cpu: CpuTime, timeline?: Series): void {
+function add(table: Map<string, Totals>, name: string, part: CpuTime & Partial<Totals>): Totals {
   let totals = table.get(name);
-  if (!totals) table.set(name, (totals = { total: 0, cpuMs: 0, userMs: 0, kernelMs: 0, timeline: new Series() }));
-  totals.total += count;
-  totals.cpuMs += cpu.cpuMs;
-  totals.userMs += cpu.userMs;
-  totals.kernelMs += cpu.kernelMs;
-  if (timeline) totals.timeline.merge(timeline);
+  if (!totals) {
+    totals = { total: 0, cpuMs: 0, userMs: 0, kernelMs: 0, estimatedMs: 0, peakRssBytes: 0, timeline: new Series() };
+    table.set(name, totals);
+  }
+  totals.total += part.total ?? 0;
+  totals.cpuMs += part.cpuMs;
+  totals.userMs += part.userMs;
+  totals.kernelMs += part.kernelMs;
+  totals.estimatedMs += part.estimatedMs ?? 0;
+  totals.peakRssBytes = Math.max(totals.peakRssBytes, part.peakRssBytes ?? 0);
+  if (part.timeline) totals.timeline.merge(part.timeline);
+  return totals;
+}
+
+function roundTimes({ cpuMs, userMs, kernelMs }: CpuTime): CpuTime {
+  return { cpuMs: roundMs(cpuMs), userMs: roundMs(userMs), kernelMs: roundMs(kernelMs) };
 }

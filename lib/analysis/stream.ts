@@ -1,7 +1,14 @@
 // How tables, curves and detectors take the records of a capture.
 import type { CaptureRecord, ExecRecord, ExitRecord, SpawnRecord, StartRecord } from '../model/records';
 import { type Activity, type ProcessNode, type ThreadNode, Tree } from '../model/tree';
-import type { ExitStatus, ProcessCounters } from '../model/types';
+import type { CpuTime, ExitStatus, ProcessCounters } from '../model/types';
+
+/** What the brief children of a process used in one sample. */
+export interface BriefUse extends CpuTime {
+  /** Not its last one: the children of a script are not those of the program that it ends by running. */
+  parentRole: string;
+  sinceMs: number;
+}
 
 interface NodeHooks {
   spawn(process: ProcessNode, record: SpawnRecord): void;
@@ -13,6 +20,8 @@ interface NodeHooks {
   threadExit(thread: ThreadNode): void;
   /** For each process that ran in a sample, just before the tick that closes it. */
   ran(activity: Activity, timeMs: number): void;
+  /** Just before the tick that counts this time as unattributed. */
+  briefChildren(use: BriefUse, timeMs: number): void;
 }
 
 /** Any other kind of record is passed on as it is. */
@@ -41,6 +50,7 @@ export class RecordStream implements CaptureState {
   readonly #observers: Observer[] = [];
   /** By type, so that a record costs nothing for the observers that do not want it. */
   readonly #hooks = new Map<keyof Hooks, Hook[]>();
+  readonly #briefUses: BriefUse[] = [];
 
   /** `start` stands in until the records bring their own. */
   constructor(public start: StartRecord) {}
@@ -60,6 +70,7 @@ export class RecordStream implements CaptureState {
       case 'tick':
         tree.applyTick(record);
         for (let i = 0; i < tree.activity.length; i++) this.#show('ran', tree.activity[i] as Activity, record.timeMs);
+        if (this.#briefUses.length > 0) this.#showBriefUses(record.timeMs);
         return this.#show('tick', record);
       case 'process': {
         const process = tree.process(record.id);
@@ -98,6 +109,12 @@ export class RecordStream implements CaptureState {
         tree.apply(record);
         return this.#show('threadExit', thread);
       }
+      case 'briefChildren': {
+        const { id, cpuMs, userMs, kernelMs, sinceMs } = record;
+        const parentRole = tree.process(id).role;
+        this.#briefUses.push({ parentRole, cpuMs, userMs, kernelMs, sinceMs: sinceMs ?? tree.timeMs });
+        return;
+      }
       case 'start':
         this.start = record;
         break;
@@ -107,6 +124,10 @@ export class RecordStream implements CaptureState {
     }
     tree.apply(record);
     this.#show(record.type, record);
+  }
+
+  #showBriefUses(timeMs: number): void {
+    for (const use of this.#briefUses.splice(0)) this.#show('briefChildren', use, timeMs);
   }
 
   #show<Type extends keyof Hooks>(

@@ -1,4 +1,4 @@
-import type { StartRecord, TickRecord } from '../model/records';
+import type { PeakRecord, StartRecord, TickRecord } from '../model/records';
 import type { Activity, Tree } from '../model/tree';
 import { CpuRate } from './rate';
 import { Series } from './series';
@@ -45,6 +45,11 @@ export class Totals implements Observer {
   spawn(): void {
     this.processes++;
     this.peakProcesses = Math.max(this.peakProcesses, this.#tree.processes.size);
+  }
+
+  /** The marks of two processes need not be of one moment, so they are never added. */
+  peak({ rssBytes }: PeakRecord): void {
+    this.peakRssBytes = Math.max(this.peakRssBytes, rssBytes);
   }
 
   ran({ cpuMs, sinceMs }: Activity, timeMs: number): void {

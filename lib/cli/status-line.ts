@@ -27,7 +27,7 @@ function describe(now: Sample, before: Sample): string {
     `CPU ${formatPercent(now === before ? null : used.cpuMs / (now.timeMs - before.timeMs))}`,
     ...(share === null ? [] : [`${formatKernelShare(used)} kernel`]),
     plural(now.processCount, 'process', 'processes'),
-    `RSS ${formatBytes(now.rssBytes)}`,
+    `RSS ${formatBytes(now.rssBytes || null)}`,
     'Ctrl-C to finish',
   ].join(' · ');
 }

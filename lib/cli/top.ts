@@ -30,7 +30,7 @@ function onFrames(sampler: Sampler, refreshMs: number, view: View, show: (frame:
     if (before && sample.timeMs - before.sample.timeMs < 0.95 * refreshMs) return;
     const summary = sampler.summary();
     if (sample.timeMs !== summary.durationMs) return;
-    const [now, previous] = [{ sample, tree: sampler.tree() }, before];
+    const [now, previous] = [{ sample, tree: sampler.tree(), summary }, before];
     [before, findings] = [now, summary.findings];
     show((width) => topFrame(now, previous ?? now, findings, view, width), !previous);
   });

@@ -21,6 +21,10 @@ export function registerMetrics(sampler: Sampler, meter: Meter, options: Metrics
       unit: 's',
       description: 'CPU time whose mode is not known.',
     }),
+    estimated: meter.createObservableCounter('procscope.cpu.estimated_time', {
+      unit: 's',
+      description: "The part of a role's CPU time that is an estimate.",
+    }),
     processes: meter.createObservableUpDownCounter('procscope.process.count', {
       unit: '{process}',
       description: 'Live processes.',
@@ -28,12 +32,19 @@ export function registerMetrics(sampler: Sampler, meter: Meter, options: Metrics
     findings: meter.createObservableGauge('procscope.finding.active', { description: '1 while a finding holds.' }),
   };
   const observe = (result: BatchObservableResult): void => {
-    const { roles, findings } = source.read();
+    const { roles, briefChildren, findings } = source.read();
+    for (const { role, parentRole, userSeconds, systemSeconds, unsplitSeconds } of [...roles, ...briefChildren]) {
+      const owner = {
+        'procscope.role': role,
+        ...(parentRole !== undefined && { 'procscope.parent_role': parentRole }),
+      };
+      result.observe(instruments.cpu, userSeconds, { ...owner, 'cpu.mode': 'user' });
+      result.observe(instruments.cpu, systemSeconds, { ...owner, 'cpu.mode': 'system' });
+      result.observe(instruments.unsplit, unsplitSeconds, owner);
+    }
     for (const figures of roles) {
       const role = { 'procscope.role': figures.role };
-      result.observe(instruments.cpu, figures.userSeconds, { ...role, 'cpu.mode': 'user' });
-      result.observe(instruments.cpu, figures.systemSeconds, { ...role, 'cpu.mode': 'system' });
-      result.observe(instruments.unsplit, figures.unsplitSeconds, role);
+      result.observe(instruments.estimated, figures.estimatedSeconds, role);
       result.observe(instruments.memory, figures.rssBytes, role);
       result.observe(instruments.threads, figures.threads, role);
       result.observe(instruments.processes, figures.processes, role);

@@ -15,13 +15,23 @@ const METRICS: { name: string; help: string; labelNames?: string[]; points: (fig
   {
     name: 'procscope_cpu_seconds_total',
     help: 'CPU time. The mode is user, system, or unknown for processes that ended before their split was read.',
-    labelNames: ['role', 'mode'],
-    points: ({ roles }) =>
-      roles.flatMap(({ role, userSeconds, systemSeconds, unsplitSeconds }): Point[] => [
-        [{ role, mode: 'user' }, userSeconds],
-        [{ role, mode: 'system' }, systemSeconds],
-        [{ role, mode: 'unknown' }, unsplitSeconds],
-      ]),
+    labelNames: ['role', 'parent_role', 'mode'],
+    points: ({ roles, briefChildren }) =>
+      [...roles, ...briefChildren].flatMap(
+        ({ role, parentRole, userSeconds, systemSeconds, unsplitSeconds }): Point[] => {
+          const owner = { role, ...(parentRole !== undefined && { parent_role: parentRole }) };
+          return [
+            [{ ...owner, mode: 'user' }, userSeconds],
+            [{ ...owner, mode: 'system' }, systemSeconds],
+            [{ ...owner, mode: 'unknown' }, unsplitSeconds],
+          ];
+        },
+      ),
+  },
+  {
+    name: 'procscope_cpu_estimated_seconds_total',
+    help: "The part of a role's CPU time that is an estimate.",
+    points: perRole((role) => role.estimatedSeconds),
   },
   { name: 'procscope_processes', help: 'Processes that are alive.', points: perRole((role) => role.processes) },
   {

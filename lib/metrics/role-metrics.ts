@@ -1,7 +1,9 @@
 // A Sampler's figures as counters and gauges by role, for systems that collect them.
 import { between, checkRules } from '../model/checks';
 import { printable } from '../model/format';
+import { sumOf } from '../model/sum';
 import type { CpuTime, ExitEvent, Finding, ProcessIdentity, Sample } from '../model/types';
+import { briefGrowth, UNATTRIBUTED, type Unowned } from '../model/unattributed';
 import type { Sampler } from '../sampling/sampler';
 
 /** Options of the exporters. */
@@ -11,12 +13,19 @@ export interface MetricsOptions {
 }
 
 /** @internal */
-export interface RoleFigures {
+export interface CpuFigures {
   role: string;
+  /** For the part of the unattributed time that the brief children of this role used. */
+  parentRole?: string;
   userSeconds: number;
   systemSeconds: number;
   /** Of processes that ended before their split into user and system time could be read. */
   unsplitSeconds: number;
+}
+
+/** @internal */
+export interface RoleFigures extends CpuFigures {
+  estimatedSeconds: number;
   starts: number;
   contextSwitches: number | null;
   processes: number;
@@ -27,9 +36,26 @@ export interface RoleFigures {
 /** @internal */
 export interface Figures {
   roles: RoleFigures[];
+  /** The role `(unattributed)` in `roles` has only what these leave. */
+  briefChildren: CpuFigures[];
   /** Those that were ever raised, and whether they still hold. */
   findings: { kind: Finding['kind']; severity: Finding['severity']; role: string; active: number }[];
   ownSeconds: number;
+}
+
+const NO_CPU = { userSeconds: 0, systemSeconds: 0, unsplitSeconds: 0 };
+
+function noFigures(role: string): RoleFigures {
+  return {
+    role,
+    ...NO_CPU,
+    estimatedSeconds: 0,
+    starts: 0,
+    contextSwitches: null,
+    processes: 0,
+    threads: 0,
+    rssBytes: 0,
+  };
 }
 
 interface Credit {
@@ -46,6 +72,9 @@ export class RoleMetrics {
   readonly #sampler: Sampler;
   readonly #maxRoles: number;
   readonly #roles = new Map<string, RoleFigures>();
+  readonly #briefChildren = new Map<string, CpuFigures>();
+  readonly #rest = noFigures(UNATTRIBUTED);
+  #unowned: Unowned = { unattributedMs: 0, briefChildren: [] };
   readonly #credits = new Map<number, Credit>();
   /** An exit comes before its process's last sample. */
   readonly #ended: ExitEvent[] = [];
@@ -82,7 +111,9 @@ export class RoleMetrics {
       if (credit.switches.size > 1000 + (threadCount ?? 0)) this.#collect();
     }
     for (const event of this.#ended.splice(0)) {
-      this.#settle(event).unsplitSeconds += Math.max(0, event.cpuMs - event.userMs - event.kernelMs) / 1000;
+      const figures = this.#settle(event);
+      figures.unsplitSeconds += Math.max(0, event.cpuMs - event.userMs - event.kernelMs) / 1000;
+      figures.estimatedSeconds += event.estimatedMs / 1000;
       this.#credits.delete(event.id);
     }
   };
@@ -97,25 +128,16 @@ export class RoleMetrics {
     return credit;
   }
 
-  #figuresOf(name: string): RoleFigures {
-    const label = printable(name);
-    const role = this.#roles.has(label) || this.#roles.size < this.#maxRoles ? label : '(other)';
-    const zeros = {
-      userSeconds: 0,
-      systemSeconds: 0,
-      unsplitSeconds: 0,
-      starts: 0,
-      processes: 0,
-      threads: 0,
-      rssBytes: 0,
-    };
-    const figures = this.#roles.get(role) ?? { role, ...zeros, contextSwitches: null };
-    this.#roles.set(role, figures);
-    return figures;
+  #entryOf<Entry>(table: Map<string, Entry>, name: string, make: (label: string) => Entry): Entry {
+    const own = printable(name);
+    const label = table.has(own) || table.size < this.#maxRoles ? own : '(other)';
+    const entry = table.get(label) ?? make(label);
+    table.set(label, entry);
+    return entry;
   }
 
   #settle({ id, role, userMs, kernelMs }: ProcessIdentity & CpuTime): RoleFigures {
-    const [figures, credit] = [this.#figuresOf(role), this.#creditOf(id)];
+    const [figures, credit] = [this.#entryOf(this.#roles, role, noFigures), this.#creditOf(id)];
     figures.userSeconds += Math.max(0, userMs - credit.userMs) / 1000;
     figures.systemSeconds += Math.max(0, kernelMs - credit.kernelMs) / 1000;
     if (credit.uncreditedSwitches !== null)
@@ -123,6 +145,23 @@ export class RoleMetrics {
     if (!credit.counted) figures.starts++;
     Object.assign(credit, { userMs, kernelMs, uncreditedSwitches: null, counted: true });
     return figures;
+  }
+
+  #settleUnowned(now: Unowned): void {
+    const grown = briefGrowth(now, this.#unowned);
+    for (const { parentRole, cpuMs, userMs, kernelMs } of grown) {
+      const figures = this.#entryOf(this.#briefChildren, parentRole, (label) => ({
+        role: UNATTRIBUTED,
+        parentRole: label,
+        ...NO_CPU,
+      }));
+      figures.userSeconds += userMs / 1000;
+      figures.systemSeconds += kernelMs / 1000;
+      figures.unsplitSeconds += Math.max(0, cpuMs - userMs - kernelMs) / 1000;
+    }
+    const restMs = now.unattributedMs - this.#unowned.unattributedMs - sumOf(grown, ({ cpuMs }) => cpuMs);
+    this.#rest.unsplitSeconds += Math.max(0, restMs) / 1000;
+    this.#unowned = now;
   }
 
   #collect(): Figures {
@@ -136,11 +175,11 @@ export class RoleMetrics {
       const alive = new Set(process.threads.map(({ tid }) => tid));
       for (const tid of switches.keys()) if (!alive.has(tid)) switches.delete(tid);
     }
-    const { findings, sampling, unattributedMs } = this.#sampler.summary();
-    const roles = [...this.#roles.values()];
-    const unowned = { role: '(unattributed)', userSeconds: 0, systemSeconds: 0, unsplitSeconds: unattributedMs / 1000 };
+    const { findings, sampling, unattributedMs, briefChildren } = this.#sampler.summary();
+    this.#settleUnowned({ unattributedMs, briefChildren });
     return {
-      roles: [...roles, { ...unowned, starts: 0, contextSwitches: null, processes: 0, threads: 0, rssBytes: 0 }],
+      roles: [...this.#roles.values(), this.#rest],
+      briefChildren: [...this.#briefChildren.values()],
       findings: findings.map(({ kind, severity, role, active }) => ({
         kind,
         severity,

@@ -6,6 +6,8 @@ export const UNKNOWN = '-';
 
 /** The split is counted in ticks of 10 ms or more, so a share of less than this is noise. */
 const LEAST_SPLIT_MS = 40;
+/** A figure is marked once more than this share of it is an estimate. */
+const MOST_UNMARKED_SHARE = 0.1;
 
 /** Spells out whatever could move the cursor, change colours or reorder a line. */
 export function printable(text: string): string {
@@ -33,6 +35,11 @@ export function formatCount(count: number | null): string {
   return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
+/** Where processes may have been missed, a count of them is only a lower bound. */
+export function formatProcessCount(count: number, complete: boolean): string {
+  return (complete ? '' : '≥') + formatCount(count);
+}
+
 export function plural(count: number, one: string, many = `${one}s`): string {
   return `${formatCount(count)} ${count === 1 ? one : many}`;
 }
@@ -43,6 +50,15 @@ export function formatMs(ms: number | null): string {
   if (ms < 999.5) return `${ms.toFixed(0)} ms`;
   if (ms < 600_000) return `${(ms / 1000).toFixed(ms < 9995 ? 2 : 1)} s`;
   return ms < 7_200_000 ? `${(ms / 60_000).toFixed(1)} min` : `${(ms / 3_600_000).toFixed(1)} h`;
+}
+
+export function isEstimate(estimatedPart: number, whole: number): boolean {
+  return estimatedPart > MOST_UNMARKED_SHARE * whole;
+}
+
+/** Marked if it is an estimate. */
+export function formatCpuMs({ cpuMs, estimatedMs = 0 }: { cpuMs: number; estimatedMs?: number }): string {
+  return (isEstimate(estimatedMs, cpuMs) ? '~' : '') + formatMs(cpuMs);
 }
 
 /** In powers of 1,000. */

@@ -18,6 +18,7 @@ export interface ProcessLife {
   startMs: number;
   endMs: number;
   cpuMs: number;
+  estimatedMs: number;
   /** Its busiest. */
   threads: ThreadLife[];
 }
@@ -30,7 +31,10 @@ export interface Curves {
   kernelPercent: (number | null)[];
   processes: number[];
   rssBytes: number[];
-  roles: { name: string; cpuPercent: number[] }[];
+  /** Whether `processes` is exact, and not a lower bound. */
+  complete: boolean;
+  /** The busiest of the roles and of the parts of the unattributed time. */
+  roles: { name: string; estimated: boolean; cpuPercent: number[] }[];
 }
 
 export interface LogLine {

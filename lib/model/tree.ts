@@ -3,6 +3,7 @@ import { describeProcess, processCounters, threadCounters } from './counters';
 import type {
   CallCount,
   CaptureRecord,
+  ExitRecord,
   ProcessRecord,
   SpawnRecord,
   ThreadInfoRecord,
@@ -33,6 +34,8 @@ export interface ProcessNode extends ProcessIdentity {
   orphaned: boolean;
   counters: ProcessCounters;
   peakRssBytes: number | null;
+  /** The part of its CPU time that is an estimate, which is known once it has ended. */
+  estimatedMs: number;
   /** Null unless it has run since the last tick. */
   activity: Activity | null;
 }
@@ -89,8 +92,11 @@ export class Tree {
       case 'orphan':
         Object.assign(this.process(record.id), { ppid: record.ppid, parentId: record.parentId, orphaned: true });
         break;
+      case 'peak':
+        if (record.id !== null) raisePeak(this.process(record.id), record.rssBytes);
+        break;
       case 'exit':
-        this.#exit(this.process(record.id), record.timeMs);
+        this.#exit(this.process(record.id), record);
         this.revision++;
         break;
       case 'threadInfo':
@@ -137,6 +143,7 @@ export class Tree {
       orphaned: false,
       counters: UNREAD_PROCESS,
       peakRssBytes: null,
+      estimatedMs: 0,
       activity: null,
     });
   }
@@ -151,7 +158,7 @@ export class Tree {
   applyProcess({ id, sinceMs, counters }: ProcessRecord): void {
     const process = this.process(id);
     if (sinceMs !== null) this.#activityOf(process, sinceMs).cpuMs += counters.cpuMs - process.counters.cpuMs;
-    if (counters.rssBytes !== null) process.peakRssBytes = Math.max(process.peakRssBytes ?? 0, counters.rssBytes);
+    if (counters.rssBytes !== null) raisePeak(process, counters.rssBytes);
     this.#replaceGauges(process.counters, counters);
     process.counters = counters;
   }
@@ -164,7 +171,9 @@ export class Tree {
     }
   }
 
-  #exit(process: ProcessNode, timeMs: number): void {
+  #exit(process: ProcessNode, { timeMs, estimatedMs = 0 }: ExitRecord): void {
+    // A window may hold only a part of its time.
+    process.estimatedMs = Math.min(estimatedMs, process.counters.cpuMs);
     for (const thread of process.threads) this.#endThread(thread, timeMs);
     this.#replaceGauges(process.counters, UNREAD_PROCESS);
     process.counters = { ...process.counters, state: 'exited' };
@@ -212,6 +221,11 @@ export class Tree {
     this.#ranSinceTick.push((process.activity = { process, cpuMs: 0, sinceMs, threads }));
     return process.activity;
   }
+}
+
+/** The 0 of a zombie is no reading. */
+function raisePeak(process: ProcessNode, rssBytes: number): void {
+  if (rssBytes > (process.peakRssBytes ?? 0)) process.peakRssBytes = rssBytes;
 }
 
 function mergeCalls(calls: CallCount[]): CallCount[] {

@@ -50,6 +50,9 @@ export interface ProcessEvent extends ProcessIdentity {
 
 /** A process ended. */
 export interface ExitEvent extends ProcessEvent, CpuTime, ExitStatus {
+  /** The part of `cpuMs` that is an estimate, because the kernel gave no time at its exit. */
+  estimatedMs: number;
+  /** The most of its readings and of the system's high-water marks. */
   peakRssBytes: number | null;
 }
 
@@ -57,11 +60,21 @@ export interface ExitEvent extends ProcessEvent, CpuTime, ExitStatus {
 export interface Role extends CpuTime {
   name: string;
   total: number;
-  /** The most that were alive at once. */
+  /** The most that were alive at once. Like `total`, it is a lower bound unless `processes.complete` is true. */
   peak: number;
-  /** The highest sum of their RSS. */
+  /** The part of `cpuMs` that is an estimate. */
+  estimatedMs: number;
+  /** The highest sum of their RSS in a sample, or the peak of one of them if that is more. */
   peakRssBytes: number | null;
   peakPssBytes: number | null;
+  /** CPU time in each step of the Summary's timeline. */
+  timeline: number[];
+}
+
+/** The unattributed time of the descendants of one role, which started or ended between two samples. */
+export interface BriefChildren extends CpuTime {
+  /** The role that the parent had then. It is not among `roles` if the parent went on to another. */
+  parentRole: string;
   /** CPU time in each step of the Summary's timeline. */
   timeline: number[];
 }
@@ -126,13 +139,17 @@ export interface Summary extends CpuTime, ExitStatus {
   durationMs: number;
   /** The part of `cpuMs` with no known owner: children that started or ended between two samples. */
   unattributedMs: number;
-  /** The highest sum of the tree's RSS. */
-  peakRssBytes: number;
+  /** As much of `unattributedMs` as has a known parent, the busiest first. */
+  briefChildren: BriefChildren[];
+  /** How much of the roles' time was shared among them by estimate. `cpuMs` itself is never an estimate. */
+  estimatedMs: number;
+  /** The highest sum of the tree's RSS in a sample, or the peak of one process if that is more. Null if none was read. */
+  peakRssBytes: number | null;
   peakPssBytes: number | null;
   processes: {
     total: number;
     peak: number;
-    /** Whether every process is known to have been seen, however short its life. */
+    /** Whether every process is known to have been seen, however short its life. If not, the counts are lower bounds. */
     complete: boolean;
   };
   gaps: Gap[];

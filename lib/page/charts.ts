@@ -33,11 +33,12 @@ const percent = (value: number): string => `${Number(value.toFixed(1))}%`;
 
 /** `order` gives each role the same look in every chart. */
 export function chartsOf(curves: Curves, order: readonly string[]): Chart[] {
-  const roles = curves.roles.map(({ name, cpuPercent }) => {
+  const roles = curves.roles.map(({ name, estimated, cpuPercent }) => {
     const rank = order.indexOf(name);
     // Once the colours have all been used, they come round again with other dashes.
     const dash = DASHES[(rank + Math.floor(rank / DASHES.length)) % DASHES.length];
-    return { label: printable(name), values: cpuPercent, color: `series-${rank % DASHES.length}`, dash };
+    const label = printable(name) + (estimated ? ' (estimate)' : '');
+    return { label, values: cpuPercent, color: `series-${rank % DASHES.length}`, dash };
   });
   const cpu = [
     { label: 'all CPU', values: curves.cpuPercent, color: 'series-0', fill: true },
@@ -48,14 +49,28 @@ export function chartsOf(curves: Curves, order: readonly string[]): Chart[] {
     { title: 'CPU by role', lines: roles, format: percent, height: 150 },
     {
       title: 'Processes',
-      lines: [{ label: 'alive', values: curves.processes, color: 'series-2', fill: true }],
+      lines: [
+        {
+          label: curves.complete ? 'alive' : 'alive, at least',
+          values: curves.processes,
+          color: 'series-2',
+          fill: true,
+        },
+      ],
       format: formatCount,
       steps: WHOLE_STEPS,
       height: 90,
     },
     {
       title: 'Memory',
-      lines: [{ label: 'RSS', values: curves.rssBytes, color: 'series-3', fill: true }],
+      lines: [
+        {
+          label: 'RSS, as sampled',
+          values: curves.rssBytes.map((bytes) => bytes || null),
+          color: 'series-3',
+          fill: true,
+        },
+      ],
       format: formatBytes,
       height: 90,
     },

@@ -1,6 +1,6 @@
 // The process tree as bars over time: a row for each role, which opens to its processes, which open to their threads.
 import { foldByRole, type Group } from '../model/fold';
-import { formatCommand, formatCount, formatMs, printable } from '../model/format';
+import { formatCommand, formatCount, formatCpuMs, formatMs, printable } from '../model/format';
 import { sumOf } from '../model/sum';
 import type { ProcessLife } from '../model/timeline';
 import { button, color, element, onLookChange } from './dom';
@@ -104,12 +104,16 @@ function paged<Item>(
 }
 
 export function drawLifetimes(parent: HTMLElement, processes: readonly ProcessLife[], tracks: Tracks): void {
-  const cpuOf = ({ members }: Group<ProcessLife>): number => sumOf(members, ({ cpuMs }) => cpuMs);
+  const cpuOf = ({ members }: Group<ProcessLife>): string =>
+    formatCpuMs({
+      cpuMs: sumOf(members, ({ cpuMs }) => cpuMs),
+      estimatedMs: sumOf(members, ({ estimatedMs }) => estimatedMs),
+    });
   const inOrder = (groups: Group<ProcessLife>[]): Group<ProcessLife>[] =>
     groups.flatMap((group) => [group, ...inOrder(group.children)]);
 
   const processRow = (process: ProcessLife, depth: number): HTMLElement => {
-    const { pid, argv, role, cpuMs, threads } = process;
+    const { pid, argv, role, threads } = process;
     const showThreads = (into: HTMLElement): void =>
       into.append(
         ...threads.map((thread) =>
@@ -118,7 +122,7 @@ export function drawLifetimes(parent: HTMLElement, processes: readonly ProcessLi
       );
     return tracks.row(
       `${pid} ${argv ? formatCommand(argv) : role}`,
-      formatMs(cpuMs),
+      formatCpuMs(process),
       depth,
       [process],
       threads.length > 0 ? showThreads : undefined,
@@ -126,7 +130,7 @@ export function drawLifetimes(parent: HTMLElement, processes: readonly ProcessLi
   };
   paged(parent, inOrder(foldByRole(processes)), tracks, (group) => {
     const { role, members, depth } = group;
-    const figure = `${members.length > 1 ? `×${formatCount(members.length)}  ` : ''}${formatMs(cpuOf(group))}`;
+    const figure = `${members.length > 1 ? `×${formatCount(members.length)}  ` : ''}${cpuOf(group)}`;
     return tracks.row(role, figure, depth, members, (into) =>
       paged(into, members, tracks, (process) => processRow(process, depth + 1)),
     );

@@ -29,7 +29,11 @@ function drawCapture(root: HTMLElement, { durationMs, findings, curves, processe
   for (const chart of chartsOf(curves, order)) drawChart(timeline, chart, curves.timesMs, axis);
 
   const tracks = new Tracks(timeline, axis);
-  drawLifetimes(section(timeline, 'Process tree', 'tree'), processes, tracks);
+  drawLifetimes(
+    section(timeline, curves.complete ? 'Process tree' : 'Process tree, as far as it was seen', 'tree'),
+    processes,
+    tracks,
+  );
   if (log) drawLog(section(timeline, 'Log'), log, axis, tracks);
   tracks.paint();
 }

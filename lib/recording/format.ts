@@ -44,7 +44,9 @@ class Memory {
     } else if (record.type === 'exit') {
       for (const id of this.process(record.id).threads) this.#threads.delete(id);
       this.#processes.delete(record.id);
-    } else if (record.type === 'exec' || record.type === 'orphan') {
+    } else if (record.type === 'exec' || record.type === 'orphan' || record.type === 'briefChildren') {
+      this.process(record.id);
+    } else if (record.type === 'peak' && record.id !== null) {
       this.process(record.id);
     } else if (record.type === 'syscalls') {
       this.thread(record.id);

@@ -11,11 +11,15 @@ export async function readTimeline(file: string, window: WindowOptions): Promise
   const lifetimes = new Lifetimes();
   const analysis = await analyse(file, { from, to }, lifetimes);
   const summary = analysis.summary();
-  const processes = lifetimes.list(summary.durationMs, (role) => analysis.finalName(role));
+  const ofRole = (role: string): string => analysis.finalName(role);
+  const processes = lifetimes.list(summary.durationMs, ofRole);
 
   const roles = new Map(processes.map(({ id, role }) => [id, role]));
   const stream = new RecordStream(analysis.start);
-  const curves = new CurveBuilder(stream.tree, summary, ({ id, role }) => roles.get(id) ?? analysis.finalName(role));
+  const curves = new CurveBuilder(stream.tree, summary, {
+    ofRole,
+    ofProcess: ({ id, role }) => roles.get(id) ?? ofRole(role),
+  });
   stream.observe(curves);
   let grown = false;
   await readWindow(file, from, to, (record) => {

@@ -2,7 +2,7 @@
 import { roundMs } from '../analysis/rounding';
 import { type Column, isCumulative } from '../model/columns';
 import { PROCESS_COLUMNS, THREAD_COLUMNS } from '../model/counters';
-import { type CaptureRecord, type StartRecord, TICK_COLUMNS, type TickRecord } from '../model/records';
+import { type CaptureRecord, type PeakRecord, type StartRecord, TICK_COLUMNS, type TickRecord } from '../model/records';
 import { shiftTimestamp } from '../model/timestamp';
 import { identityOf, Tree } from '../model/tree';
 import { readRecording } from './reader';
@@ -25,6 +25,8 @@ class RecordWindow {
   readonly #pass: (record: CaptureRecord) => void;
   /** As it was at the first sample of the window. */
   readonly #base = new Tree();
+  /** For each live process that is older than the window, its first mark within it; Infinity until that has come. */
+  readonly #firstMarks = new Map<number, number>();
   #sample: CaptureRecord[] = [];
   #start: StartRecord | undefined;
   #origin: TickRecord | undefined;
@@ -46,12 +48,13 @@ class RecordWindow {
   apply(record: CaptureRecord): void {
     if (this.closed) return;
     if (!this.#open) return this.#skip(record);
-    if (this.#toMs === Infinity) return this.#pass(this.#rebase(record));
+    if (this.#toMs === Infinity) return this.#admit(record);
     // Only its tick says whether a sample is still inside.
     this.#sample.push(record);
-    if (record.type !== 'tick' && record.type !== 'end' && record.type !== 'start' && record.type !== 'gap') return;
+    const loneGap = record.type === 'gap' && this.#sample.length === 1;
+    if (record.type !== 'tick' && record.type !== 'end' && record.type !== 'start' && !loneGap) return;
     this.closed = record.type === 'tick' && record.timeMs > this.#toMs;
-    if (!this.closed) for (const each of this.#sample) this.#pass(this.#rebase(each));
+    if (!this.closed) for (const each of this.#sample) this.#admit(each);
     this.#sample = [];
   }
 
@@ -76,12 +79,25 @@ class RecordWindow {
       opening.push({ type: 'threadInfo', id, processId: process.id, tid, name, waitingIn });
       opening.push({ type: 'thread', id, sinceMs: null, counters });
     }
-    for (const each of [...opening, ...this.#sample.splice(0), record]) this.#pass(this.#rebase(each));
+    for (const each of [...opening, ...this.#sample.splice(0), record]) this.#admit(each);
   }
 
-  #rebase(record: CaptureRecord): CaptureRecord {
-    const origin = this.#origin;
-    if (!origin) return record;
+  #admit(record: CaptureRecord): void {
+    if (!this.#origin) return this.#pass(record);
+    if (record.type === 'spawn' && !record.born) this.#firstMarks.set(record.id, Infinity);
+    if (record.type === 'exit') this.#firstMarks.delete(record.id);
+    if (record.type !== 'peak' || this.#wasReachedWithin(record)) this.#pass(this.#rebase(record, this.#origin));
+  }
+
+  /** A mark can be read long after it was reached. That of an older process counts once it is seen to rise. */
+  #wasReachedWithin({ id, rssBytes }: PeakRecord): boolean {
+    if (id === null) return false;
+    const first = this.#firstMarks.get(id) ?? 0;
+    if (first === Infinity) this.#firstMarks.set(id, rssBytes);
+    return rssBytes > first;
+  }
+
+  #rebase(record: CaptureRecord, origin: TickRecord): CaptureRecord {
     const shift = (timeMs: number): number => roundMs(Math.max(0, timeMs - origin.timeMs));
     const since = (timeMs: number | null): number | null => (timeMs === null ? null : shift(timeMs));
     switch (record.type) {
@@ -99,6 +115,8 @@ class RecordWindow {
           sinceMs: since(record.sinceMs),
           counters: beyond(THREAD_COLUMNS, record.counters, this.#base.threads.get(record.id)?.counters),
         };
+      case 'briefChildren':
+        return { ...record, sinceMs: since(record.sinceMs) };
       case 'spawn':
       case 'exec':
       case 'exit':

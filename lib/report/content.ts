@@ -5,9 +5,12 @@ import {
   formatBytes,
   formatCommand,
   formatCount,
+  formatCpuMs,
   formatKernelShare,
   formatMs,
   formatPercent,
+  formatProcessCount,
+  isEstimate,
   kernelShare,
   plural,
   printable,
@@ -15,10 +18,15 @@ import {
 } from '../model/format';
 import { sumOf } from '../model/sum';
 import type { Role, Summary, Syscall, Thread } from '../model/types';
+import { briefChildrenOf, isWorthShowing, UNATTRIBUTED, unattributedRest } from '../model/unattributed';
 import { type Column, type Table, toTable } from './layout';
 import { sparkline } from './sparkline';
+import { traceAdvice } from './trace-advice';
 
 const SPARK_WIDTH = 12;
+
+export const ESTIMATE_LEGEND =
+  'CPU with ~ is an estimate: a share of what the kernel counted for several ended processes.';
 
 /** A row of the role table, which may stand for several roles or for none. */
 type RoleRow = Pick<Role, 'name' | 'cpuMs' | 'userMs' | 'kernelMs' | 'timeline'> & Partial<Role>;
@@ -47,8 +55,13 @@ export function verdict({ durationMs, platform }: Summary): string {
     : 'Nothing wrong was found: no kernel spin, process storm or costly helpers.';
 }
 
-export function notes({ missing, gaps }: Summary): string[] {
-  return [...missing, ...gaps].map(({ message }) => printable(message));
+export function notes(summary: Summary): string[] {
+  const { roles, missing, gaps } = summary;
+  return [
+    ...(roles.some(({ estimatedMs, cpuMs }) => isEstimate(estimatedMs, cpuMs)) ? [ESTIMATE_LEGEND] : []),
+    ...[...missing, ...gaps].map(({ message }) => printable(message)),
+    ...traceAdvice(summary),
+  ];
 }
 
 export function totals(summary: Summary): string[] {
@@ -56,11 +69,13 @@ export function totals(summary: Summary): string[] {
   const share = kernelShare(summary);
   const cores = durationMs > 0 ? cpuMs / durationMs : 0;
   const load = cores < 1 ? `${formatPercent(cores)} of a core` : `${cores.toFixed(1)} cores`;
+  const bound = processes.complete ? '' : 'at least ';
   return [
     `${formatMs(cpuMs)} of CPU (${load})${share === null ? '' : `, ${formatKernelShare(summary)} in the kernel`}`,
-    plural(processes.total, 'process', 'processes') +
-      (processes.total > 1 ? `, ${formatCount(processes.peak)} at once` : ''),
-    ...(peakRssBytes > 0 ? [`peak RSS ${formatBytes(peakRssBytes)}`] : []),
+    bound +
+      plural(processes.total, 'process', 'processes') +
+      (processes.total > 1 ? `, ${bound}${formatCount(processes.peak)} at once` : ''),
+    ...(peakRssBytes === null ? [] : [`peak RSS ${formatBytes(peakRssBytes)}`]),
     ...(peakPssBytes === null ? [] : [`peak PSS ${formatBytes(peakPssBytes)}`]),
   ];
 }
@@ -73,25 +88,31 @@ function sum(name: string, roles: readonly Role[], steps: number): RoleRow {
     cpuMs: add((role) => role.cpuMs),
     userMs: add((role) => role.userMs),
     kernelMs: add((role) => role.kernelMs),
+    estimatedMs: add((role) => role.estimatedMs),
     timeline: Array.from({ length: steps }, (_, step) => add((role) => role.timeline[step] ?? 0)),
   };
 }
 
-function roleRows({ roles, unattributedMs, cpuMs, timeline }: Summary, most: number): RoleRow[] {
-  const steps = timeline.cpuMs.length;
-  const rest = roles.length > most ? roles.slice(most - 1) : [];
-  const rows: RoleRow[] = roles.slice(0, roles.length - rest.length);
-  if (rest.length > 0) rows.push(sum(`(${formatCount(rest.length)} more roles)`, rest, steps));
-  if (unattributedMs >= 0.01 * cpuMs && unattributedMs > 0) {
-    const owned = sum('', roles, steps).timeline;
-    const unowned = timeline.cpuMs.map((ms, step) => Math.max(0, ms - (owned[step] ?? 0) - 0.05));
-    rows.push({ name: '(unattributed)', cpuMs: unattributedMs, userMs: 0, kernelMs: 0, timeline: unowned });
-  }
-  return rows;
+/** Roles that do not fit are summed, and brief children that do not fit stay in the unattributed row. */
+function roleRows(summary: Summary, most: number): RoleRow[] {
+  const { roles, briefChildren, timeline } = summary;
+  const all = [...roles, ...briefChildren].sort((a, b) => b.cpuMs - a.cpuMs);
+  const shown = new Set(all.length > most ? all.slice(0, most - 1) : all);
+  const rows = Array.from(shown, (row): RoleRow =>
+    'name' in row ? row : { ...row, name: briefChildrenOf(row.parentRole) },
+  );
+  const others = roles.filter((role) => !shown.has(role));
+  if (others.length > 1) rows.push(sum(`(${formatCount(others.length)} more roles)`, others, timeline.cpuMs.length));
+  else rows.push(...others);
+  const rest = unattributedRest(
+    summary,
+    briefChildren.filter((row) => shown.has(row)),
+  );
+  return isWorthShowing(rest.cpuMs, summary) ? [...rows, { name: UNATTRIBUTED, ...rest }] : rows;
 }
 
 export function roleTable(summary: Summary, most: number): Table {
-  const { timeline, durationMs } = summary;
+  const { timeline, durationMs, processes } = summary;
   const rows = roleRows(summary, most).map((row) => ({
     ...row,
     cores: coresOverTime(row.timeline, timeline.stepMs, durationMs, SPARK_WIDTH),
@@ -99,11 +120,12 @@ export function roleTable(summary: Summary, most: number): Table {
   const top = Math.max(...rows.flatMap((row) => row.cores));
   const blankOr = <T>(value: T | undefined, format: (value: T) => string): string =>
     value === undefined ? '' : format(value);
+  const count = (value: number): string => formatProcessCount(value, processes.complete);
   const columns: Column<(typeof rows)[number]>[] = [
     { title: 'ROLE', left: true, cell: (row) => printable(row.name) },
-    { title: 'PROCS', optional: 1, cell: (row) => blankOr(row.total, formatCount), figure: (row) => row.total },
-    { title: 'PEAK', optional: 5, cell: (row) => blankOr(row.peak, formatCount), figure: (row) => row.peak },
-    { title: 'CPU', cell: (row) => formatMs(row.cpuMs), figure: (row) => row.cpuMs },
+    { title: 'PROCS', optional: 1, cell: (row) => blankOr(row.total, count), figure: (row) => row.total },
+    { title: 'PEAK', optional: 5, cell: (row) => blankOr(row.peak, count), figure: (row) => row.peak },
+    { title: 'CPU', cell: formatCpuMs, figure: (row) => row.cpuMs },
     { title: 'KERNEL', cell: (row) => formatKernelShare(row), figure: (row) => kernelShare(row) },
     {
       title: 'RSS',

@@ -4,7 +4,7 @@ import { formatCount, printable } from '../model/format';
 import type { Log, Timeline } from '../model/timeline';
 import type { Comparison } from '../model/comparison';
 import type { CapturePage, ComparisonPage, PageTable } from '../model/page';
-import { comparisonTable, conclusions, heading, LEGEND } from './comparison';
+import { comparisonTable, conclusions, heading, legend } from './comparison';
 import { facts, notes, quality, roleTable, subject, threadTable, totals, verdict } from './content';
 import type { Table } from './layout';
 
@@ -89,7 +89,7 @@ export function renderComparisonPage(
       curves,
     })),
     tables: [toPageTable('Roles', comparisonTable(comparison, Infinity))],
-    notes: [LEGEND],
+    notes: legend(comparison),
   };
   return toHtml(page, assets);
 }

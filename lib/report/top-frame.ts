@@ -13,6 +13,7 @@ import {
 } from '../model/format';
 import { sumOf } from '../model/sum';
 import type { CpuTime, Finding, ProcessInfo, Sample, Snapshot } from '../model/types';
+import { briefChildrenOf, briefGrowth, type Unowned } from '../model/unattributed';
 import { fitTable, toTable, truncate } from './layout';
 
 export const SORTS = ['cpu', 'kernel', 'memory', 'name'] as const;
@@ -27,6 +28,7 @@ export interface View {
 export interface Reading {
   sample: Sample;
   tree: Snapshot;
+  summary: Unowned;
 }
 
 /** In cores, since the reading before. */
@@ -96,9 +98,17 @@ function buildRows(now: Reading, before: Reading, view: View, spanMs: number): R
   const rows = foldByRole(now.tree.processes, keyOf).map(toRow);
 
   // The compilers of a build come and go between two frames.
-  const load = loadOf((time) => now.sample[time] - before.sample[time] - usedBy(now.tree.processes, time), spanMs);
-  const ended = { label: '(ended)', id: '', load, rssBytes: null, threads: null, children: [] };
-  return sorted(load.all >= LEAST_ENDED_CORES ? [...rows, ended] : rows, view);
+  const gone = (label: string, usedMs: (time: keyof CpuTime) => number): Row[] => {
+    const load = loadOf(usedMs, spanMs);
+    return load.all >= LEAST_ENDED_CORES ? [{ label, id: '', load, rssBytes: null, threads: null, children: [] }] : [];
+  };
+  const brief = briefGrowth(now.summary, before.summary).flatMap((used) =>
+    gone(briefChildrenOf(used.parentRole), (time) => used[time]),
+  );
+  const shownMs = (time: keyof CpuTime): number =>
+    usedBy(now.tree.processes, time) + sumOf(brief, ({ load }) => load.used[time]);
+  const ended = gone('(ended)', (time) => now.sample[time] - before.sample[time] - shownMs(time));
+  return sorted([...rows, ...brief, ...ended], view);
 }
 
 /** A quiet parent sorts by what its descendants use. */
@@ -150,7 +160,7 @@ export function topFrame(
     `CPU ${percent(total.all)}, kernel ${inKernel(total)} of a core`,
     plural(processCount, 'process', 'processes'),
     plural(threadCount, 'thread'),
-    `RSS ${formatBytes(rssBytes)}`,
+    `RSS ${formatBytes(rssBytes || null)}`,
   ];
   const alerts = findings
     .filter(({ active }) => active)

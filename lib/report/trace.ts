@@ -29,7 +29,9 @@ export function renderTrace({ summary, curves, processes }: Timeline, log?: Log)
     ...counter('CPU % of unknown split', curves.kernelPercent.includes(null) ? unsplit : []),
     ...counter('processes', curves.processes),
     ...counter('RSS bytes', curves.rssBytes),
-    ...curves.roles.flatMap(({ name, cpuPercent }) => counter(`CPU % of ${name}`, cpuPercent)),
+    ...curves.roles.flatMap(({ name, estimated, cpuPercent }) =>
+      counter(`${estimated ? 'estimated ' : ''}CPU % of ${name}`, cpuPercent),
+    ),
     // Each gets a track, as slices on one track must nest.
     ...summary.findings.flatMap(({ kind, role, startMs, endMs, message, evidence }, i) => [
       label('thread', TREE, TREE - 2 - i, `finding: ${kind}`),
@@ -45,9 +47,13 @@ export function renderTrace({ summary, curves, processes }: Timeline, log?: Log)
       ts: micros(timeMs),
       args: { ...tie },
     })),
-    ...processes.flatMap(({ pid, role, argv, startMs, endMs, cpuMs, threads }) => [
+    ...processes.flatMap(({ pid, role, argv, startMs, endMs, cpuMs, estimatedMs, threads }) => [
       label('process', pid, pid, role),
-      slice(role, pid, pid, startMs, endMs, { cpuMs, command: argv && formatCommand(argv) }),
+      slice(role, pid, pid, startMs, endMs, {
+        cpuMs,
+        ...(estimatedMs > 0 && { estimatedMs }),
+        command: argv && formatCommand(argv),
+      }),
       ...threads
         .filter(({ tid }) => tid !== pid)
         .flatMap((thread) => [
