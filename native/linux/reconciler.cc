@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "linux/ending.h"
+
 namespace procscope {
 
 namespace {
@@ -24,34 +26,108 @@ Reconciler::Reconciler(Kernel& kernel, Tracker& tracker, const Stopwatch& clock,
       schedule_(schedule),
       discovery_(discovery) {}
 
+void Reconciler::followJournal(Pid command, bool traced) {
+  journalIsOpen_ = true;
+  awaitedCommand_ = command;
+  traced_ = traced;
+  if (traced) events_ = Events::Complete;
+}
+
+// The journal is read first and applied last, so that perf has announced each of its zombies by then.
 bool Reconciler::drainEvents(double nowMs) {
-  if (events_ == Events::Off) return true;
+  journal_.clear();
+  if (journalIsOpen_) kernel_.drainJournal(journal_);
   records_.clear();
-  bool readingsStand = kernel_.drainEvents(records_);
+  bool readingsStand = events_ == Events::Off || traced_ || kernel_.drainEvents(records_);
   if (!readingsStand) {
     noteGap("events-lost");
     tree_.noteLostRecords();
     for (const ProcessId id : tree_.ids()) request(id);
   }
-  for (auto record = records_.cbegin(); record != records_.cend(); ++record) {
-    const Tree::Process* const holder = tree_.withPid(record->pid);
-    if (tree_.isBirth(*record)) {
-      readingsStand &= holder == nullptr;
-      if (holder != nullptr) remove(*holder, nowMs);
-      addForked(record, nowMs);
-    } else if (holder != nullptr) {
-      apply(*holder, *record);
-    }
-  }
+  for (auto record = records_.cbegin(); record != records_.cend(); ++record) readingsStand &= apply(record, nowMs);
+  for (const JournalRecord& record : journal_) readingsStand &= apply(record, nowMs);
   return readingsStand;
+}
+
+// These two return false if a pid has changed hands.
+bool Reconciler::apply(Records::const_iterator record, double nowMs) {
+  const Tree::Process* const holder = tree_.withPid(record->pid);
+  if (!tree_.isBirth(*record)) {
+    if (holder != nullptr) apply(*holder, *record);
+    return true;
+  }
+  if (holder != nullptr) remove(*holder, nowMs);
+  addForked(record, nowMs);
+  return holder == nullptr;
+}
+
+bool Reconciler::apply(const JournalRecord& record, double nowMs) {
+  const auto asEvent = [&](TaskRecord::Kind kind, Pid ppid) {
+    records_ = {{kind, record.timeMs, record.pid, record.pid, ppid, 0, 0, record.program.name}};
+    return apply(records_.cbegin(), nowMs);
+  };
+  const Tree::Process* const process = tree_.withPid(record.pid);
+  switch (record.kind) {
+    case JournalRecord::Kind::Fork: {
+      const bool pidWasFree = asEvent(TaskRecord::Kind::Fork, record.makerPid);
+      ProgramReader& program = reader(tree_.withPid(record.pid)->id).program();
+      if (record.program.argv && record.program.argv != program.program().argv) {
+        program.report({record.program}, clock_.toElapsedMs(record.timeMs));
+      }
+      return pidWasFree;
+    }
+    case JournalRecord::Kind::Exec:
+      asEvent(TaskRecord::Kind::Exec, 0);
+      if (process != nullptr) reader(process->id).program().flush(record.program);
+      break;
+    case JournalRecord::Kind::Zombie: {
+      const auto& zombie = record.zombie;
+      if (record.pid == awaitedCommand_) awaitedCommand_ = 0;
+      if (zombie) tracker_.peak(nullptr, zombie->maxRssBytes);
+      // The launcher sees a zombie again if it adopts it.
+      if (process == nullptr || reader(process->id).isInJournal() || (zombie && !tree_.owns(*process, zombie->stat)))
+        break;
+      if (traced_) asEvent(TaskRecord::Kind::Exit, zombie ? zombie->stat.ppid : record.pid);
+      reader(process->id).reportZombie(zombie, nowMs);
+      request(process->id);
+      break;
+    }
+    case JournalRecord::Kind::SetId:
+      tracker_.gap("trace-set-id");
+      break;
+    case JournalRecord::Kind::End:
+      closeJournal();
+      break;
+  }
+  return true;
+}
+
+// Whether the launcher has yet to tell what only it can know of this zombie.
+bool Reconciler::awaitsJournal(const Tree::Process& process, const Stat& stat) {
+  return journalIsOpen_ && stat.exited() && (traced_ ? process.events != nullptr : stat.ppid == launcher_) &&
+         !reader(process.id).isInJournal();
+}
+
+void Reconciler::closeJournal() {
+  if (!std::exchange(journalIsOpen_, false)) return;
+  for (const ProcessId id : std::exchange(awaited_, {})) request(id);
+  if (!traced_) return;
+  if (awaitedCommand_ != 0) noteGap("trace-ended");
+  if (events_ == Events::Complete) events_ = Events::Over;
+  for (const ProcessId id : tree_.ids()) {
+    if (!tree_.at(id).hasExitRecord()) tree_.dropEvents(id);
+  }
 }
 
 bool Reconciler::reconcile(double nowMs) {
   struct Answer {
     ProcessId id;
     Depth depth;
-    bool hadExitRecord;
+    int endsSeen;
     PidReading reading;
+  };
+  const auto countEnds = [this](const Tree::Process& process) {
+    return (process.hasExitRecord() ? 1 : 0) + (reader(process.id).isInJournal() ? 1 : 0);
   };
   std::vector<Answer> answers;
   bool sawAll = true;
@@ -63,16 +139,16 @@ bool Reconciler::reconcile(double nowMs) {
     for (const auto& [id, depth] : requests_) {
       const Tree::Process* const process = tree_.find(id);
       if (process == nullptr) continue;
-      answers.push_back({id, depth, process->hasExitRecord(), reader(id).read(depth, process->events != nullptr)});
+      answers.push_back({id, depth, countEnds(*process), reader(id).read(depth, process->events != nullptr)});
     }
     count += answers.size();
 
     const bool readingsStand = drainEvents(nowMs);
-    for (const auto& [id, depth, hadExitRecord, reading] : answers) {
+    for (const auto& [id, depth, endsSeen, reading] : answers) {
       const Tree::Process* const process = tree_.find(id);
       if (process == nullptr) continue;
       // An exit record that came meanwhile may be older than the reading, or newer.
-      if (!readingsStand || ((reading.stat || reading.hidden) && process->hasExitRecord() != hadExitRecord)) {
+      if (!readingsStand || ((reading.stat || reading.hidden) && countEnds(*process) != endsSeen)) {
         request(id, depth);
         continue;
       }
@@ -118,7 +194,7 @@ void Reconciler::addForked(Records::const_iterator birth, double nowMs) {
   const Tree::Process& process = tree_.add(*birth);
   const double bornMs = clock_.toElapsedMs(birth->timeMs);
   readers_.add(process.id, kernel_, tracker_, process.pid, true, bornMs)
-      .announceFork(process.ppid, makersReader, bornMs);
+      .announceFork(shownPpid(process.ppid), makersReader, bornMs);
   const bool knownDescent = maker != nullptr && process.identity == Tree::Identity::Confirmed;
   accounts_.open(process.id, knownDescent ? std::optional(maker->id) : std::nullopt, {{}, 0, false, bornMs});
   schedule_.add(process.id, true, nowMs);
@@ -151,6 +227,12 @@ void Reconciler::apply(const Tree::Process& process, const PidReading& reading, 
   if (!reading.stat) return reading.gone ? remove(process, nowMs) : own.report(reading, Depth::Stat, nowMs);
 
   const Stat& stat = *reading.stat;
+  if (process.pid == launcher_ && stat.exited()) closeJournal();
+  if (!reading.gone && awaitsJournal(process, stat)) {
+    // Unless the launcher has been killed.
+    if (awaited_.insert(id).second) request(tree_.withPid(launcher_)->id);
+    return;
+  }
   const bool hadExited = process.exited;
   reportMove(process, tree_.apply(id, stat));
   if (events_ == Events::Complete && own.tracked() && !process.events && process.hasRun) noteGap("events-missed");
@@ -163,7 +245,7 @@ void Reconciler::apply(const Tree::Process& process, const PidReading& reading, 
     if (own.fromBirth()) discovery_.noteRan(process.pid);
   }
   if (reading.gone) return remove(process, nowMs);
-  if (process.exited && !hadExited) own.reportExit(noteExit(process, nowMs), 0);
+  if (process.exited && !hadExited) own.reportExit(noteExit(process, nowMs), {});
 }
 
 void Reconciler::reportMove(const Tree::Process& process, Tree::Move move) {
@@ -182,7 +264,8 @@ double Reconciler::noteExit(const Tree::Process& process, double nowMs) {
   if (process.hasExitRecord()) return clock_.toElapsedMs(*process.events->exitMs());
   // A fork that was under way when we attached is reported, though its child has no events.
   noteGap("events-missed");
-  return nowMs;
+  // Beside births that have their exact times, a late guess would add to the number that were alive at once.
+  return events_ == Events::Off ? nowMs : reader(process.id).cpuAtMs();
 }
 
 void Reconciler::remove(const Tree::Process& process, double nowMs) {
@@ -190,31 +273,45 @@ void Reconciler::remove(const Tree::Process& process, double nowMs) {
   const ProcessReader& own = reader(id);
   const double exitMs = noteExit(process, nowMs);
   Accounts::Ending ending{process.parent, own.cpu()};
-  if (process.events && own.tracked() && own.fromBirth() && process.identity != Tree::Identity::Unconfirmed) {
-    const double unreadMs = std::max(0.0, exitMs - own.cpuAtMs()) + kernel_.features.schedulerTickMs;
-    ending.estimateMs = process.events->cpuMs();
-    ending.mostMs = own.cpu().totalMs + unreadMs * static_cast<double>(process.events->mostThreads());
+  if (process.events && own.tracked() && process.identity != Tree::Identity::Unconfirmed) {
+    const bool amongAllEvents = events_ == Events::Complete || events_ == Events::Over;
+    estimateEnding(
+        process, own,
+        {clock_.toMonotonicMs(own.cpuAtMs()), kernel_.monotonicMs(), kernel_.features.schedulerTickMs, amongAllEvents},
+        ending);
   }
+  if (process.pid == launcher_) closeJournal();
   accounts_.close(id, ending);
   for (const ProcessId ancestor : accounts_.takeExpecting()) request(ancestor);
+  awaited_.erase(id);
   schedule_.remove(id);
   discovery_.noteGone(process.pid, process.ppid);
   tree_.remove(id);
   gone_.push_back({id, exitMs, readers_.remove(id)});
 }
 
-void Reconciler::reportExits(const Accounts::Credits& credits) {
+void Reconciler::report(const Credits& credits, bool withUnattributed) {
+  for (const auto& [parent, cpu, sinceMs] : credits.unattributed) {
+    const ProcessReader* const own = findReader(tree_.find(parent));
+    if (withUnattributed) tracker_.addUnattributed(cpu, sinceMs, own != nullptr ? own->announced() : nullptr);
+  }
   for (const auto& [id, exitMs, gone] : std::exchange(gone_, {})) {
-    const auto credit = credits.endedMs.find(id);
-    gone->reportExit(exitMs, credit != credits.endedMs.end() ? credit->second : 0);
+    const auto credit = credits.ended.find(id);
+    gone->reportExit(exitMs, credit != credits.ended.end() ? credit->second : Credits::Ended());
   }
 }
 
 // Only the first is reported, as the others follow from it.
 void Reconciler::noteGap(const char* reason) {
-  if (events_ == Events::Off || events_ == Events::Incomplete) return;
+  if (events_ != Events::Attaching && events_ != Events::Complete) return;
   events_ = Events::Incomplete;
   tracker_.gap(reason);
+}
+
+double Reconciler::tracerCpuMs() const {
+  const Tree::Process* const launcher = traced_ ? tree_.withPid(launcher_) : nullptr;
+  if (launcher != nullptr) tracerCpuMs_ = readers_.at(launcher->id).cpu().totalMs;
+  return tracerCpuMs_;
 }
 
 ProcessReader* Reconciler::findReader(const Tree::Process* process) {

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "core/high_water_mark.h"
+#include "core/shares.h"
 #include "core/tracker.h"
 #include "linux/kernel/kernel.h"
 #include "linux/read/program_reader.h"
@@ -45,9 +47,11 @@ class ProcessReader {
   PidReading read(Depth depth, bool hasEvents);
   // Reports a reading, and reads and reports the rest of `depth`.
   void report(const PidReading& reading, Depth depth, double nowMs);
+  // What the launcher saw of it as a zombie, if it was let to.
+  void reportZombie(const std::optional<JournalRecord::Zombie>& zombie, double nowMs);
   void reportPss(double nowMs);
-  // It used `moreCpuMs` after its last reading. Nothing is reported of it afterwards.
-  void reportExit(double timeMs, double moreCpuMs);
+  // It used `more` after its last reading. Nothing is reported of it afterwards.
+  void reportExit(double timeMs, const Credits::Ended& more);
 
   // Closes its files, until it runs again. Returns whether a timer will tell of that.
   bool rest();
@@ -55,9 +59,12 @@ class ProcessReader {
   bool noteTimer(double quietAtMs);
 
   Pid pid() const { return pid_; }
+  bool isInJournal() const { return isInJournal_; }
   bool fromBirth() const { return fromBirth_; }
   // Null unless it has been announced, and has not exited.
   const ProcessRef& tracked() const { return tracked_; }
+  // The same, also after its exit.
+  const ProcessRef& announced() const { return announced_; }
   ProgramReader& program() { return program_; }
   Activity activity(double nowMs) const;
   // From its birth, at its last reading.
@@ -72,6 +79,7 @@ class ProcessReader {
   void applyStat(const PidReading& reading, double nowMs);
   bool hasParentsMemory();
   void reportDetails(Depth depth, const Span& span);
+  void reportPeak();
 
   Kernel& kernel_;
   Tracker& tracker_;
@@ -79,6 +87,11 @@ class ProcessReader {
   const bool fromBirth_;
   bool exited_ = false;
   bool keepsFiles_ = false;
+  bool isCommand_ = false;
+  bool isInJournal_ = false;
+  bool triedToHoldStatus_ = false;
+  bool holdIsItsOwn_ = false;
+  std::optional<int> waitStatus_;
   std::optional<std::uint64_t> clockNs_;
   std::optional<std::uint64_t> unconfirmedNs_;
   std::uint64_t progress_ = 0;
@@ -88,10 +101,12 @@ class ProcessReader {
   std::optional<double> sharingUntilMs_;
   int vforkRenewals_ = 0;
   Pid liveTid_ = 0;
-  ProcessRef tracked_;
+  ProcessRef tracked_, announced_;
   ProcessReading reading_;
+  HighWaterMark peak_;
+  double faultsAtPeak_ = kUnknown;
   Stat stat_;
-  Kernel::Handle statFile_, timer_;
+  Kernel::Handle statFile_, timer_, statusHold_;
   ProgramReader program_;
   std::optional<Threads> threads_;
 };
