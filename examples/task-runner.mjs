@@ -10,6 +10,7 @@ for (const [name, script] of Object.entries(TASKS)) {
   task.on('finding', ({ kind, message }) => console.warn(`${name}: ${kind}: ${JSON.stringify(message)}`));
 
   const { exitCode, cpuMs, peakRssBytes, roles } = await task.done;
-  const cost = `${(cpuMs / 1000).toFixed(1)} s of CPU and ${(peakRssBytes / 1e6).toFixed(0)} MB`;
+  const memory = peakRssBytes === null ? '' : ` and ${(peakRssBytes / 1e6).toFixed(0)} MB`;
+  const cost = `${(cpuMs / 1000).toFixed(1)} s of CPU${memory}`;
   console.log(`${name}: exit ${exitCode}, ${cost}, most of it in ${JSON.stringify(roles[0].name)}`);
 }

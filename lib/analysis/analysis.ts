@@ -53,6 +53,7 @@ export class Analysis {
     const { startedAt, platform, sources, command, intervalMs } = start;
     const { timeMs, cpuMs, userMs, kernelMs, unattributedMs, dropped, late, throttled, ownCpuMs } = totals.lastTick;
     const roles = this.#roles.roles(tree.processes.values(), timeMs);
+    const inflated = this.#gaps.inflateCounts(platform);
     const followed = sources.includes('processEvents') || sources.includes('trace');
     return {
       startedAt,
@@ -70,13 +71,13 @@ export class Analysis {
       peakPssBytes: totals.peakPssBytes,
       processes: {
         total: totals.processes,
-        peak: totals.peakProcesses,
+        peak: inflated ? null : totals.peakProcesses,
         complete: followed && !this.#gaps.hideProcesses(),
       },
       gaps: this.#gaps.list(),
       leftRunning: commandEnded ? Array.from(tree.processes.values(), identityOf) : [],
       findings: this.#findings.list(),
-      roles,
+      roles: inflated ? roles.map((role) => ({ ...role, peak: null })) : roles,
       threads: this.#threads.list(tree.threads.values(), timeMs, (process) => this.finalName(process.role)),
       timeline: { stepMs: stepFor(timeMs), cpuMs: totals.timeline.values(timeMs).map(roundMs) },
       sampling: { intervalMs, samples: totals.samples, dropped, late, throttled, cpuMs: ownCpuMs },

@@ -1,5 +1,5 @@
 import type { ProcessNode } from '../model/tree';
-import type { Gap } from '../model/types';
+import type { Gap, Platform } from '../model/types';
 import type { Observer } from './stream';
 
 const MOST_GAPS = 50;
@@ -76,6 +76,11 @@ export class Gaps implements Observer {
 
   hideProcesses(): boolean {
     return [...this.#details.keys()].some((reason) => !/^(syscalls-|recording-|details-|trace-(?!ended))/.test(reason));
+  }
+
+  /** On Linux, a process whose exit was lost is counted as alive until it is next read. */
+  inflateCounts({ kind }: Platform): boolean {
+    return this.#details.has('events-lost') && kind !== 'windows' && kind !== 'wine';
   }
 
   list(): Gap[] {

@@ -35,11 +35,6 @@ export function formatCount(count: number | null): string {
   return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
-/** Where processes may have been missed, a count of them is only a lower bound. */
-export function formatProcessCount(count: number, complete: boolean): string {
-  return (complete ? '' : '≥') + formatCount(count);
-}
-
 export function plural(count: number, one: string, many = `${one}s`): string {
   return `${formatCount(count)} ${count === 1 ? one : many}`;
 }

@@ -31,7 +31,7 @@ export interface Curves {
   kernelPercent: (number | null)[];
   processes: number[];
   rssBytes: number[];
-  /** Whether `processes` is exact, and not a lower bound. */
+  /** Whether every process was seen. */
   complete: boolean;
   /** The busiest of the roles and of the parts of the unattributed time. */
   roles: { name: string; estimated: boolean; cpuPercent: number[] }[];

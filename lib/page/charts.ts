@@ -51,7 +51,7 @@ export function chartsOf(curves: Curves, order: readonly string[]): Chart[] {
       title: 'Processes',
       lines: [
         {
-          label: curves.complete ? 'alive' : 'alive, at least',
+          label: curves.complete ? 'alive' : 'alive, as seen',
           values: curves.processes,
           color: 'series-2',
           fill: true,

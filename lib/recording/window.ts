@@ -7,6 +7,11 @@ import { shiftTimestamp } from '../model/timestamp';
 import { identityOf, Tree } from '../model/tree';
 import { readRecording } from './reader';
 
+/** A high-water mark can be read this long after it was reached. */
+const MARK_DELAY_MS = 1000;
+/** A smaller rise of a mark may be an old one, as its record waits for the exit. */
+const LEAST_RISE = 1.05;
+
 /** What counts up starts again at `base`. */
 function beyond<Row>(columns: readonly Column<Row>[], row: Row, base: Row | undefined): Row {
   if (!base) return row;
@@ -23,10 +28,9 @@ class RecordWindow {
   readonly #fromMs: number;
   readonly #toMs: number;
   readonly #pass: (record: CaptureRecord) => void;
-  /** As it was at the first sample of the window. */
+  /** As it was at the first sample of the window, with the marks that it may have reached by then. */
   readonly #base = new Tree();
-  /** For each live process that is older than the window, its first mark within it; Infinity until that has come. */
-  readonly #firstMarks = new Map<number, number>();
+  #elapsedMs = 0;
   #sample: CaptureRecord[] = [];
   #start: StartRecord | undefined;
   #origin: TickRecord | undefined;
@@ -83,18 +87,19 @@ class RecordWindow {
   }
 
   #admit(record: CaptureRecord): void {
-    if (!this.#origin) return this.#pass(record);
-    if (record.type === 'spawn' && !record.born) this.#firstMarks.set(record.id, Infinity);
-    if (record.type === 'exit') this.#firstMarks.delete(record.id);
-    if (record.type !== 'peak' || this.#wasReachedWithin(record)) this.#pass(this.#rebase(record, this.#origin));
+    const origin = this.#origin;
+    if (!origin) return this.#pass(record);
+    if (record.type === 'tick') this.#elapsedMs = record.timeMs - origin.timeMs;
+    if (record.type !== 'peak' || this.#wasReachedWithin(record)) this.#pass(this.#rebase(record, origin));
   }
 
-  /** A mark can be read long after it was reached. That of an older process counts once it is seen to rise. */
-  #wasReachedWithin({ id, rssBytes }: PeakRecord): boolean {
-    if (id === null) return false;
-    const first = this.#firstMarks.get(id) ?? 0;
-    if (first === Infinity) this.#firstMarks.set(id, rssBytes);
-    return rssBytes > first;
+  /** A mark covers the whole life of a process, which may be older than the window. */
+  #wasReachedWithin(record: PeakRecord): boolean {
+    if (record.id === null) return false;
+    const older = this.#base.processes.get(record.id);
+    if (!older) return true;
+    if (this.#elapsedMs < MARK_DELAY_MS) this.#base.apply(record);
+    return record.rssBytes > LEAST_RISE * (older.peakRssBytes ?? 0);
   }
 
   #rebase(record: CaptureRecord, origin: TickRecord): CaptureRecord {

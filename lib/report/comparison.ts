@@ -2,9 +2,9 @@
 import { byChange } from '../analysis/compare';
 import {
   formatBytes,
+  formatCount,
   formatMs,
   formatPercent,
-  formatProcessCount,
   isEstimate,
   plural,
   printable,
@@ -30,7 +30,7 @@ const isEstimated = ({ estimatedPercent = 0, cpuPercent }: Cost): boolean => isE
 const mark = (cost: Cost): string => (isEstimated(cost) ? '~' : '');
 const cpu = (row: Row): string => across(row, (cost) => mark(cost) + percent(cost.cpuPercent));
 
-function across({ captures }: Row, figure: (cost: Cost, capture: number) => string): string {
+function across({ captures }: Row, figure: (cost: Cost) => string): string {
   const figures = captures.map(figure);
   return new Set(figures).size === 1 ? (figures[0] ?? '') : figures.join(' → ');
 }
@@ -82,8 +82,7 @@ export function comparisonTable(comparison: Comparison, most = 10): Table {
   const { total, captures } = comparison;
   const last = (row: Row): Cost | undefined => row.captures.at(-1);
   const used = rowsOf(comparison).filter((row) => row.captures.some(({ cpuPercent }) => cpuPercent > 0));
-  const count = ({ processes }: Cost, capture: number): string =>
-    processes === undefined ? '' : formatProcessCount(processes, captures[capture]?.complete ?? false);
+  const count = ({ processes }: Cost): string => (processes === undefined ? '' : formatCount(processes));
   const each = (cost: Cost): string =>
     cost.cpuPercentEach === undefined ? '' : mark(cost) + fine(cost.cpuPercentEach);
   const table = toTable<Row>(
@@ -93,7 +92,7 @@ export function comparisonTable(comparison: Comparison, most = 10): Table {
       { title: 'CHANGE', figure: (role) => role.changePercent, cell: change },
       { title: 'RATIO', figure: (role) => role.ratio, optional: 3, cell: times },
       {
-        title: 'PROCS',
+        title: captures.every(({ complete }) => complete) ? 'PROCS' : 'PEAK SEEN',
         figure: (role) => last(role)?.processes,
         optional: 1,
         cell: (role) => across(role, count),
@@ -139,11 +138,10 @@ export function heading({ captures }: Comparison, names: readonly string[]): str
   return captures.map(({ durationMs }, i) => `${names[i]} (${formatMs(durationMs)})`);
 }
 
-export function legend({ roles, captures }: Comparison): string[] {
+export function legend({ roles }: Comparison): string[] {
   return [
     'CPU is in percent of one core. A change in brackets is within the variation.',
     ...(roles.some((role) => role.captures.some(isEstimated)) ? [ESTIMATE_LEGEND] : []),
-    ...(captures.every(({ complete }) => complete) ? [] : ['≥ means at least, as brief processes may be missing.']),
   ];
 }
 

@@ -9,7 +9,6 @@ import {
   formatKernelShare,
   formatMs,
   formatPercent,
-  formatProcessCount,
   isEstimate,
   kernelShare,
   plural,
@@ -55,10 +54,12 @@ export function verdict({ durationMs, platform }: Summary): string {
     : 'Nothing wrong was found: no kernel spin, process storm or costly helpers.';
 }
 
-export function notes(summary: Summary): string[] {
-  const { roles, missing, gaps } = summary;
+/** For under a role table of `most` rows. */
+export function notes(summary: Summary, most: number): string[] {
+  const { missing, gaps } = summary;
+  const marked = roleRows(summary, most).some(({ estimatedMs = 0, cpuMs }) => isEstimate(estimatedMs, cpuMs));
   return [
-    ...(roles.some(({ estimatedMs, cpuMs }) => isEstimate(estimatedMs, cpuMs)) ? [ESTIMATE_LEGEND] : []),
+    ...(marked ? [ESTIMATE_LEGEND] : []),
     ...[...missing, ...gaps].map(({ message }) => printable(message)),
     ...traceAdvice(summary),
   ];
@@ -70,11 +71,10 @@ export function totals(summary: Summary): string[] {
   const cores = durationMs > 0 ? cpuMs / durationMs : 0;
   const load = cores < 1 ? `${formatPercent(cores)} of a core` : `${cores.toFixed(1)} cores`;
   const bound = processes.complete ? '' : 'at least ';
+  const atOnce = `${processes.peak === null ? 'an unknown number' : bound + formatCount(processes.peak)} at once`;
   return [
     `${formatMs(cpuMs)} of CPU (${load})${share === null ? '' : `, ${formatKernelShare(summary)} in the kernel`}`,
-    bound +
-      plural(processes.total, 'process', 'processes') +
-      (processes.total > 1 ? `, ${bound}${formatCount(processes.peak)} at once` : ''),
+    bound + plural(processes.total, 'process', 'processes') + (processes.total > 1 ? `, ${atOnce}` : ''),
     ...(peakRssBytes === null ? [] : [`peak RSS ${formatBytes(peakRssBytes)}`]),
     ...(peakPssBytes === null ? [] : [`peak PSS ${formatBytes(peakPssBytes)}`]),
   ];
@@ -120,11 +120,12 @@ export function roleTable(summary: Summary, most: number): Table {
   const top = Math.max(...rows.flatMap((row) => row.cores));
   const blankOr = <T>(value: T | undefined, format: (value: T) => string): string =>
     value === undefined ? '' : format(value);
-  const count = (value: number): string => formatProcessCount(value, processes.complete);
+  // These are no lower bounds: a child that is seen only before its exec counts under its parent's role.
+  const [total, peak] = processes.complete ? ['PROCS', 'PEAK'] : ['SEEN', 'PEAK SEEN'];
   const columns: Column<(typeof rows)[number]>[] = [
     { title: 'ROLE', left: true, cell: (row) => printable(row.name) },
-    { title: 'PROCS', optional: 1, cell: (row) => blankOr(row.total, count), figure: (row) => row.total },
-    { title: 'PEAK', optional: 5, cell: (row) => blankOr(row.peak, count), figure: (row) => row.peak },
+    { title: total, optional: 1, cell: (row) => blankOr(row.total, formatCount), figure: (row) => row.total },
+    { title: peak, optional: 5, cell: (row) => blankOr(row.peak, formatCount), figure: (row) => row.peak },
     { title: 'CPU', cell: formatCpuMs, figure: (row) => row.cpuMs },
     { title: 'KERNEL', cell: (row) => formatKernelShare(row), figure: (row) => kernelShare(row) },
     {

@@ -67,7 +67,7 @@ export function renderCapturePage(
       toPageTable('Roles', roleTable(summary, Infinity)),
       toPageTable('Threads', threadTable(summary, Infinity)),
     ],
-    notes: [quality(summary).join(' · '), ...notes(summary), ...omitted],
+    notes: [quality(summary).join(' · '), ...notes(summary, Infinity), ...omitted],
   };
   return toHtml(page, assets);
 }

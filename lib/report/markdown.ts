@@ -6,6 +6,8 @@ import { facts, notes, quality, roleTable, subject, threadTable, totals, verdict
 import type { Table } from './layout';
 import { linesAround } from './log';
 
+const MOST_ROLES = 20;
+
 /** Keeps untrusted text from being markup, a link, a mention or an emoji. */
 export function escapeMarkdown(text: string): string {
   return printable(text)
@@ -33,9 +35,9 @@ export function renderMarkdown(summary: Summary, title: string, log?: Log): stri
     escapeMarkdown([summary.startedAt, ...facts(summary)].join(' · ')),
     findings.length > 0 ? findings.join('\n') : verdict(summary),
     escapeMarkdown(totals(summary).join(' · ')),
-    markdownTable(roleTable(summary, 20)),
+    markdownTable(roleTable(summary, MOST_ROLES)),
     ...(threads.rows.length > 0 ? [markdownTable(threads)] : []),
-    ...[quality(summary).join(' · '), ...notes(summary)].map(escapeMarkdown),
+    ...[quality(summary).join(' · '), ...notes(summary, MOST_ROLES)].map(escapeMarkdown),
   ];
   return `${blocks.join('\n\n')}\n`;
 }

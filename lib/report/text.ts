@@ -72,7 +72,10 @@ export function renderText(summary: Summary, options: TextOptions): string {
     table.rows.length === 0 ? [] : fitTable(table, width).map((line, row) => (row === 0 ? paint('bold', line) : line));
   // Findings take their room from the tables.
   const [roles, threads] = summary.findings.length > 0 ? [5, 3] : [6, 4];
-  const footer = [...wrap(quality(summary), DOT, width), ...notes(summary).flatMap((note) => wrap([note], '', width))];
+  const footer = [
+    ...wrap(quality(summary), DOT, width),
+    ...notes(summary, roles).flatMap((note) => wrap([note], '', width)),
+  ];
   const sections = [
     [...heading(summary, options).map((line) => paint('bold', line)), ...wrap(totals(summary), DOT, width)],
     findingLines(summary, options, paint),
