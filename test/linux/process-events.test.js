@@ -121,6 +121,7 @@ describe('process events', () => {
     await sampler.heard('late');
     const summary = await sampler.stop();
     assert.deepEqual([reasons(summary), summary.processes.complete], [['events-lost'], false]);
+    assert.equal(summary.processes.peak, null);
     t.assertBetween(summary.processes.total, 1000, 4000, 'the processes that were seen');
     t.assertWithin(5, summary.cpuMs, usageMs, 'the total');
     assert.equal(t.roleNamed(summary, 'subject as-late').total, 1);

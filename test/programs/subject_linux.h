@@ -10,6 +10,7 @@
 //   relay DEPTH MS       burns that long, and waits for a child that does the same, that many generations down
 //   sibling [ ]          forks with CLONE_PARENT, and waits until that process has ended
 //   map FILE             maps that file, and touches all of it
+//   spike MB             takes that much memory, and gives it back at once
 //   sudo [ ]             in a set-id program: becomes its owner, and forks a child that is the caller again
 //   one-core
 //   refuse perf|ptrace   makes that call fail from now on, as a container's seccomp filter does
@@ -195,6 +196,9 @@ inline bool perform(const std::string& step, Script& script) {
     if (setresuid(geteuid(), geteuid(), geteuid()) != 0) std::abort();
   } else if (step == "map") {
     touchFile(script.word());
+  } else if (step == "spike") {
+    const auto size = static_cast<std::size_t>(script.number() * 1e6);
+    munmap(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0), size);
   } else if (step == "refuse") {
     refuse(script.word() == "perf" ? SYS_perf_event_open : SYS_ptrace);
   } else if (step == "become") {

@@ -17,6 +17,8 @@ function assertSound(seen, summary, alive) {
   const slackMs = 0.002 * (spawns.size + 2);
   const ownedMs = roles.reduce((sum, role) => sum + role.cpuMs, 0);
   assertBetween(ownedMs + unattributedMs, cpuMs - slackMs, cpuMs + slackMs, 'the sum of the parts');
+  const briefMs = summary.briefChildren.reduce((sum, row) => sum + row.cpuMs, 0);
+  assertBetween(briefMs, 0, unattributedMs + slackMs + 0.001 * seen.sample.length, 'the time of brief children');
   assertBetween(userMs + kernelMs, 0, cpuMs + slackMs, 'the split');
 }
 

@@ -27,6 +27,7 @@ class Story {
   events = { sample: [], spawn: [], exec: [], exit: [], finding: [] };
   timeMs = 0;
   #total = { cpuMs: 0, userMs: 0, kernelMs: 0 };
+  #unattributedMs = 0;
   #counters = new Map();
 
   constructor(start = {}) {
@@ -67,8 +68,20 @@ class Story {
     return this.add({ type: 'exec', id, timeMs: this.timeMs, name: role, argv: [role], role });
   }
 
-  exit(id) {
-    return this.add({ type: 'exit', id, timeMs: this.timeMs, exitCode: 0, exitSignal: null });
+  exit(id, fields) {
+    return this.add({ type: 'exit', id, timeMs: this.timeMs, exitCode: 0, exitSignal: null, ...fields });
+  }
+
+  peak(id, rssBytes) {
+    return this.add({ type: 'peak', id, rssBytes });
+  }
+
+  /** Adds unattributed time, which the brief children of `id` used unless that is null. */
+  brief(id, { userMs = 0, kernelMs = 0 }) {
+    const used = { cpuMs: userMs + kernelMs, userMs, kernelMs };
+    for (const time in used) this.#total[time] += used[time];
+    this.#unattributedMs += used.cpuMs;
+    return id === null ? this : this.add({ type: 'briefChildren', id, sinceMs: this.timeMs, ...used });
   }
 
   /** Adds to its CPU time, of which `unsplitMs` is neither user nor kernel time, and sets its other counters. */
@@ -96,7 +109,14 @@ class Story {
   }
 
   tick(afterMs = 10) {
-    const rest = { unattributedMs: 0, unattributedSinceMs: null, dropped: 0, late: 0, throttled: 0, ownCpuMs: 0 };
+    const rest = {
+      unattributedMs: this.#unattributedMs,
+      unattributedSinceMs: null,
+      dropped: 0,
+      late: 0,
+      throttled: 0,
+      ownCpuMs: 0,
+    };
     return this.add({ type: 'tick', timeMs: (this.timeMs += afterMs), ...this.#total, ...rest });
   }
 
@@ -116,6 +136,11 @@ class Story {
     const records = this.records.at(-1).type === 'end' ? this.records : [...this.records, ending];
     writeFileSync(file, records.map((record) => `${encoder.encode(record)}\n`).join(''));
     return file;
+  }
+
+  /** What `top` makes a frame from. */
+  reading() {
+    return { sample: this.events.sample.at(-1), tree: this.analysis.tree.snapshot(), summary: this.summary() };
   }
 
   summary() {

@@ -63,10 +63,7 @@ describe('a frame of top', () => {
     const story = new Story().spawn(1, 'provider');
     story.add({ type: 'syscalls', id: 1, calls: [{ name: 'epoll_wait', error: null, atOnce: true, count: 9 }] });
     story.during(4000, () => story.use(1, { kernelMs: 100 }));
-    const [first, last] = [0, -1].map((at) => ({
-      sample: story.events.sample.at(at),
-      tree: story.analysis.tree.snapshot(),
-    }));
+    const [first, last] = [0, -1].map((at) => ({ ...story.reading(), sample: story.events.sample.at(at) }));
     const { head, rows } = topFrame(last, first, story.summary().findings, { folded: true, sort: 'cpu' }, 80);
     assert.match(head[1], /^! kernel-spin in epoll_wait {2}provider/);
     assert.doesNotMatch(rows.join(), /0 kB/);
@@ -75,10 +72,9 @@ describe('a frame of top', () => {
   /** The kernel figure of the status line, then each row's role, CPU, kernel and bar, after a second of `act`. */
   function frameAfter(act) {
     const story = new Story().spawn(1, 'a').tick();
-    const read = () => ({ sample: story.events.sample.at(-1), tree: story.analysis.tree.snapshot() });
-    const before = read();
+    const before = story.reading();
     act(story).tick(1000);
-    const { head, rows } = topFrame(read(), before, [], { folded: true, sort: 'cpu' }, 80);
+    const { head, rows } = topFrame(story.reading(), before, [], { folded: true, sort: 'cpu' }, 80);
     const cells = (row) => /^(\S+) +\S* +(\S+%) +(\S+) +([█▒░]*)·/.exec(row).slice(1).join(' ').trim();
     return [/kernel (\S+)/.exec(head[0])[1], ...rows.map(cells)];
   }
