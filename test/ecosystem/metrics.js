@@ -125,19 +125,39 @@ describe('an embedder', () => {
     assert.deepEqual(registry.getMetricsAsArray(), []);
   });
 
-  it("reports through its OpenTelemetry Meter, under the conventions' names", async () => {
+  function openMeter() {
     const reader = new (class extends MetricReader {
       async onShutdown() {}
       async onForceFlush() {}
     })();
     const provider = new MeterProvider({ readers: [reader] });
     t.afterTest(() => provider.shutdown());
+    const collect = async () => (await reader.collect()).resourceMetrics.scopeMetrics[0].metrics;
+    return { meter: provider.getMeter('host'), collect };
+  }
+
+  it('gets the time of brief children from OpenTelemetry under their parent, and the whole total', async () => {
+    const { meter, collect } = openMeter();
+    const sampler = t.launching('as-job repeat 100 [ fork [ burn 3 ] reap ]', { processEvents: false, intervalMs: 100 });
+    require('procscope/otel').registerMetrics(sampler, meter);
+    const { cpuMs, briefChildren } = await sampler.done;
+    const points = (await collect())
+      .filter(({ descriptor }) => ['process.cpu.time', 'procscope.cpu.unsplit_time'].includes(descriptor.name))
+      .flatMap(({ dataPoints }) => dataPoints);
+    const sumMs = (some) => some.reduce((sum, { value }) => sum + 1000 * value, 0);
+    t.assertWithin(0.1, sumMs(points), cpuMs, 'the total');
+    const brief = points.filter(({ attributes }) => attributes['procscope.parent_role'] === 'subject as-job');
+    t.assertWithin(0.1, sumMs(brief), briefChildren[0].cpuMs, 'their time');
+  });
+
+  it("reports through its OpenTelemetry Meter, under the conventions' names", async () => {
+    const { meter, collect } = openMeter();
     const sampler = t.launching('as-job alloc 20 thread [ spin 300 say done hold ] hold');
-    require('procscope/otel').registerMetrics(sampler, provider.getMeter('host'));
+    require('procscope/otel').registerMetrics(sampler, meter);
     await sampler.heard('done');
     const summary = await sampler.stop();
 
-    const { metrics } = (await reader.collect()).resourceMetrics.scopeMetrics[0];
+    const metrics = await collect();
     const value = (name, mode) =>
       metrics
         .find(({ descriptor }) => descriptor.name === name)

@@ -33,6 +33,17 @@ const looks = (page, selector) =>
 describe('the page', function () {
   this.timeout(90_000);
 
+  it('names brief children as text, and marks estimates', async function () {
+    const story = new Story().spawn(1, HOSTILE).spawn(2, 'cc', { parentId: 1 });
+    story.during(2000, () => story.brief(1, { userMs: 30 }).use(2, { userMs: 20 }));
+    story.exit(2, { estimatedMs: 300 }).tick();
+    const { page, problems } = await openReport(this, (inFolder) => ['report', story.save(inFolder('capture'))]);
+    const shown = await page.locator('body').innerText();
+    const times = (part) => shown.split(part).length - 1;
+    const parts = [`brief children of ${HOSTILE}`, '~400 ms', 'cc (estimate)', 'CPU with ~ is an estimate'];
+    assert.deepEqual([parts.map(times), problems], [[2, 2, 1, 1], []]);
+  });
+
   it('zooms every chart and the log, by a finding, the keys or a drag, offline and without an error', async function () {
     const { page, problems } = await openReport(this, (inFolder) => {
       fs.writeFileSync(inFolder('log'), `2026/01/05 10:00:02 early\n2026-01-05T09:00:21Z ${HOSTILE}\n`);

@@ -63,12 +63,12 @@ describe('top in a terminal', () => {
 });
 
 describe('top, on processes that end between frames', () => {
-  it('shows their time in a row of its own', async () => {
+  it('shows their time in rows of their own', async () => {
     const { pid } = t.start('repeat 1e9 [ fork [ burn 30 ] reap ]');
     const { stdout } = await t.cli(['top', pid, '--refresh', '500ms', '--duration', '1300ms']);
-    const [total, ended] = [/CPU ([\d.]+)%/, /^\(ended\) +([\d.]+)%/m].map((pattern) =>
-      Number(pattern.exec(stdout)?.[1]),
-    );
-    t.assertBetween(ended, 0.7 * total, total, 'their share');
+    const [, total, frame] = /CPU ([\d.]+)%([^]*?)(?:CPU \d|$)/.exec(stdout);
+    const rows = frame.matchAll(/^(?:\(ended\)|brief children of \D+) +([\d.]+)%/gm);
+    const ended = Array.from(rows).reduce((sum, [, percent]) => sum + Number(percent), 0);
+    t.assertBetween(ended, 0.7 * total, Number(total) + 1, 'their share');
   });
 });
