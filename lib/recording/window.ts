@@ -2,10 +2,15 @@
 import { roundMs } from '../analysis/rounding';
 import { type Column, isCumulative } from '../model/columns';
 import { PROCESS_COLUMNS, THREAD_COLUMNS } from '../model/counters';
-import { type CaptureRecord, type StartRecord, TICK_COLUMNS, type TickRecord } from '../model/records';
+import { type CaptureRecord, type PeakRecord, type StartRecord, TICK_COLUMNS, type TickRecord } from '../model/records';
 import { shiftTimestamp } from '../model/timestamp';
 import { identityOf, Tree } from '../model/tree';
 import { readRecording } from './reader';
+
+/** A high-water mark can be read this long after it was reached. */
+const MARK_DELAY_MS = 1000;
+/** A smaller rise of a mark may be an old one, as its record waits for the exit. */
+const LEAST_RISE = 1.05;
 
 /** What counts up starts again at `base`. */
 function beyond<Row>(columns: readonly Column<Row>[], row: Row, base: Row | undefined): Row {
@@ -23,8 +28,9 @@ class RecordWindow {
   readonly #fromMs: number;
   readonly #toMs: number;
   readonly #pass: (record: CaptureRecord) => void;
-  /** As it was at the first sample of the window. */
+  /** As it was at the first sample of the window, with the marks that it may have reached by then. */
   readonly #base = new Tree();
+  #elapsedMs = 0;
   #sample: CaptureRecord[] = [];
   #start: StartRecord | undefined;
   #origin: TickRecord | undefined;
@@ -46,12 +52,13 @@ class RecordWindow {
   apply(record: CaptureRecord): void {
     if (this.closed) return;
     if (!this.#open) return this.#skip(record);
-    if (this.#toMs === Infinity) return this.#pass(this.#rebase(record));
+    if (this.#toMs === Infinity) return this.#admit(record);
     // Only its tick says whether a sample is still inside.
     this.#sample.push(record);
-    if (record.type !== 'tick' && record.type !== 'end' && record.type !== 'start' && record.type !== 'gap') return;
+    const loneGap = record.type === 'gap' && this.#sample.length === 1;
+    if (record.type !== 'tick' && record.type !== 'end' && record.type !== 'start' && !loneGap) return;
     this.closed = record.type === 'tick' && record.timeMs > this.#toMs;
-    if (!this.closed) for (const each of this.#sample) this.#pass(this.#rebase(each));
+    if (!this.closed) for (const each of this.#sample) this.#admit(each);
     this.#sample = [];
   }
 
@@ -76,12 +83,26 @@ class RecordWindow {
       opening.push({ type: 'threadInfo', id, processId: process.id, tid, name, waitingIn });
       opening.push({ type: 'thread', id, sinceMs: null, counters });
     }
-    for (const each of [...opening, ...this.#sample.splice(0), record]) this.#pass(this.#rebase(each));
+    for (const each of [...opening, ...this.#sample.splice(0), record]) this.#admit(each);
   }
 
-  #rebase(record: CaptureRecord): CaptureRecord {
+  #admit(record: CaptureRecord): void {
     const origin = this.#origin;
-    if (!origin) return record;
+    if (!origin) return this.#pass(record);
+    if (record.type === 'tick') this.#elapsedMs = record.timeMs - origin.timeMs;
+    if (record.type !== 'peak' || this.#wasReachedWithin(record)) this.#pass(this.#rebase(record, origin));
+  }
+
+  /** A mark covers the whole life of a process, which may be older than the window. */
+  #wasReachedWithin(record: PeakRecord): boolean {
+    if (record.id === null) return false;
+    const older = this.#base.processes.get(record.id);
+    if (!older) return true;
+    if (this.#elapsedMs < MARK_DELAY_MS) this.#base.apply(record);
+    return record.rssBytes > LEAST_RISE * (older.peakRssBytes ?? 0);
+  }
+
+  #rebase(record: CaptureRecord, origin: TickRecord): CaptureRecord {
     const shift = (timeMs: number): number => roundMs(Math.max(0, timeMs - origin.timeMs));
     const since = (timeMs: number | null): number | null => (timeMs === null ? null : shift(timeMs));
     switch (record.type) {
@@ -99,6 +120,8 @@ class RecordWindow {
           sinceMs: since(record.sinceMs),
           counters: beyond(THREAD_COLUMNS, record.counters, this.#base.threads.get(record.id)?.counters),
         };
+      case 'briefChildren':
+        return { ...record, sinceMs: since(record.sinceMs) };
       case 'spawn':
       case 'exec':
       case 'exit':
