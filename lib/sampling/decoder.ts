@@ -1,4 +1,5 @@
 // Reads the batches that native/core/records.h describes.
+import { NameMasker } from '../analysis/secrets/titles';
 import { RowReader } from '../model/columns';
 import { PROCESS_COLUMNS, processCounters, THREAD_COLUMNS, threadCounters } from '../model/counters';
 import { type ErrorCode, ProcscopeError } from '../model/errors';
@@ -35,6 +36,7 @@ export class Decoder {
   /** What is known before the sampling thread has spoken. */
   readonly start: StartRecord;
   readonly #label: Labeller;
+  readonly #names = new NameMasker();
   readonly #rows = new RowReader();
   #words: Float64Array = new Float64Array();
   #bytes: Buffer | undefined;
@@ -42,7 +44,7 @@ export class Decoder {
 
   constructor(options: Checked<WatchOptions>, command?: readonly string[]) {
     const { intervalMs, syscalls, thresholds } = options;
-    this.#label = labeller(options);
+    this.#label = labeller(options, undefined, this.#names);
     // The user's rules are for processes, and may throw.
     const own =
       command && labeller({ ...options, roles: {} }, splitAtNul)('', command.join('\0').slice(0, LONGEST_COMMAND));
@@ -119,7 +121,7 @@ export class Decoder {
           id: this.#number(),
           processId: this.#number(),
           tid: this.#number(),
-          name: this.#text(),
+          name: this.#names.alone(this.#text()),
           waitingIn: this.#text() || null,
         };
       case Kind.ThreadExit:

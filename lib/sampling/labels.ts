@@ -1,5 +1,6 @@
 import { roleOf, windowsRoleOf } from '../analysis/roles';
 import { maskArguments } from '../analysis/secrets';
+import { NameMasker } from '../analysis/secrets/titles';
 import type { ProcessIdentity } from '../model/types';
 import type { Checked, SnapshotOptions } from './options';
 import { WINDOWS } from './platform';
@@ -17,6 +18,7 @@ export const splitAtNul = (line: string): string[] => line.split('\0');
 export function labeller(
   { roles = {}, args }: Checked<SnapshotOptions>,
   split = WINDOWS ? splitCommandLine : splitAtNul,
+  names = new NameMasker(),
 ): Labeller {
   const builtIn = WINDOWS ? windowsRoleOf : roleOf;
   const patterns = Object.entries(roles);
@@ -29,18 +31,19 @@ export function labeller(
     const raw = line === null ? null : split(line);
     const own = ownRole(name, raw);
     const argv = raw && maskArguments(raw);
+    const shown = raw && argv ? names.ofProcess(name, raw, argv) : names.alone(name);
     return {
-      name,
+      name: shown,
       argv: args ? argv : null,
-      role: typeof own === 'string' && own !== '' ? own.slice(0, LONGEST_OWN_ROLE) : builtIn(name, argv),
+      role: typeof own === 'string' && own !== '' ? own.slice(0, LONGEST_OWN_ROLE) : builtIn(shown, argv),
     };
   };
   if (typeof roles === 'function') return label;
 
   // A child starts with its parent's command line, and siblings often keep it.
-  let last: { line: string | null; label: Label } | undefined;
+  let last: { name: string; line: string | null; label: Label } | undefined;
   return (name, line) => {
-    if (last?.line !== line || last.label.name !== name) last = { line, label: label(name, line) };
-    return { name, argv: last.label.argv?.slice() ?? null, role: last.label.role };
+    if (last?.line !== line || last.name !== name) last = { name, line, label: label(name, line) };
+    return { name: last.label.name, argv: last.label.argv?.slice() ?? null, role: last.label.role };
   };
 }

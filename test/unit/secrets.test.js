@@ -1,5 +1,12 @@
 const assert = require('node:assert/strict');
 const { maskArguments } = require('../../dist/analysis/secrets');
+const { NameMasker } = require('../../dist/analysis/secrets/titles');
+const { labeller, splitAtNul } = require('../../dist/sampling/labels');
+
+const lines = (text) => text.trim().split(/\s*\n\s*/);
+/** A secret is written «so». */
+const plain = (text) => text.replace(/[«»]/g, '');
+const hidden = (text) => text.replace(/«[^»]*»/g, '***');
 
 describe('secrets', () => {
   const masked = [
@@ -79,5 +86,154 @@ describe('secrets', () => {
       'https://host:80/a@b',
     ];
     assert.deepEqual(maskArguments(argv), argv);
+  });
+
+  const commands = lines(String.raw`
+    psql postgres://me@corp.test:«hunter2»@db/x
+    psql postgres://me:«ab/cd+e»@db/x redis://:«hunter2»@db
+    pip install -i https://aws:«${'x'.repeat(2000)}»@host/simple
+    app app:«hunter2»@tcp(db:3306)/x --dsn=app:«p@s:s/w»@unix(/run/db)/x app:«hunter2»@/x
+    curl -x bob:«hunter2»@proxy:8080 host
+    app jdbc:oracle:thin:scott/«tiger»@db:1521/x
+    app jdbc:sqlserver://db:1433;user=me@corp;password=«hunter2»
+    redis-server --requirepass «hunter2» --masterauth «hunter2» --port 6379
+    redis-cli -h mysql -p 6379 -a «hunter2» ping
+    redis-cli AUTH «hunter2»
+    redis-cli config set requirepass «hunter2»
+    mongodump -u bob -p «hunter2» -d x
+    sudo /opt/tools/mongorestore -p«hunter2»
+    docker exec db mysqldump -uroot -p«hunter2» x
+    mysql -Nsp«hunter2» x
+    sshpass -p «hunter2» ssh -p 22 host
+    sshpass -p«-x1» scp -p a host:b
+    docker --config c login -u bob -p «hunter2» host
+    helm registry login host -p «hunter2»
+    ldapsearch -D cn=admin -xw «hunter2» -b dc=x
+    openssl enc -k «hunter2» -in a
+    openssl rsa -passin pass:«hunter2» -in a
+    keytool -storepass «hunter2» -keypass «hunter2» -keyalg RSA -keysize 2048
+    java -Dpass=«hunter2» -Djavax.net.ssl.keyStorePassword=«hunter2» -Dapi.key.prod=«hunter2» -jar a.jar
+    sqlcmd -U sa -P «hunter2»
+    7z a -p«hunter2» a.7z
+    smbclient -U bob%«hunter2» //host/x
+    sqlplus scott/«tiger@db»
+    curl -su a:«hunter2» host
+    curl -fsSLua:«1234» -b id=«hunter2» host
+    curl --user me@corp.test:«hunter2» https://host/x?key=«hunter2»
+    env KEY=«hunter2» API_KEY_PROD=«hunter2» DB_PASS_2=«hunter2» STRIPE_KEY_ACME=«hunter2» SSHPASS=«hunter2» app
+    app --key «hunter2» --key=«/Ab3+x==» --key «123456» --password «-x1» --accesskey «hunter2»
+    aws configure set aws_secret_access_key «hunter2»
+    npm config set //host/:_authToken «hunter2»
+    gh secret set NAME --body «hunter2»
+    app {"key":«"hunter2"»,"tokens":2,"secret":«["a","b"]»,"dsn":"app:«hunter2»@tcp(db)/x"}
+    app [{"name":"DB_PASSWORD","value":«"hunter2"»}] ["mysql","-p«hunter2»","x"]
+
+    mkdir -p x
+    ssh -p 22 -i ~/.ssh/key -o StrictHostKeyChecking=no git@host
+    sshpass -e ssh -p 22 host
+    sshpass -f file rsync -p a b
+    sort --key 2 --key=2,3n -k 1.2 -u a
+    docker run --name mongo -p 27017:27017 -p 80:80 -u 1000:1000 mongo
+    docker run -p 80 nginx:1.25@sha256:0123456789abcdef
+    docker exec mongo mkdir -p x
+    skopeo inspect docker://alpine:3@sha256:0123456789abcdef docker://alpine:latest
+    git clone git@host:repo ssh://git@host:22/repo git+ssh://git@host:org/repo.git@v1
+    rsync -u host:/a me@host:/b
+    mysql -u root -p db -P 3306
+    find /var/lib/mysql -print
+    vault login -path=ldap
+    app --key-file path --key ./a --key client.pem --key /etc/tls/a --key-size 2048 --sort-key name --key-id 7abc
+    env KEYBOARD=us PWD=/home/bob MONKEY=see SSH_AUTH_SOCK=/tmp/a GIT_ASKPASS=true npm_config_registry_mirror=x app
+    ffmpeg --passes 2 -pass 1 --bypass cache -af highpass=200
+    g++ -I/usr/include/mysql -pthread -DHAVE_GETPASS=1 -DKEY_MAX=512 -Rpass=inline -Wno-sign-compare -o mysql_test a.cc
+    terraform init -backend-config=key=prod/terraform.tfstate -var region=eu -target=aws_kms_key.main
+    nomad executor {"LogFile":"/tmp/a/executor.out","LogLevel":"debug"}
+    nomad agent -bind=0.0.0.0 -servers=10.0.0.1:4647 -meta key=value
+    npm install @scope/pkg@1.2.3 alias@npm:@scope/pkg@^1 npm:pkg@1.2.3
+    aws ec2 create-tags --tags Key=Name,Value=web [{"Key":"Name","Value":"web"}]
+    gcloud add --member user:bob@corp.test jdbc:oracle:thin:@db:1521/x http://[::1]:80
+    ansible-playbook --ask-become-pass site.yml`);
+  for (const command of commands) {
+    it(`gives ${hidden(command)}, as arguments, as a script and as a title`, () => {
+      assert.deepEqual(maskArguments(plain(command).split(' ')), hidden(command).split(' '));
+      assert.equal(maskArguments(['sh', '-c', plain(command)])[2], hidden(command));
+      assert.deepEqual(maskArguments([plain(command)]), [hidden(command)]);
+    });
+  }
+
+  const scripts = [
+    'app --password \\\n  «hunter2» \\\n  --port 80',
+    'app --password\\\r\n\t«hun\\\nter2» --port 80',
+    'mongodump \\\n  -p \\\n  «hunter2»\nls -p x',
+    ...lines(String.raw`
+      app "--password" «"a b"» '--token=«a b»' --port 80
+      app --password «'it'\''s so'» "token=«a\" b»" x
+      mysql -e 'select 1; select 2' -p«'a b'» x; ls -pl
+      mongodump -p «hunter2»; ls -p x && mongodump | tar -p x
+      ssh host "mysql -e 'a; b' -p«hunter2»" && ls -pl
+      ssh host "app --password «\"a b\"» --port 80"
+      x=$(curl -su 'a:«b c»' host); curl -u"a:«b c»" host
+      curl -H "X-Api-Key: «a b»" -H 'Cookie: «a=b; c=d»' -d "{\"password\": «\"a b\"»}" host
+      isql "Driver=x;UID=bob;PWD=«{a b;c}»" 'Server=db; Password=«a b»;'
+      psql -c "alter user bob with password «'a b'»" && mysql -e "create user a identified by «'b'»"
+      cd x && echo «hunter2» | docker login -u bob --password-stdin
+      docker run -u $(id -u):$(id -g) -u "$(id -u):$(id -g)" x
+      echo can't find key: name`),
+  ];
+  for (const script of scripts) {
+    it(`gives ${JSON.stringify(hidden(script))} in a script`, () =>
+      assert.equal(maskArguments(['sh', '-c', plain(script)])[2], hidden(script)));
+  }
+
+  it('takes linear time on hostile text', () => {
+    const pieces =
+      String.raw`a - -u a: = @ a:@/ @a. ://a: ://a:a/ " \" ' \ ( [ key= key=1,Value= key=./ "key":[ "key":1,value
+      ;pwd=1; ;pwd={ <key> 'token= -p 1 _1 eyJ eyJaaaaaaaaa. | chpasswd| jdbc:oracle:a:a/ mysql / aB`.split(/\s+/);
+    for (const piece of [...pieces, ' ', '\n', '\\\n', 'mysql ', 'set key ', 'user ', '--key ', 'curl -u ']) {
+      for (const start of ['', 'mysql a@/ key', 'curl --key ']) {
+        // At eight times the longest command line, a quadratic step takes many seconds.
+        const text = `${start}${piece.repeat(2 ** 18 / piece.length)}!`;
+        const before = process.cpuUsage();
+        maskArguments([text]);
+        maskArguments(text.split(' '));
+        assert.ok(process.cpuUsage(before).user < 2e6, JSON.stringify(start + piece));
+      }
+    }
+  });
+});
+
+describe('a secret in a title', () => {
+  const nameOf = (title) => Buffer.from(title).subarray(0, 15).toString();
+  const cases = [
+    ['app --key hunter2hunter2', 'app --key ***', 'app'],
+    ['app token=hunter2 x', 'app token=***', 'app'],
+    ['w redis://:hunter2hunter2@db', 'w redis://:***', 'w'],
+    ['w redis://:hunter2', 'w redis://:***', 'w'],
+    ['w app:hunter2hunter2@tcp(db)/x', 'w app:***', 'w'],
+    ['w app:hunter2éé€@tcp(db)/x', 'w app:***', 'w'],
+    ['w app:*hunter2hunter2@tcp(db)/x', 'w app:***', 'w'],
+    [`w ghp_${'hunter2'.repeat(5)}`, 'w ***', 'w'],
+    ['app serve --password hunter2', 'app serve --pas', 'app serve'],
+    ['nginx: worker process', 'nginx: worker p', 'nginx: worker'],
+    ['kworker/u16:2-events', 'kworker/u16:2-e', 'u16:2-events'],
+  ];
+  for (const [title, name, role] of cases) {
+    it(`leaves ${name} of ${title}, also for those who inherit the name`, () => {
+      const names = new NameMasker();
+      const label = labeller({ args: false }, splitAtNul, names);
+      for (let i = 0; i < 2; i++) assert.deepEqual(label(nameOf(title), title), { name, argv: null, role });
+      assert.equal(names.alone(nameOf(title)), name);
+      assert.equal(label(nameOf(title), null).name, name);
+    });
+  }
+
+  it('is masked in a name that comes with no command line, and in its role', () => {
+    const label = labeller({ args: true }, splitAtNul);
+    assert.deepEqual(label('mysql -phunter2', null), { name: 'mysql -p***', argv: null, role: 'mysql -p***' });
+  });
+
+  it("is shown to the caller's own rules", () => {
+    const label = labeller({ roles: ({ name }) => String(name === 'app pw=hunter2') }, splitAtNul);
+    assert.equal(label('app pw=hunter2', 'app pw=hunter2').role, 'true');
   });
 });
