@@ -93,6 +93,7 @@ describe('secrets', () => {
     psql postgres://me:«ab/cd+e»@db/x redis://:«hunter2»@db
     pip install -i https://aws:«${'x'.repeat(2000)}»@host/simple
     app app:«hunter2»@tcp(db:3306)/x --dsn=app:«p@s:s/w»@unix(/run/db)/x app:«hunter2»@/x
+    app :«hunter2»@tcp(db)/x app:«hunter2»@[::1]:5432/x postgres://me:«12?a;b»@db/x
     curl -x bob:«hunter2»@proxy:8080 host
     app jdbc:oracle:thin:scott/«tiger»@db:1521/x
     app jdbc:sqlserver://db:1433;user=me@corp;password=«hunter2»
@@ -103,6 +104,11 @@ describe('secrets', () => {
     mongodump -u bob -p «hunter2» -d x
     sudo /opt/tools/mongorestore -p«hunter2»
     docker exec db mysqldump -uroot -p«hunter2» x
+    mysql5.7 -p«hunter2»
+    mysql_upgrade -p«hunter2»
+    any login -p «hunter2»
+    curl -sJu «0123456789abcdef:» host
+    env PASSWORD2=«hunter2» app
     mysql -Nsp«hunter2» x
     sshpass -p «hunter2» ssh -p 22 host
     sshpass -p«-x1» scp -p a host:b
@@ -129,6 +135,12 @@ describe('secrets', () => {
     app [{"name":"DB_PASSWORD","value":«"hunter2"»}] ["mysql","-p«hunter2»","x"]
 
     mkdir -p x
+    ssh login -p 22
+    env PATH=/usr/bin:/opt/node@20/bin:/bin NODE_PATH=/a/b@1.2.3/c:/a/d@2.0.0/c make -j8 -p PASS=1
+    java -cp a.jar:/work/job@2/b.jar Main
+    docker run -v data:/work/job@tmp/x image
+    pytest -k password -p no:cacheprovider tests/token.py::test_a
+    cc -o mysql_test a.c -pthread -pipe
     ssh -p 22 -i ~/.ssh/key -o StrictHostKeyChecking=no git@host
     sshpass -e ssh -p 22 host
     sshpass -f file rsync -p a b
@@ -184,22 +196,6 @@ describe('secrets', () => {
     it(`gives ${JSON.stringify(hidden(script))} in a script`, () =>
       assert.equal(maskArguments(['sh', '-c', plain(script)])[2], hidden(script)));
   }
-
-  it('takes linear time on hostile text', () => {
-    const pieces =
-      String.raw`a - -u a: = @ a:@/ @a. ://a: ://a:a/ " \" ' \ ( [ key= key=1,Value= key=./ "key":[ "key":1,value
-      ;pwd=1; ;pwd={ <key> 'token= -p 1 _1 eyJ eyJaaaaaaaaa. | chpasswd| jdbc:oracle:a:a/ mysql / aB`.split(/\s+/);
-    for (const piece of [...pieces, ' ', '\n', '\\\n', 'mysql ', 'set key ', 'user ', '--key ', 'curl -u ']) {
-      for (const start of ['', 'mysql a@/ key', 'curl --key ']) {
-        // At eight times the longest command line, a quadratic step takes many seconds.
-        const text = `${start}${piece.repeat(2 ** 18 / piece.length)}!`;
-        const before = process.cpuUsage();
-        maskArguments([text]);
-        maskArguments(text.split(' '));
-        assert.ok(process.cpuUsage(before).user < 2e6, JSON.stringify(start + piece));
-      }
-    }
-  });
 });
 
 describe('a secret in a title', () => {

@@ -6,7 +6,7 @@ import { MASK } from './shapes';
 const SEPARATORS = [
   // The name is itself a value, as in {"name":"TOKEN","value":"…"}.
   /\\?["']?, ?\\?["']?(?:Parameter)?[Vv]alue\\?["']? ?[=:] ?/.source,
-  /\\?["']\]?\s*(?:=>|[=:])\s*|\]?[ \t]*(?:=>|[=:])[ \t]*/.source,
+  /\\?["']\]?\s*(?:=>|[=:])\s*|\]?[ \t]*(?:=>|=|:(?!:))[ \t]*/.source,
   // Between the items of a list of arguments.
   /\\?["'],\s*(?=\\?["'])/.source,
   String.raw`(?:\\?["'])?${GAP}`,

@@ -13,19 +13,16 @@ interface Rule {
 
 /** A container is often named after its program, so `-p` may still be a port mapping. */
 const ANY_VALUE = /^(?!--|-[a-zA-Z]$|([\d.]+:)?\d+:\d+(\/\w+)?$)/;
-const USER = /^[^:]*:(?!\/\/)/;
+/** A long user with no password is a token. */
+const USER = /^(?=[^:]{16,}:$)|^[^:]*:(?!\/\/)/;
 
 // Where flags can be clustered, only those that take no value may come first.
 const RULES: readonly Rule[] = [
   // A lone `-p` asks for the password, and the next word is the database.
-  { programs: /mysql(dump|admin|import|show|check|pump|binlog|slap|sh)?|mariadb(-\w+)?/, flag: /^-[ABCfNnstv]*p(?=.)/ },
+  { programs: /(mysql|mariadb)[\w-]{0,20}(\.\d+)?/, flag: /^(?!-pthread$|-pipe$|-pedantic$)-[ABCfNnstv]*p(?=.)/ },
   { programs: /mongo(sh|dump|restore|export|import|stat|top|files)?|cqlsh/, flag: /^-v*p=?/ },
   { programs: /sshpass/, flag: /^-v*p/ },
-  {
-    programs: /docker|podman|buildah|skopeo|nerdctl|helm|oras|crane|az|oc|cf/,
-    verb: /^login$/,
-    flag: /^-p=?/,
-  },
+  { programs: /login/, flag: /^-p(?!ath\b)=?/ },
   { programs: /(redis|valkey|keydb)-(cli|benchmark)/, flag: /^(-a|auth|AUTH)$/ },
   { programs: /ldap(search|add|modify|delete|modrdn|compare|whoami|passwd)/, flag: /^-[xvcnLZ]*w/ },
   { programs: /ldappasswd|slappasswd/, flag: /^-x?[as]$/ },
@@ -35,8 +32,8 @@ const RULES: readonly Rule[] = [
   { programs: /ssh-keygen/, flag: /^-q?[NP]/ },
   { programs: /gh/, verb: /^secret$/, flag: /^(-b|--body)(=|$)/ },
   { programs: /az/, verb: /^secret$/, flag: /^--value(=|$)/ },
-  { programs: /curl/, flag: /^(-[fgGiIkLNOsSv#46]*[uUE]|--(proxy-)?(user|cert)(=|$))/, kept: USER },
-  { programs: /curl/, flag: /^-[fgGiIkLNOsSv#46]*b/, kept: /^[^=]*=/ },
+  { programs: /curl/, flag: /^(-[#0-6afgGiIjJklLnNOpqRsSvZ]*[uUE]|--(proxy-)?(user|cert)(=|$))/, kept: USER },
+  { programs: /curl/, flag: /^-[#0-6afgGiIjJklLnNOpqRsSvZ]*b/, kept: /^[^=]*=/ },
   { programs: /http|https|xh/, flag: /^-a/, kept: USER },
   { programs: /smbclient|rpcclient/, flag: /^(-U|--user(=|$))/, kept: /^[^%]*%/ },
   { programs: /sqlplus|expdp|impdp|rman/, flag: /^(?=[\w=]+\/)/, kept: /^[\w=]+\// },
@@ -113,7 +110,8 @@ export class FlagReader {
       if (rule.verb?.test(word) && !this.#rules.includes(rule)) this.#rules.push(rule);
     }
     const program = PROGRAM.exec(word)?.[1];
-    if (program === undefined) return;
+    // A host is often named after what it runs.
+    if (program === undefined || before === 'ssh') return;
     this.#inSshpass ||= program === 'sshpass';
     for (const { rule, name } of NAMED) {
       const list = rule.verb ? this.#awaitingVerb : this.#rules;

@@ -3,7 +3,7 @@
 /** Every telling name holds one of these, and most text holds none. */
 export const HINT = /pass|pw|auth|sig|cookie|bearer|encrypt|secret|token|key|credential/i;
 
-const CERTAIN = /(password|passwd|passphrase|passcode|secret|token|apikey|credentials?)$/;
+const CERTAIN = /(password|passwd|passphrase|passcode|secret|token|apikey|credentials?)\d*$/;
 const LIKELY =
   /^(pw|sig|signature|cookie|bearer|encrypt)$|^(master)?auth$|(pass|pwd|authorization|(root|bind|admin|db)pw)$/;
 const OTHER_PASS = /^(by|com|sur|over|(ssh)?ask|get|multi|one|two|sub|render|low|high|band|r)pass$/;
@@ -11,7 +11,7 @@ const SECRET_KEY = /(api|access|account|app|auth|client|encryption|license|maste
 const OTHER_KEY = /\b(cache|foreign|partition|pub|public|sort) key$|\bkey ids?$/;
 /** A name that ends in one of these says where a secret is, or how to use it. */
 const ABOUT_A_SECRET =
-  /^(file|path|dir|stdin|env|name|type|method|mode|url|length|ttl|helper|size|bits|count|format|algorithms?|checking)$/;
+  /^(file|path|dir|stdin|env|name|type|method|mode|url|length|ttl|helper|size|bits|count|format|algorithms?|checking|store)$/;
 /** These tell one secret from another, as in `DB_PASS_PROD`. */
 const QUALIFIER = /^(v?\d+|prod|production|stage|staging|dev|test|qa|live|old|new|b64|base64|hex|value)$/;
 

@@ -17,16 +17,17 @@ const TOKENS = new RegExp(
 );
 
 // A user and a password may both hold an `@`. No part reaches past the next `://`, which keeps these linear.
-const URL_PASSWORD = /(:\/\/[^\s/:[]*:)(?!\d{1,5}[/;?,"])(?:(?!",)[^\s/])+(?=@(?!sha\d+:))/g;
+const URL_PASSWORD = /(:\/\/[^\s/:[]*:)(?!\d{1,5}[;?][\w.-]+=)(?:(?!",)[^\s/])+(?=@(?!sha\d+:))/g;
 const URL_PASSWORD_WITH_SLASH = /(:\/\/[^\s/:@[]*:)(?!\d{1,5}\b|[$*])(?:(?!:\/\/|",)[^\s@])+(?=@(?!sha\d+:))/g;
 const URL_TOKEN = /(:\/\/)[^\s/:@]{16,}(?=@)/g;
 /** A title that is cut short may have lost its `@`. What follows the colon is then no port. */
 const URL_CUT = /((?<!docker):\/\/[^\s/:[]*:)(?!\d{1,5}\b|[$*{%<])[^\s/@]+$/;
 const ORACLE_PASSWORD = /(\bjdbc:oracle:\w+:\w+\/)[^\s@:]+(?=@)/g;
 
-/** What follows `user:password` in an address with no scheme. An image has a digest there, and a package a version. */
-const ADDRESS = /@(?:(?:tcp[46]?|unix)?\(|\/|(?!sha\d+:)[a-z\d][\w.-]*(?::\d{2,5}\b|\/))/gi;
-const FIELD = /(?:(?!["'][,:]["'])\S)+/g;
+/** What follows `user:password` in an address with no scheme: a network, or a host with a port or a path. */
+const ADDRESS = /@(?:(?:tcp[46]?|unix)?\(|\/|(?!sha\d+:)([a-z\d][\w.-]*|\[[\da-f:]+\])(?::\d{2,5}\b|\/))/gi;
+/** A word, or a string of JSON, or what parts two of those. */
+const FIELD = /["'][,:]["']|(?:(?!["'][,:]["'])\S)+/g;
 const NO_USER = /:\/\/|\b(?:jdbc|npm|mailto|sips?):/;
 
 const SQL_PASSWORD = new RegExp(
@@ -36,11 +37,13 @@ const SQL_PASSWORD = new RegExp(
 const READS_INPUT = /--password-stdin|--with-token|\bsudo -S\b|\bchpasswd\b/;
 
 function maskAddress(field: string): string {
-  const colon = field.search(/[\w.-]:/) + 2;
-  if (colon < 2 || !field.includes('@') || NO_USER.test(field)) return field;
+  const start = field.indexOf(':') + 1;
+  if (start === 0 || !field.includes('@') || NO_USER.test(field)) return field;
+  const slash = field.indexOf('/');
   let at = -1;
-  for (const { index } of field.matchAll(ADDRESS)) at = index;
-  return at > colon ? field.slice(0, colon) + MASK + field.slice(at) : field;
+  // After a slash, what looks like a host is a folder, as in `/bin:/opt/node@20/bin`.
+  for (const { 1: host, index } of field.matchAll(ADDRESS)) if (!host || slash < 0 || index < slash) at = index;
+  return at > start ? field.slice(0, start) + MASK + field.slice(at) : field;
 }
 
 /** As in `echo … | docker login --password-stdin`. */
