@@ -38,7 +38,7 @@ export class Decoder {
   /** What is known before the sampling thread has spoken. */
   readonly start: StartRecord;
   readonly #label: Labeller;
-  readonly #names = new NameMasker();
+  readonly #names: NameMasker;
   readonly #rows = new RowReader();
   #words: Float64Array = new Float64Array();
   #bytes: Buffer | undefined;
@@ -46,6 +46,7 @@ export class Decoder {
 
   constructor(options: Checked<WatchOptions>, command?: readonly string[]) {
     const { intervalMs, syscalls, thresholds } = options;
+    this.#names = new NameMasker(options.args);
     this.#label = labeller(options, undefined, this.#names);
     // The user's rules are for processes, and may throw.
     const own =

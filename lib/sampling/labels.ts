@@ -18,7 +18,7 @@ export const splitAtNul = (line: string): string[] => line.split('\0');
 export function labeller(
   { roles = {}, args }: Checked<SnapshotOptions>,
   split = WINDOWS ? splitCommandLine : splitAtNul,
-  names = new NameMasker(),
+  names = new NameMasker(args),
 ): Labeller {
   const builtIn = WINDOWS ? windowsRoleOf : roleOf;
   const patterns = Object.entries(roles);
@@ -31,7 +31,7 @@ export function labeller(
     const raw = line === null ? null : split(line);
     const own = ownRole(name, raw);
     const argv = raw && maskArguments(raw);
-    const shown = raw && argv ? names.ofProcess(name, raw, argv) : names.alone(name);
+    const shown = names.ofProcess(name, raw?.[0] ?? '', argv?.[0] ?? '');
     return {
       name: shown,
       argv: args ? argv : null,

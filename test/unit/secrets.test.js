@@ -215,13 +215,35 @@ describe('a secret in a title', () => {
   ];
   for (const [title, name, role] of cases) {
     it(`leaves ${name} of ${title}, also for those who inherit the name`, () => {
-      const names = new NameMasker();
-      const label = labeller({ args: false }, splitAtNul, names);
-      for (let i = 0; i < 2; i++) assert.deepEqual(label(nameOf(title), title), { name, argv: null, role });
+      const names = new NameMasker(true);
+      const label = labeller({ args: true }, splitAtNul, names);
+      for (let i = 0; i < 2; i++) assert.deepEqual(label(nameOf(title), title), { name, argv: maskArguments([title]), role });
       assert.equal(names.alone(nameOf(title)), name);
       assert.equal(label(nameOf(title), null).name, name);
+      assert.equal(new NameMasker(true).alone(nameOf(title)), name, 'if the title was never read');
     });
   }
+
+  it('is gone with the other arguments when none are kept, even if nothing tells it', () => {
+    const label = labeller({ args: false }, splitAtNul);
+    const names = {
+      'app -x hunter2': 'app ***',
+      'app run hunter2': 'app run ***',
+      'token=hunter2 x': 'token=***',
+      'npm install': 'npm install',
+      'nginx: worker process': 'nginx: worker ***',
+    };
+    for (const [title, name] of Object.entries(names)) assert.equal(label(nameOf(title), title).name, name);
+    assert.equal(label('My Editor 2', '/opt/My Editor 2\0a').name, 'My Editor 2');
+  });
+
+  it('is told from the ordinary names of threads', () => {
+    const names = ['GC Thread#0', 'C2 CompilerThre', 'rocksdb:bottom0', 'tokio-runtime-w', 'Isolated Web Co', 'Signal Dispatch'];
+    for (const args of [true, false]) {
+      for (const name of names) assert.equal(new NameMasker(args).alone(name), name);
+    }
+    assert.equal(new NameMasker(false).alone('app -x hunter2'), 'app ***');
+  });
 
   it('is masked in a name that comes with no command line, and in its role', () => {
     const label = labeller({ args: true }, splitAtNul);
