@@ -45,7 +45,8 @@ function compare(own: OwnAccount, seen: ProcessInfo, total: number, clockStepMs:
 }
 
 export async function selfCheck({ clockStepMs }: Capabilities): Promise<SelfCheck> {
-  const sampler = launch(process.execPath, [path.join(__dirname, 'doctor-workload.js')], {
+  // V8 would compile and collect on threads of its own, whose time the workload would put down to its two.
+  const sampler = launch(process.execPath, ['--single-threaded', path.join(__dirname, 'doctor-workload.js')], {
     intervalMs: 1,
     cpuBudgetPercent: 50,
     stdio: ['pipe', 'pipe', 'ignore'],

@@ -1,7 +1,7 @@
 // The program that `doctor` samples. It starts a child, computes on its main thread, calls the kernel on another, and
 // prints what the system says that it used. Only one thread works at a time, so the process's clock times each.
 import { spawn } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, writeSync } from 'node:fs';
 import { isMainThread, parentPort, Worker } from 'node:worker_threads';
 
 export interface OwnAccount {
@@ -24,12 +24,14 @@ if (isMainThread) {
   spawn(process.execPath, ['-e', 'process.stdin.resume()'], { stdio: ['pipe', 'ignore', 'ignore'] });
   const numbers = new Float64Array(4096);
   workFor(600, () => numbers.fill(Math.random()));
+  process.stdin.resume().on('end', () => process.exit());
+  const worker = new Worker(__filename);
   const beforeMs = cpuMs();
-  new Worker(__filename).once('message', () => {
-    const [totalMs, kernelMs, rssBytes] = [cpuMs(), process.cpuUsage().system / 1000, process.memoryUsage.rss()];
+  worker.once('message', () => {
+    const [rssBytes, kernelMs, totalMs] = [process.memoryUsage.rss(), process.cpuUsage().system / 1000, cpuMs()];
     const account: OwnAccount = { cpuMs: totalMs, kernelMs, workerMs: totalMs - beforeMs, rssBytes };
-    console.log(JSON.stringify(account));
-    process.stdin.resume().on('end', () => process.exit());
+    // The first console.log would load code, and that time would be missing from the account.
+    writeSync(1, `${JSON.stringify(account)}\n`);
   });
 } else {
   workFor(350, () => existsSync(__filename));
