@@ -39,6 +39,7 @@ struct Capabilities {
 struct Hardware {
   unsigned processors = 0;
   std::string wineVersion;  // empty unless this is Wine
+  bool ownPids = true;      // false if what is read is another PID namespace's /proc
 };
 
 // The little about a process that lib/compat needs. It crosses to JavaScript as it is.

@@ -22,6 +22,28 @@ ThreadIds uncoveredThreads(Kernel& kernel, const Tree& tree, Reconciler& reconci
   return threads;
 }
 
+// Null if it is no failure. What follows a space is for lib/sampling/refusals.ts, which looks for the cause.
+const char* gapFor(Attachment result) {
+  switch (result) {
+    case Attachment::Attached:
+    case Attachment::Gone:
+      return nullptr;
+    case Attachment::NoRoom:
+      return "events-no-room";
+    case Attachment::NoLockedMemory:
+      return "events-no-memory";
+    case Attachment::Denied:
+      return "events-refused denied";
+    case Attachment::Forbidden:
+      return "events-refused forbidden";
+    case Attachment::Unsupported:
+      return "events-refused unsupported";
+    case Attachment::Refused:
+      break;
+  }
+  return "events-refused";
+}
+
 const char* attachAll(Kernel& kernel, const Options& options, Tree& tree, Discovery& discovery, Admission& admission,
                       Reconciler& reconciler) {
   std::set<Pid> leftOut{kernel.ownTid()};
@@ -33,8 +55,7 @@ const char* attachAll(Kernel& kernel, const Options& options, Tree& tree, Discov
     if (threads.size() > kernel.roomForEvents() / (options.command() ? 1 : 2)) return "events-no-room";
     for (const auto& [id, tid] : threads) {
       const Attachment result = kernel.attachEvents(tid);
-      if (result == Attachment::Refused) return "events-refused";
-      if (result == Attachment::NoRoom) return "events-no-room";
+      if (const char* const gap = gapFor(result)) return gap;
       if (result == Attachment::Gone) leftOut.insert(tid);
       if (result == Attachment::Attached) tree.attachEvents(id, tid, kernel.monotonicMs());
     }

@@ -13,13 +13,9 @@ class LinuxMachine final : public Machine {
  public:
   explicit LinuxMachine(const Settings& settings) : kernel_(settings) {}
 
-  Capabilities capabilities() const override {
-    Features working = kernel_.features();
-    working.processEvents = kernel_.processEventsWork();
-    return working.toCapabilities();
-  }
+  Capabilities capabilities() const override { return kernel_.provenFeatures().toCapabilities(); }
 
-  Hardware hardware() const override { return {kernel_.features().processors, ""}; }
+  Hardware hardware() const override { return {kernel_.features().processors, "", kernel_.features().ownPids}; }
 
   std::vector<Listing> list(const std::vector<Pid>& pids) override { return listings_.list(*kernel_.connect(), pids); }
 

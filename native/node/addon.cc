@@ -28,6 +28,7 @@ class Addon : public Napi::Addon<Addon> {
     Napi::Object result = Napi::Object::New(env);
     result.Set("processors", hardware.processors);
     result.Set("wineVersion", hardware.wineVersion);
+    result.Set("ownPids", hardware.ownPids);
     return result;
   }
 

@@ -19,8 +19,10 @@ struct Features {
   bool faults = false;
   bool pread = false;          // a file that is kept open gives fresh contents
   bool processEvents = false;  // worth trying; to see them work takes too long at the start
+  bool exitTimes = false;      // the events give each ended thread's CPU time. A Kernel knows once it has attached some
 
-  Pid self = 0;  // our pid as /proc knows it, which is another when /proc belongs to another PID namespace
+  Pid self = 0;  // our pid as /proc knows it
+  bool ownPids = true;  // /proc is that of our PID namespace, so its pids are those that system calls take
   double tickMs = 10;
   double pageBytes = 4096;
   double schedulerTickMs = 10;
@@ -54,6 +56,7 @@ inline constexpr std::pair<const char*, bool Features::*> kOptionalSources[] = {
     {"pread", &Features::pread},
     {"wchan", &Features::wchan},
     {"processEvents", &Features::processEvents},
+    {"exitTimes", &Features::exitTimes},
 };
 
 inline Capabilities Features::toCapabilities() const {

@@ -40,7 +40,16 @@ struct ThreadStat {
   Stat stat;
 };
 
-enum class Attachment { Attached, Gone, Refused, NoRoom };
+enum class Attachment {
+  Attached,
+  Gone,
+  NoRoom,          // for descriptors
+  NoLockedMemory,  // for even the smallest rings
+  Denied,          // EACCES, as for the paranoid level or another user's process
+  Forbidden,       // EPERM, as from a seccomp filter
+  Unsupported,
+  Refused,  // for any other reason
+};
 
 // For one thread. Where a call takes a `tid`, 0 means the process.
 class Kernel {

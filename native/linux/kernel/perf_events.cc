@@ -10,16 +10,11 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <future>
-#include <thread>
 
 namespace procscope {
 
 namespace {
 
-// Room for about 2,000 processes on one processor between two samples. Users may lock 516 KiB for each processor.
-constexpr std::size_t kTaskRingPages = 64;
-constexpr std::size_t kTimeRingPages = 32;
 constexpr std::size_t kLargestRecordBytes = 64;
 
 perf_event_attr softwareEvent(std::uint64_t config) {
@@ -42,22 +37,22 @@ Descriptor openEvent(perf_event_attr attributes, Pid tid, int processor) {
 
 Attachment fromErrno() {
   if (errno == ESRCH) return Attachment::Gone;
-  return errno == EMFILE || errno == ENFILE || errno == ENOMEM ? Attachment::NoRoom : Attachment::Refused;
+  if (errno == EMFILE || errno == ENFILE || errno == ENOMEM) return Attachment::NoRoom;
+  if (errno == EACCES) return Attachment::Denied;
+  if (errno == EPERM) return Attachment::Forbidden;
+  return errno == ENOSYS || errno == ENODEV || errno == ENOENT ? Attachment::Unsupported : Attachment::Refused;
 }
 
 }  // namespace
 
 class PerfEvents::Ring {
  public:
-  // Smaller if locked memory is short; null if there is none. `owner` must stay open for others to share the ring.
+  // Null, with errno set, if it is refused. `owner` must stay open for others to share the ring.
   static std::unique_ptr<Ring> map(int owner, std::size_t pages) {
     const auto pageBytes = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-    for (; pages > 0; pages /= 2) {
-      void* const base = mmap(nullptr, (pages + 1) * pageBytes, PROT_READ | PROT_WRITE, MAP_SHARED, owner, 0);
-      if (base != MAP_FAILED)
-        return std::make_unique<Ring>(owner, static_cast<char*>(base), pageBytes, pages * pageBytes);
-    }
-    return nullptr;
+    void* const base = mmap(nullptr, (pages + 1) * pageBytes, PROT_READ | PROT_WRITE, MAP_SHARED, owner, 0);
+    if (base == MAP_FAILED) return nullptr;
+    return std::make_unique<Ring>(owner, static_cast<char*>(base), pageBytes, pages * pageBytes);
   }
 
   Ring(int owner, char* base, std::size_t offset, std::size_t size)
@@ -72,12 +67,15 @@ class PerfEvents::Ring {
   bool take(std::string& bytes) {
     auto* const control = reinterpret_cast<perf_event_mmap_page*>(base_);
     const std::uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
-    const std::size_t length = std::min<std::uint64_t>(head - control->data_tail, size_);
-    const std::size_t start = control->data_tail % size_;
+    const std::uint64_t tail = control->data_tail;
+    const std::size_t length = std::min<std::uint64_t>(head - tail, size_);
+    const std::size_t start = tail % size_;
     const std::size_t beforeWrap = std::min(length, size_ - start);
     bytes.assign(base_ + offset_ + start, beforeWrap).append(base_ + offset_, length - beforeWrap);
-    if (length > 0) __atomic_store_n(&control->data_tail, head, __ATOMIC_RELEASE);
-    return length + kLargestRecordBytes <= size_;
+    if (length == 0) return true;
+    __atomic_store_n(&control->data_tail, head, __ATOMIC_SEQ_CST);
+    // It may have filled up while it was being copied.
+    return __atomic_load_n(&control->data_head, __ATOMIC_SEQ_CST) - tail + kLargestRecordBytes <= size_;
   }
 
  private:
@@ -86,27 +84,30 @@ class PerfEvents::Ring {
   std::size_t offset_, size_;
 };
 
-PerfEvents::PerfEvents(Quota& descriptors, double clockOffsetMs)
+PerfEvents::PerfEvents(Quota& descriptors, double clockOffsetMs, bool withTimes, std::size_t taskRingPages)
     : descriptors_(descriptors),
       clockOffsetMs_(clockOffsetMs),
+      taskRingPages_(taskRingPages),
       taskRings_(static_cast<std::size_t>(std::max(1L, sysconf(_SC_NPROCESSORS_CONF)))),
-      timeRings_(taskRings_.size()) {}
+      timeRings_(withTimes ? taskRings_.size() : 0) {}
 
 PerfEvents::~PerfEvents() = default;
 
-bool PerfEvents::workHere() {
-  const auto attempt = [] {
-    Quota plenty(1 << 20);
-    PerfEvents events(plenty, 0);
-    if (events.attach(static_cast<Pid>(syscall(SYS_gettid))) != Attachment::Attached) return false;
-    std::thread([] {}).join();
-    return events.readRings() && !events.undelivered_.empty();
-  };
-  // On a thread of its own, so that the events end with it. An exception that left a plain thread would end the host.
-  return std::async(std::launch::async, attempt).get();
+// The first thread brings the rings. If they do not all fit in locked memory, it starts again with all at half the size.
+Attachment PerfEvents::attach(Pid tid) {
+  for (;; taskRingPages_ /= 2) {
+    const Attachment result = openAll(tid);
+    attached_ |= result == Attachment::Attached;
+    if (attached_) return result;
+    for (auto& ring : taskRings_) ring.reset();
+    for (auto& ring : timeRings_) ring.reset();
+    events_.clear();
+    leases_.clear();
+    if (result != Attachment::NoLockedMemory || taskRingPages_ == 1) return result;
+  }
 }
 
-Attachment PerfEvents::attach(Pid tid) {
+Attachment PerfEvents::openAll(Pid tid) {
   if (!leases_.emplace_back(descriptors_.take(descriptorsPerThread()))) return Attachment::NoRoom;
 
   // The kernel may swap the events of two threads whose events are alike, and an original reports no time at exit.
@@ -120,8 +121,8 @@ Attachment PerfEvents::attach(Pid tid) {
   tasks.task = tasks.comm = tasks.comm_exec = 1;
   perf_event_attr times = softwareEvent(PERF_COUNT_SW_TASK_CLOCK);
   times.inherit_stat = 1;
-  const Attachment result = open(tasks, tid, taskRings_, kTaskRingPages);
-  return result == Attachment::Attached ? open(times, tid, timeRings_, kTimeRingPages) : result;
+  const Attachment result = open(tasks, tid, taskRings_, taskRingPages_);
+  return result == Attachment::Attached ? open(times, tid, timeRings_, (taskRingPages_ + 1) / 2) : result;
 }
 
 Attachment PerfEvents::open(const perf_event_attr& attributes, Pid tid, Rings& rings, std::size_t pages) {
@@ -129,7 +130,9 @@ Attachment PerfEvents::open(const perf_event_attr& attributes, Pid tid, Rings& r
     Descriptor event = openEvent(attributes, tid, static_cast<int>(processor));
     if (!event) return fromErrno();
     std::unique_ptr<Ring>& ring = rings[processor];
-    if (ring ? !ring->share(event) : !(ring = Ring::map(event.get(), pages))) return Attachment::NoRoom;
+    if (ring && !ring->share(event)) return Attachment::Refused;
+    if (!ring) ring = Ring::map(event.get(), pages);
+    if (!ring) return errno == EPERM || errno == ENOMEM ? Attachment::NoLockedMemory : Attachment::Refused;
     events_.push_back(std::move(event));
   }
   return Attachment::Attached;
@@ -138,6 +141,7 @@ Attachment PerfEvents::open(const perf_event_attr& attributes, Pid tid, Rings& r
 // The rings are read one after another, so a record can be seen before an earlier one in a ring that was read just
 // before. After a second reading, nothing is missing that happened before the first one began.
 bool PerfEvents::drain(std::vector<TaskRecord>& records) {
+  if (!attached_) return true;
   const double startMs = monotonicMs() - clockOffsetMs_;
   const std::size_t held = undelivered_.size();
   bool whole = readRings();

@@ -15,12 +15,12 @@ namespace procscope {
 
 class PerfEvents {
  public:
-  // `clockOffsetMs` is how far our time namespace is ahead of the kernel's clock, which records are stamped with.
-  PerfEvents(Quota& descriptors, double clockOffsetMs);
-  ~PerfEvents();
+  // Room for about 2,000 processes on one processor between two samples. Users may lock 516 KiB for each processor.
+  static constexpr std::size_t kTaskRingPages = 64;
 
-  // Sees a record arrive. The first perf event on a machine can take tens of milliseconds to open.
-  static bool workHere();
+  // `clockOffsetMs` is how far our time namespace is ahead of the kernel's clock, which records are stamped with.
+  PerfEvents(Quota& descriptors, double clockOffsetMs, bool withTimes, std::size_t taskRingPages = kTaskRingPages);
+  ~PerfEvents();
 
   long descriptorsPerThread() const { return static_cast<long>(taskRings_.size() + timeRings_.size() + 1); }
   // Covers this thread, and all that it starts from now on.
@@ -32,11 +32,14 @@ class PerfEvents {
   class Ring;
   using Rings = std::vector<std::unique_ptr<Ring>>;  // by processor
 
+  Attachment openAll(Pid tid);
   Attachment open(const perf_event_attr& attributes, Pid tid, Rings& rings, std::size_t pages);
   bool readRings();
 
   Quota& descriptors_;
   double clockOffsetMs_;
+  std::size_t taskRingPages_;
+  bool attached_ = false;
   std::vector<Quota::Lease> leases_;
   std::vector<Descriptor> events_;
   Rings taskRings_, timeRings_;

@@ -1,14 +1,17 @@
 #include "linux/kernel/probe.h"
 
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
 #include <chrono>
 #include <future>
+#include <system_error>
 #include <thread>
 
 #include "linux/kernel/cpu_clock.h"
+#include "linux/kernel/perf_events.h"
 #include "linux/kernel/procfs.h"
 
 namespace procscope {
@@ -79,22 +82,67 @@ void probeOwnThread(Features& features, ProcFs& proc, std::optional<Pid> newestB
   features.wakeups = grows(proc, {"status", self, tid}, "voluntary_ctxt_switches:");
   features.io = grows(proc, {"io", self, tid}, "rchar:");
   features.wchan = showsWait(proc, self, waiter);
-  features.processEvents = true;
+  features.processEvents = features.exitTimes = true;
   features.pread = keptFilesRefresh(proc, self, tid);
 }
 
+// Runs on a new thread, so that the events end with it.
+std::optional<EventsSeen> followOwnThread(double clockOffsetMs) {
+  Quota plenty(1 << 20);
+  PerfEvents events(plenty, clockOffsetMs, true, 1);
+  if (events.attach(static_cast<Pid>(syscall(SYS_gettid))) != Attachment::Attached) return std::nullopt;
+  long subject = 0;
+  std::thread([&] { subject = syscall(SYS_gettid); }).join();
+  // A thread can be joined before it has written its last records, but its id lasts until it has.
+  for (int attempt = 0; attempt < 2000 && syscall(SYS_tgkill, getpid(), subject, 0) == 0; ++attempt) {
+    std::this_thread::sleep_for(std::chrono::microseconds(20));
+  }
+  std::vector<TaskRecord> records;
+  events.drain(records);
+  EventsSeen seen;
+  for (const TaskRecord& record : records) (record.kind == TaskRecord::Kind::CpuTime ? seen.exitTimes : seen.tasks) = true;
+  return seen;
+}
+
+// Our pid can be the same in two namespaces. NSpid, from Linux 4.1, has one for each from that of /proc down to ours.
+bool isOwnNamespace(ProcFs& proc, Pid self) {
+  const std::string_view status = proc.readAll({"self/status"}).value_or("");
+  const std::size_t line = status.find("\nNSpid:\t");
+  if (line == std::string_view::npos) return self == static_cast<Pid>(getpid());
+  return status.find_first_of("\t\n", line + 8) == status.find('\n', line + 8);
+}
+
+// In the /proc of a namespace that we are not in, `self` is there and leads nowhere.
+Failure unreadable(const std::string& root) {
+  struct stat link {};
+  const std::string self = root + "/self";
+  if (lstat(self.c_str(), &link) != 0 || stat(self.c_str(), &link) == 0) {
+    return {"ERR_SAMPLING_FAILED", "cannot read " + self + "/stat: is /proc mounted?"};
+  }
+  return {"ERR_SAMPLING_FAILED", root + " belongs to a PID namespace that this process is not in. Enter that too, as " +
+                                     "`nsenter --pid` does, or mount our own /proc, as `unshare --mount-proc` does"};
+}
+
 }  // namespace
+
+std::optional<EventsSeen> probeEvents(double clockOffsetMs) try {
+  // An exception that left a plain thread would end the host.
+  return std::async(std::launch::async, followOwnThread, clockOffsetMs).get();
+} catch (const std::system_error&) {
+  return std::nullopt;  // no thread could be started
+}
 
 Features probeFeatures(const Machine::Settings& settings) {
   ProcFs proc(settings.procRoot);
   const auto ownText = proc.read({"self/stat"});
   proc.throwIfShort();
   const auto own = ownText ? parseStat(*ownText) : std::nullopt;
-  if (!own) throw Failure("ERR_SAMPLING_FAILED", "cannot read " + settings.procRoot + "/self/stat: is /proc mounted?");
+  if (!own) throw unreadable(settings.procRoot);
 
   Features features;
   features.self = parsePids(ownText->substr(0, ownText->find(' '))).at(0);
   features.faults = own->minorFaults > 0;
+  features.ownPids = isOwnNamespace(proc, features.self);
   features.tickMs = 1000.0 / static_cast<double>(sysconf(_SC_CLK_TCK));
   features.pageBytes = static_cast<double>(sysconf(_SC_PAGESIZE));
   features.processors = static_cast<unsigned>(sysconf(_SC_NPROCESSORS_ONLN));
@@ -103,7 +151,7 @@ Features probeFeatures(const Machine::Settings& settings) {
   features.schedulerTickMs = std::clamp(static_cast<double>(step.tv_nsec) / 1e6, 1.0, features.tickMs);
 
   // System calls take the pids of our own namespace, so with another's /proc only its files can be used.
-  if (features.self == static_cast<Pid>(getpid())) {
+  if (features.ownPids) {
     std::async(std::launch::async, probeOwnThread, std::ref(features), std::ref(proc), readNewestPid(proc),
                static_cast<Pid>(syscall(SYS_gettid)))
         .get();
@@ -112,6 +160,7 @@ Features probeFeatures(const Machine::Settings& settings) {
 
   for (const auto& [name, flag] : kOptionalSources) features.*flag &= !settings.disables(name);
   features.cpuTimers &= features.cpuClock;
+  features.exitTimes &= features.processEvents;
   features.newestPid &= features.cpuClock;  // the clock tells a new process from a new thread
   return features;
 }

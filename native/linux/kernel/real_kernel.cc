@@ -11,7 +11,6 @@
 
 #include "linux/kernel/cpu_clock.h"
 #include "linux/kernel/perf_events.h"
-#include "linux/kernel/probe.h"
 #include "linux/kernel/procfs.h"
 
 namespace procscope {
@@ -37,9 +36,12 @@ Read<Stat> toStat(const Read<std::string_view>& text) {
 class RealKernel::Connection final : public Kernel {
  public:
   explicit Connection(RealKernel& shared)
-      : Kernel(shared.features_),
+      : Kernel(used_),
+        used_(shared.features_),
         shared_(shared),
-        proc_(shared.procRoot_, features.pread ? &shared.descriptors_ : nullptr) {}
+        proc_(shared.procRoot_, used_.pread ? &shared.descriptors_ : nullptr) {
+    used_.exitTimes = false;
+  }
 
   std::unique_ptr<Kernel> forAnotherThread() const override { return shared_.connect(); }
   std::size_t shortages() const override { return proc_.shortages(); }
@@ -73,8 +75,7 @@ class RealKernel::Connection final : public Kernel {
   }
 
   bool isAnotherUsers(Pid pid) override {
-    const bool ownNamespace = features.self == static_cast<Pid>(getpid());
-    return ownNamespace && kill(static_cast<pid_t>(pid), 0) != 0 && errno == EPERM;
+    return features.ownPids && kill(static_cast<pid_t>(pid), 0) != 0 && errno == EPERM;
   }
 
   Read<Stat> readStat(Pid pid, Pid tid, Handle* kept) override {
@@ -124,19 +125,21 @@ class RealKernel::Connection final : public Kernel {
   std::size_t roomForEvents() override {
     return static_cast<std::size_t>(std::max(0L, shared_.descriptors_.left()) / events().descriptorsPerThread());
   }
-  Attachment attachEvents(Pid tid) override { return events().attach(tid); }
+  Attachment attachEvents(Pid tid) override {
+    const auto seen = shared_.eventsSeen();
+    return seen && !seen->tasks ? Attachment::Unsupported : events().attach(tid);
+  }
   void detachEvents() override { events_.reset(); }
   bool drainEvents(std::vector<TaskRecord>& records) override { return events().drain(records); }
 
  private:
   PerfEvents& events() {
     if (events_) return *events_;
-    const std::string offsets(proc_.read({"timens_offsets", features.self}).value_or(""));
-    double seconds = 0, nanoseconds = 0;
-    std::sscanf(offsets.c_str(), "monotonic %*s %*s boottime %lf %lf", &seconds, &nanoseconds);
-    return events_.emplace(shared_.descriptors_, seconds * 1e3 + nanoseconds / 1e6);
+    used_.exitTimes = shared_.provenFeatures().exitTimes;
+    return events_.emplace(shared_.descriptors_, shared_.clockOffsetMs(), used_.exitTimes);
   }
 
+  Features used_;
   RealKernel& shared_;
   ProcFs proc_;
   Handle loadavg_;
@@ -150,7 +153,26 @@ RealKernel::RealKernel(const Machine::Settings& settings)
       // Each timer holds one of the user's pending signals.
       timers_(shareOf(RLIMIT_SIGPENDING, 4096)) {}
 
-bool RealKernel::processEventsWork() const { return features_.processEvents && PerfEvents::workHere(); }
+Features RealKernel::provenFeatures() const {
+  Features proven = features_;
+  const EventsSeen seen = proven.processEvents ? eventsSeen().value_or(EventsSeen()) : EventsSeen();
+  proven.processEvents &= seen.tasks;
+  proven.exitTimes &= seen.exitTimes;
+  return proven;
+}
+
+double RealKernel::clockOffsetMs() const {
+  const std::string offsets(ProcFs(procRoot_).read({"timens_offsets", features_.self}).value_or(""));
+  double seconds = 0, nanoseconds = 0;
+  std::sscanf(offsets.c_str(), "monotonic %*s %*s boottime %lf %lf", &seconds, &nanoseconds);
+  return seconds * 1e3 + nanoseconds / 1e6;
+}
+
+std::optional<EventsSeen> RealKernel::eventsSeen() const {
+  const std::lock_guard<std::mutex> lock(probing_);
+  if (!eventsSeen_) eventsSeen_ = probeEvents(clockOffsetMs());
+  return eventsSeen_;
+}
 
 std::unique_ptr<Kernel> RealKernel::connect() { return std::make_unique<Connection>(*this); }
 

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <string>
 
 #include "linux/kernel/kernel.h"
+#include "linux/kernel/probe.h"
 #include "linux/kernel/quota.h"
 
 namespace procscope {
@@ -16,18 +19,24 @@ class RealKernel {
   explicit RealKernel(const Machine::Settings& settings);
 
   const Features& features() const { return features_; }
-  // Sees a record arrive. The first perf event on a machine can take tens of milliseconds to open.
-  bool processEventsWork() const;
+  // With process events tried out, which can take tens of milliseconds.
+  Features provenFeatures() const;
   // The result must not outlive this.
   std::unique_ptr<Kernel> connect();
 
  private:
   class Connection;
 
+  double clockOffsetMs() const;
+  // As probeEvents, which is not called again once it has given an answer.
+  std::optional<EventsSeen> eventsSeen() const;
+
   const std::string procRoot_;
   const Features features_;
   Quota descriptors_;
   Quota timers_;
+  mutable std::mutex probing_;
+  mutable std::optional<EventsSeen> eventsSeen_;
 };
 
 }  // namespace procscope
