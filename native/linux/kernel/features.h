@@ -17,12 +17,14 @@ struct Features {
   bool wchan = false;
   bool io = false;
   bool faults = false;
+  bool exitStatus = false;     // of a process that another has reaped
   bool pread = false;          // a file that is kept open gives fresh contents
   bool processEvents = false;  // worth trying; to see them work takes too long at the start
   bool exitTimes = false;      // the events give each ended thread's CPU time. A Kernel knows once it has attached some
 
-  Pid self = 0;  // our pid as /proc knows it
-  bool ownPids = true;  // /proc is that of our PID namespace, so its pids are those that system calls take
+  Pid self = 0;           // our pid as /proc knows it
+  bool ownPids = true;    // /proc is that of our PID namespace, so its pids are those that system calls take
+  bool fullStat = false;  // the later fields of stat are real, and no constants
   double tickMs = 10;
   double pageBytes = 4096;
   double schedulerTickMs = 10;
@@ -53,6 +55,7 @@ inline constexpr std::pair<const char*, bool Features::*> kOptionalSources[] = {
     {"wakeups", &Features::wakeups},
     {"io", &Features::io},
     {"faults", &Features::faults},
+    {"exitStatus", &Features::exitStatus},
     {"pread", &Features::pread},
     {"wchan", &Features::wchan},
     {"processEvents", &Features::processEvents},

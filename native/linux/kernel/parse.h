@@ -55,6 +55,8 @@ struct Status {
   double tgid = kUnknown;
   double voluntarySwitches = kUnknown;
   double involuntarySwitches = kUnknown;
+  double peakRssBytes = kUnknown;
+  double tracerPid = kUnknown;
 };
 
 std::optional<Stat> parseStat(std::string_view text);

@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "linux/kernel/cpu_clock.h"
+#include "linux/kernel/exit_status.h"
 #include "linux/kernel/perf_events.h"
 #include "linux/kernel/procfs.h"
 
@@ -83,6 +84,7 @@ void probeOwnThread(Features& features, ProcFs& proc, std::optional<Pid> newestB
   features.io = grows(proc, {"io", self, tid}, "rchar:");
   features.wchan = showsWait(proc, self, waiter);
   features.processEvents = features.exitTimes = true;
+  features.exitStatus = ExitStatusHold::worksHere();
   features.pread = keptFilesRefresh(proc, self, tid);
 }
 
@@ -100,7 +102,8 @@ std::optional<EventsSeen> followOwnThread(double clockOffsetMs) {
   std::vector<TaskRecord> records;
   events.drain(records);
   EventsSeen seen;
-  for (const TaskRecord& record : records) (record.kind == TaskRecord::Kind::CpuTime ? seen.exitTimes : seen.tasks) = true;
+  for (const TaskRecord& record : records)
+    (record.kind == TaskRecord::Kind::CpuTime ? seen.exitTimes : seen.tasks) = true;
   return seen;
 }
 
@@ -141,6 +144,7 @@ Features probeFeatures(const Machine::Settings& settings) {
 
   Features features;
   features.self = parsePids(ownText->substr(0, ownText->find(' '))).at(0);
+  features.fullStat = own->layout != 0;
   features.faults = own->minorFaults > 0;
   features.ownPids = isOwnNamespace(proc, features.self);
   features.tickMs = 1000.0 / static_cast<double>(sysconf(_SC_CLK_TCK));

@@ -34,6 +34,8 @@ class RealKernel {
   const std::string procRoot_;
   const Features features_;
   Quota descriptors_;
+  const long mostPidfds_;
+  Quota pidfds_;
   Quota timers_;
   mutable std::mutex probing_;
   mutable std::optional<EventsSeen> eventsSeen_;
