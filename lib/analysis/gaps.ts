@@ -5,7 +5,7 @@ import type { Observer } from './stream';
 const MOST_GAPS = 50;
 
 export const HOW_TO_GET_EVENTS =
-  'On Linux it takes `sysctl kernel.perf_event_paranoid=2` or root, and in a container CAP_PERFMON.';
+  'On Linux they take root or `sudo sysctl kernel.perf_event_paranoid=2`; in Docker, that setting on the host and `--cap-add PERFMON`.';
 
 const MESSAGES: Record<string, string> = {
   backlog: 'JavaScript was blocked for so long that some short-lived processes were counted only as unattributed CPU.',
@@ -13,6 +13,8 @@ const MESSAGES: Record<string, string> = {
     'Processes started faster than their events could be read, so some are missing from the counts. A shorter interval helps.',
   'events-refused': `Process events were refused, so brief processes are missing. ${HOW_TO_GET_EVENTS}`,
   'events-no-room': 'Process events for this many threads do not fit our share of descriptors. `run` needs far fewer.',
+  'events-no-memory':
+    "Process events are allowed, but there is no locked memory left for them, so brief processes are missing. Raise `ulimit -l` (in Docker, `--ulimit memlock`) or kernel.perf_event_mlock_kb, which all of a user's captures share.",
   'events-by-name': 'A name is followed without process events. To see brief processes, give pids or use `run`.',
   'set-id':
     'A set-id program such as sudo hid itself from process events, so its brief children are missing. Start procscope as the user that it changes to, and leave it out.',

@@ -1,6 +1,6 @@
 // What each missing source costs, and how to get it.
 import { HOW_TO_GET_EVENTS } from '../analysis/gaps';
-import type { Platform } from '../model/types';
+import type { Gap, Platform } from '../model/types';
 import { isDisabled } from '../sampling/addon';
 
 const BLOCKED = 'A sandbox or a security product may be blocking it.';
@@ -25,6 +25,14 @@ const ADVICE: Record<string, readonly [cost: string, remedy: string]> = {
   threadStates: ['Thread states, wait reasons and context switches are unknown.', BLOCKED],
   highResolutionTimer: ['Samples are at least 15.6 ms apart.', 'It needs Windows 10 1803, Server 2019 or later.'],
   processEvents: ['Processes that live between two samples are missed.', HOW_TO_GET_EVENTS],
+  exitTimes: [
+    'The CPU time of a process that lives between two samples is an estimate.',
+    'It needs processEvents, and a kernel that sends those times, which most from 5.13 to 6.18 do not. `run --trace` measures them without it.',
+  ],
+  exitStatus: [
+    'How a process ended is unknown if its parent reaps it before the next sample.',
+    'It needs Linux 6.15 or later, for the exit status in a pidfd. `run --trace` gets every status without it.',
+  ],
   wchan: ['What blocked threads wait in is unknown.', 'It needs a kernel with CONFIG_KALLSYMS.'],
 };
 
@@ -34,8 +42,11 @@ const EMULATED: Partial<Record<Platform['kind'], string>> = {
   wine: 'Not under Wine.',
 };
 
-export function adviceOn(source: string, { kind }: Platform): { cost: string; remedy: string } {
-  const [cost, remedy] = ADVICE[source] ?? ['', ''];
+/** `gaps` are those of a capture on this machine, which knows why it got no events. */
+export function adviceOn(source: string, { kind }: Platform, gaps: readonly Gap[]): { cost: string; remedy: string } {
+  const [cost, usual] = ADVICE[source] ?? ['', ''];
+  const refusal = source === 'processEvents' ? gaps.find(({ reason }) => /^events-(refused|no-)/.test(reason)) : undefined;
+  const remedy = refusal?.message ?? usual;
   return { cost, remedy: isDisabled(source) ? 'PROCSCOPE_DISABLE turns it off.' : (EMULATED[kind] ?? remedy) };
 }
 

@@ -1,7 +1,7 @@
 // Samples a workload that reports on itself, and compares.
 import path from 'node:path';
 import { createInterface } from 'node:readline';
-import type { Capabilities, ProcessInfo, Sample } from '../model/types';
+import type { Capabilities, Gap, ProcessInfo, Sample } from '../model/types';
 import { formatBytes, formatMs, plural } from '../model/format';
 import { launch } from '../sampling/launch';
 import type { OwnAccount } from './doctor-workload';
@@ -44,7 +44,7 @@ function compare(own: OwnAccount, seen: ProcessInfo, total: number, clockStepMs:
   ];
 }
 
-export async function selfCheck({ clockStepMs }: Capabilities): Promise<SelfCheck> {
+export async function selfCheck({ clockStepMs }: Capabilities): Promise<SelfCheck & { gaps: Gap[] }> {
   // V8 would compile and collect on threads of its own, whose time the workload would put down to its two.
   const sampler = launch(process.execPath, ['--single-threaded', path.join(__dirname, 'doctor-workload.js')], {
     intervalMs: 1,
@@ -69,5 +69,5 @@ export async function selfCheck({ clockStepMs }: Capabilities): Promise<SelfChec
     own && seen
       ? compare(own, seen, summary.processes.total, clockStepMs)
       : [{ name: 'workload', passed: false, detail: 'the workload ended without reporting' }];
-  return { measuredStepMs: typicalStep(samples, pid), checks };
+  return { measuredStepMs: typicalStep(samples, pid), checks, gaps: summary.gaps };
 }

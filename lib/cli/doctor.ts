@@ -50,13 +50,14 @@ export function defineDoctor(program: Command): void {
     .action(async ({ json }: { json?: boolean }) => {
       const found = capabilities();
       const absent = Object.keys(found.sources).filter((name) => !found.sources[name]);
+      const { gaps, ...checked } = await selfCheck(found);
       const diagnosis: Diagnosis = {
         version: program.version() ?? '',
         node: process.versions.node,
         ...found,
-        missing: absent.map((source) => ({ source, ...adviceOn(source, found.platform) })),
+        missing: absent.map((source) => ({ source, ...adviceOn(source, found.platform, gaps) })),
         notes: platformNotes(found.platform),
-        ...(await selfCheck(found)),
+        ...checked,
       };
       write(STDOUT, json ? toJson(diagnosis) : render(diagnosis, describeTerminal(STDOUT).width));
       if (!diagnosis.checks.every(({ passed }) => passed)) process.exitCode = 1;

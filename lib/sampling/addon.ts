@@ -32,6 +32,8 @@ interface Hardware {
   processors: number;
   /** Empty unless this is Wine. */
   wineVersion: string;
+  /** False if /proc is that of another PID namespace. */
+  ownPids: boolean;
 }
 
 interface Methods {

@@ -9,6 +9,7 @@ import { ProcscopeError } from '../model/errors';
 import type { ExitStatus } from '../model/types';
 import { addon, type NativeTarget } from './addon';
 import { LauncherChannel, spawn } from './launcher-channel';
+import { namespaceError } from './namespace';
 import { type Original, sendOriginal, standInFor } from './original';
 import { WINDOWS } from './platform';
 import { statField } from './proc-files';
@@ -97,6 +98,12 @@ export class Command implements Subject {
     this.#options = options;
     const invocation = toInvocation(command, options);
     this.#argv = invocation?.argv ?? '';
+    const error = namespaceError('command');
+    if (error) {
+      this.#fail(error);
+      this.#reaped.resolve();
+      return;
+    }
     this.child = invocation && (this.#spawnLauncher(invocation) ?? this.#spawnDirectly(invocation));
     if (!invocation) this.#failToSpawn('ENOENT', '');
   }

@@ -161,8 +161,10 @@ export class Decoder {
         const [pid, owner, code] = [this.#number(), this.#optional(), this.#text() as MissingTarget['code']];
         return { type: 'missing', pid, code, message: describeMissing(pid, code, owner) };
       }
-      case Kind.Gap:
-        return { type: 'gap', reason: this.#text() };
+      case Kind.Gap: {
+        const [reason = '', detail] = this.#text().split(': ');
+        return { type: 'gap', reason, ...(detail && { detail }) };
+      }
       case Kind.Start:
         return {
           ...this.start,

@@ -2,6 +2,7 @@ import { Tree } from '../model/tree';
 import type { Snapshot } from '../model/types';
 import { addon, type NativeTarget } from './addon';
 import { Decoder } from './decoder';
+import { namespaceError } from './namespace';
 import { checkOptions, SNAPSHOT_RULES, type SnapshotOptions } from './options';
 import { type Target, throwIfAllMissing, toNativeTarget } from './target';
 
@@ -15,6 +16,8 @@ export function snapshot(target?: Target, options: SnapshotOptions = {}): Promis
   const { intervalMs, cpuBudgetPercent, pss } = checked;
   const decoder = new Decoder(checked);
   const tree = new Tree();
+  const error = namespaceError(target);
+  if (error) return Promise.reject(error);
 
   return new Promise((resolve, reject: (error: Error) => void) => {
     // A snapshot comes as one batch.

@@ -1,7 +1,8 @@
 import type { ChildProcess } from 'node:child_process';
 import type { ExitStatus } from '../model/types';
+import { namespaceError } from './namespace';
 import { checkOptions, WATCH_RULES, type WatchOptions } from './options';
-import { Sampler, withOutput } from './sampler';
+import { Sampler, type Subject, withOutput } from './sampler';
 import { hasEnded, isChildProcess, type Target, toNativeTarget } from './target';
 
 async function statusOf(child: ChildProcess | undefined, stopped: boolean): Promise<ExitStatus> {
@@ -19,12 +20,14 @@ async function statusOf(child: ChildProcess | undefined, stopped: boolean): Prom
  */
 export function watch(target: Target, options: WatchOptions = {}): Sampler {
   const child = isChildProcess(target) ? target : undefined;
-  const subject = {
-    target: toNativeTarget(target),
+  const native = toNativeTarget(target);
+  const checked = checkOptions(options, WATCH_RULES);
+  const error = namespaceError(target);
+  const subject = (): Subject => ({
+    target: error ? Promise.reject(error) : native,
     // A child can end at any moment, and that is no fault of the caller's.
     mustExist: !child,
     finish: (stopped: boolean) => statusOf(child, stopped),
-  };
-  const checked = checkOptions(options, WATCH_RULES);
-  return withOutput(checked, (writer) => new Sampler(subject, checked, writer));
+  });
+  return withOutput(checked, (writer) => new Sampler(subject(), checked, writer));
 }

@@ -8,7 +8,7 @@ namespace procscope {
 // Each is followed by `nameBytes` and then `textBytes`. The process does not go on until its entry is whole.
 struct JournalEntry {
   enum class Kind : std::uint32_t {
-    Fork,    // as Exec, if its maker is a guess
+    Fork,  // as Exec, if its maker is a guess
     Exec,    // with the new name, and cmdline as the text
     Zombie,  // with its last stat as the text
     SetId,   // the program of its last exec did not get its rights

@@ -22,7 +22,7 @@ ThreadIds uncoveredThreads(Kernel& kernel, const Tree& tree, Reconciler& reconci
   return threads;
 }
 
-// Null if it is no failure. What follows a space is for lib/sampling/refusals.ts, which looks for the cause.
+// Null if it is no failure. What follows a colon becomes the gap's detail.
 const char* gapFor(Attachment result) {
   switch (result) {
     case Attachment::Attached:
@@ -33,11 +33,11 @@ const char* gapFor(Attachment result) {
     case Attachment::NoLockedMemory:
       return "events-no-memory";
     case Attachment::Denied:
-      return "events-refused denied";
+      return "events-refused: permission was denied, by that setting or because the target is another user's";
     case Attachment::Forbidden:
-      return "events-refused forbidden";
+      return "events-refused: the call is forbidden, as by a container's seccomp filter";
     case Attachment::Unsupported:
-      return "events-refused unsupported";
+      return "events-refused: this kernel or sandbox has no perf events, so no setting helps";
     case Attachment::Refused:
       break;
   }

@@ -198,6 +198,7 @@ bool LinuxSource::ended() const {
 Capabilities LinuxSource::capabilities() const {
   Features used = kernel_->features;
   used.processEvents = reconciler_.events() != Reconciler::Events::Off && !reconciler_.isTraced();
+  used.exitTimes &= used.processEvents;
   Capabilities capabilities = used.toCapabilities();
   capabilities.sources.emplace_back("trace", reconciler_.isTraced());
   capabilities.lightIntervalMs = Schedule::kLightIntervalMs;

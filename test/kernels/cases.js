@@ -8,38 +8,127 @@
 //   sysctl     settings that hold while it runs
 //   newerToo   runs it on 6.12 as well
 const assert = require('node:assert/strict');
+const t = require('../support');
 const { describeKernel } = require('./guest');
 
-const TRUE_200_TIMES = `sh -c 'i=0; while [ $i -lt 200 ]; do /bin/true; i=$((i + 1)); done'`;
+const LOOP = 'i=0; while [ $i -lt 200 ]; do /bin/true; i=$((i + 1)); done';
+const TRUE_200_TIMES = `sh -c '${LOOP}'`;
+const BRIEF_CHILD = 'subject fork [ ] reap';
+const EVENTS_ALLOWED = { 'kernel.perf_event_paranoid': 2 };
+const ONLY_ULIMIT = { ...EVENTS_ALLOWED, 'kernel.perf_event_mlock_kb': 0 };
+/** As root in Docker with --cap-add PERFMON, but for the seccomp filter, which that capability opens. */
+const WITH_PERFMON = '/usr/bin/setpriv --bounding-set=-all,+perfmon';
+
+const TRACE_LOOP = `
+  const sampler = require(process.env.PACKAGE).launch("sh", ["-c", process.argv[1]], { trace: true });
+  const exits = [];
+  sampler.on("exit", ({ argv, exitCode, peakRssBytes }) => exits.push({ argv, exitCode, peakRssBytes }));
+  sampler.done.then((summary) => console.log(JSON.stringify({ summary, exits })));`;
 
 const summaryOf = (command, flags = '') => `procscope run --json - ${flags} -- ${command}`;
 const reasons = ({ gaps }) => gaps.map(({ reason }) => reason);
-const failedChecks = ({ checks }) => checks.filter(({ passed }) => !passed);
+const seesBriefChild = ({ processes, gaps }) =>
+  assert.deepEqual([processes.total, processes.complete, gaps], [2, true, []]);
+const isRefused = (summary) =>
+  assert.deepEqual([summary.processes.complete, reasons(summary)], [false, ['events-refused']]);
+
+function assertOwned({ roles, cpuMs }) {
+  const ownedMs = roles.reduce((sum, role) => sum + (role.name === 'sh' || role.name === 'true' ? role.cpuMs : 0), 0);
+  t.assertBetween((100 * ownedMs) / cpuMs, 97, 100.01, 'the percentage of CPU time with an owner');
+}
+
+/** Gives the remedy for each of the sources that must be all that is missing. */
+function assertDoctorPasses({ checks, missing }, expected) {
+  assert.deepEqual([checks.length, checks.filter(({ passed }) => !passed)], [6, []]);
+  assert.deepEqual(missing.map(({ source }) => source), expected);
+  return Object.fromEntries(missing.map(({ source, remedy }) => [source, remedy]));
+}
 
 const CASES = [
   {
-    title: 'a shell that runs true 200 times is 201 processes, and complete',
+    title: 'a shell that runs true 200 times is 201 processes, complete, and 97% owned',
     newerToo: true,
     run: summaryOf(TRUE_200_TIMES),
-    check: ({ processes, gaps }) => assert.deepEqual([processes.total, processes.complete, gaps], [201, true, []]),
+    check: (summary) => {
+      const { processes, gaps, sources } = summary;
+      assert.deepEqual([processes.total, processes.complete, gaps, sources.includes('exitTimes')], [201, true, [], false]);
+      assertOwned(summary);
+    },
   },
   {
     title: 'that shell is not complete, and the gap says why',
     plainUser: true,
     newerToo: true,
     run: summaryOf(TRUE_200_TIMES),
-    check: (summary) => assert.deepEqual([summary.processes.complete, reasons(summary)], [false, ['events-refused']]),
+    check: isRefused,
   },
   {
-    title: 'doctor passes',
+    title: 'traced, it is 201 processes and 97% owned, each with its arguments, status and peak',
+    plainUser: true,
+    newerToo: true,
+    run: `node -e '${TRACE_LOOP}' '${LOOP}'`,
+    check: ({ summary, exits }) => {
+      assert.equal(summary.processes.total, 201);
+      assertOwned(summary);
+      assert.deepEqual(
+        exits.map(({ argv, exitCode }) => [argv, exitCode]),
+        [...Array(200).fill([['/bin/true'], 0]), [['sh', '-c', LOOP], 0]],
+      );
+      for (const { peakRssBytes } of exits) t.assertBetween(peakRssBytes, 4096, 8e6, 'a peak');
+    },
+  },
+  {
+    title: 'the advised setting gives events',
+    plainUser: true,
+    newerToo: true,
+    sysctl: EVENTS_ALLOWED,
+    run: summaryOf(BRIEF_CHILD),
+    check: seesBriefChild,
+  },
+  { title: 'CAP_PERFMON alone gives no events', run: `${WITH_PERFMON} ${summaryOf(BRIEF_CHILD)}`, check: isRefused },
+  {
+    title: 'CAP_PERFMON and the advised setting give events',
+    sysctl: EVENTS_ALLOWED,
+    run: `${WITH_PERFMON} ${summaryOf(BRIEF_CHILD)}`,
+    check: seesBriefChild,
+  },
+  {
+    title: 'smaller rings serve in 64 KiB of locked memory',
+    plainUser: true,
+    sysctl: ONLY_ULIMIT,
+    run: `ulimit -l 64 && ${summaryOf(BRIEF_CHILD)}`,
+    check: seesBriefChild,
+  },
+  {
+    title: 'with no locked memory, the gap says so',
+    plainUser: true,
+    sysctl: ONLY_ULIMIT,
+    run: `ulimit -l 0 && ${summaryOf(BRIEF_CHILD)}`,
+    check: (summary) => assert.deepEqual([summary.processes.complete, reasons(summary)], [false, ['events-no-memory']]),
+  },
+  {
+    title: 'with no locked memory, doctor says so, and passes',
+    plainUser: true,
+    sysctl: ONLY_ULIMIT,
+    run: 'ulimit -l 0 && procscope doctor --json',
+    check: (doctor) =>
+      assert.match(assertDoctorPasses(doctor, ['exitStatus', 'processEvents', 'exitTimes']).processEvents, /ulimit -l/),
+  },
+  {
+    title: 'doctor passes, and misses what comes with newer kernels',
+    newerToo: true,
     run: 'procscope doctor --json',
-    check: (doctor) => assert.deepEqual([failedChecks(doctor), doctor.sources.processEvents], [[], true]),
+    check: (doctor) => assertDoctorPasses(doctor, ['exitStatus', 'exitTimes']),
   },
   {
-    title: 'doctor passes',
+    title: 'doctor passes, and says how to get events',
     plainUser: true,
     run: 'procscope doctor --json',
-    check: (doctor) => assert.deepEqual([failedChecks(doctor), doctor.sources.processEvents], [[], false]),
+    check: (doctor) =>
+      assert.match(
+        assertDoctorPasses(doctor, ['exitStatus', 'processEvents', 'exitTimes']).processEvents,
+        /perf_event_paranoid=2.*permission was denied/,
+      ),
   },
 ];
 

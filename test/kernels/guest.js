@@ -7,7 +7,7 @@ const t = require('../support');
 
 const LIMIT_SECONDS = 400;
 /** busybox has lesser programs of these names, so cases give the whole path. */
-const TOOLS = ['/usr/bin/setpriv', '/usr/bin/unshare'];
+const TOOLS = ['/usr/bin/setpriv'];
 
 /** What each case printed, and how it ended. */
 async function runInGuest(series, cases) {

@@ -120,6 +120,47 @@ describe('in namespaces', () => {
     }
   });
 
+  describe("under another namespace's /proc (case 45)", () => {
+    const wrapper = UNSHARE.filter((word) => word !== '--mount-proc');
+
+    it('names the cause, and does not run the command', async () => {
+      const commands = [['run', 'echo', 'ran'], ['run', '--trace', 'echo', 'ran'], ['attach', '1'], ['doctor']];
+      await t.each(commands, async (command) => {
+        const { status, stdout, stderr } = await t.finished(
+          t.spawnOwned(wrapper[0], [...wrapper.slice(1), process.execPath, t.CLI, ...command]),
+        );
+        assert.deepEqual([status, stdout], [command[0] === 'run' ? 125 : 2, '']);
+        assert.match(stderr, /^procscope: \/proc belongs to another PID namespace.*--mount-proc.*\n$/);
+      });
+    });
+
+    it('rejects what is given a pid, and takes bare pids once that /proc is named', async () => {
+      const target = t.start('say ready hold');
+      await target.heard('ready');
+      const tryAll = ({ launch, snapshot, watch }, pid) => {
+        const child = require('node:child_process').spawn('true');
+        const calls = [launch('true').done, watch(child).done, snapshot(child), watch(pid).stop(), snapshot([pid])];
+        const outcome = (call) => call.then(({ processes }) => processes.total ?? processes[0].pid, ({ code }) => code);
+        const listed = snapshot().then(({ processes }) => processes.some((process) => process.pid === pid));
+        return Promise.all([...calls.map(outcome), listed]);
+      };
+      const failures = (count) => Array(count).fill('ERR_SAMPLING_FAILED');
+      const options = { wrapper, input: target.pid };
+      assert.deepEqual(await t.inNode(tryAll, options), [...failures(5), true]);
+      const named = await t.inNode(tryAll, { ...options, env: { PROCSCOPE_PROC: '/proc' } });
+      assert.deepEqual(named, [...failures(3), 1, target.pid, true]);
+    });
+  });
+
+  it('names the cause under the /proc of a namespace that it is not in', async () => {
+    const script = 'unshare --pid --fork mount -t proc proc /proc && exec "$@"';
+    const { status, stderr } = await t.finished(
+      t.spawnOwned('unshare', ['--mount', 'sh', '-c', script, 'sh', process.execPath, t.CLI, 'run', 'true']),
+    );
+    assert.equal(status, 125);
+    assert.match(stderr, /belongs to a PID namespace that this process is not in/);
+  });
+
   it("samples another user's process, with null for what it may not read (case 21)", async () => {
     const target = t.start('burn 50 say ready hold');
     await target.heard('ready');

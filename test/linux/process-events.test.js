@@ -91,6 +91,18 @@ describe('process events', () => {
     assert.deepEqual([reasons(summary), summary.processes.complete], [['events-no-room'], false]);
   });
 
+  it('leave the time of brief children with them on a kernel that gives none at exit', async () => {
+    const { summary, output, exits } = await t.inNode(launchAndCollect, {
+      env: { PROCSCOPE_DISABLE: 'exitTimes' },
+      input: [{}, 'sh', '-c', `for i in $(seq 200); do ${t.SUBJECT} burn 1; done; exec ${t.SUBJECT} usage`],
+    });
+    assert.deepEqual([summary.sources.includes('exitTimes'), summary.processes.complete], [false, true]);
+    t.assertWithin(8, summary.cpuMs, usageIn(output), 'the total');
+    const childrenMs = exits.reduce((sum, { id, cpuMs }) => sum + (id === 1 ? 0 : cpuMs), 0);
+    t.assertBetween(childrenMs, 200, summary.cpuMs, "the children's time");
+    t.assertBetween(summary.unattributedMs, 0, 0.03 * summary.cpuMs, 'the time with no owner');
+  });
+
   it('can be turned off', async () => {
     const sampler = t.launching('say ready wait', { processEvents: false });
     await sampler.heard('ready');
@@ -111,6 +123,7 @@ describe('process events', () => {
     assert.deepEqual([reasons(summary), summary.processes.complete], [['events-refused'], false]);
     t.assertWithin(5, summary.cpuMs, usageIn(stdout), 'the total');
     assert.match(stderr, /brief processes are missing[^]+perf_event_paranoid=2/);
+    assert.match(summary.gaps[0].message, /--cap-add PERFMON.*The cause: .*seccomp/);
   });
 
   it('say so when a ring overflows, and lose neither the total nor a live process', async () => {

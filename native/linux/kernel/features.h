@@ -20,7 +20,7 @@ struct Features {
   bool exitStatus = false;     // of a process that another has reaped
   bool pread = false;          // a file that is kept open gives fresh contents
   bool processEvents = false;  // worth trying; to see them work takes too long at the start
-  bool exitTimes = false;      // the events give each ended thread's CPU time. A Kernel knows once it has attached some
+  bool exitTimes = false;      // the events give each ended thread's CPU time; known once they are attached
 
   Pid self = 0;           // our pid as /proc knows it
   bool ownPids = true;    // /proc is that of our PID namespace, so its pids are those that system calls take

@@ -14,8 +14,7 @@ std::size_t parseJournal(std::string_view bytes, std::vector<JournalRecord>& rec
     const std::string_view text = rest.substr(sizeof entry + entry.nameBytes, entry.textBytes);
     rest.remove_prefix(length);
 
-    JournalRecord record{entry.kind, static_cast<double>(entry.timeNs) / 1e6, static_cast<Pid>(entry.pid),
-                         static_cast<Pid>(entry.makerPid)};
+    JournalRecord record{entry.kind, static_cast<double>(entry.timeNs) / 1e6, static_cast<Pid>(entry.pid), static_cast<Pid>(entry.makerPid)};
     if (entry.kind != JournalEntry::Kind::Zombie) record.program = {std::string(name), parseCmdline(text)};
     if (auto stat = entry.kind == JournalEntry::Kind::Zombie ? parseStat(text) : std::nullopt) {
       stat->waitStatus = entry.waitStatus;

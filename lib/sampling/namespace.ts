@@ -1,0 +1,17 @@
+// Under another PID namespace's /proc, one of our pids names a stranger or nobody.
+import { ProcscopeError } from '../model/errors';
+import { addon } from './addon';
+import { isChildProcess, type Target } from './target';
+
+const PROBLEM =
+  '/proc belongs to another PID namespace, where our pids name other processes. ' +
+  'Mount our own, as `unshare --mount-proc` or `mount -t proc proc /proc` does';
+
+/** Why a target cannot be looked up, if so. A bare pid could be of either namespace, unless a /proc was named. */
+export function namespaceError(target: Target | 'command' | undefined): ProcscopeError | undefined {
+  const bare = typeof target === 'number' || Array.isArray(target);
+  const unclear = bare ? !process.env.PROCSCOPE_PROC : target === 'command' || isChildProcess(target);
+  if (!unclear || addon().ownPids) return undefined;
+  const wayRound = bare ? '. For pids as it shows them, set PROCSCOPE_PROC=/proc' : '';
+  return new ProcscopeError('ERR_SAMPLING_FAILED', PROBLEM + wayRound);
+}
