@@ -45,7 +45,8 @@ const EMULATED: Partial<Record<Platform['kind'], string>> = {
 /** `gaps` are those of a capture on this machine, which knows why it got no events. */
 export function adviceOn(source: string, { kind }: Platform, gaps: readonly Gap[]): { cost: string; remedy: string } {
   const [cost, usual] = ADVICE[source] ?? ['', ''];
-  const refusal = source === 'processEvents' ? gaps.find(({ reason }) => /^events-(refused|no-)/.test(reason)) : undefined;
+  const refusal =
+    source === 'processEvents' ? gaps.find(({ reason }) => /^events-(refused|no-)/.test(reason)) : undefined;
   const remedy = refusal?.message ?? usual;
   return { cost, remedy: isDisabled(source) ? 'PROCSCOPE_DISABLE turns it off.' : (EMULATED[kind] ?? remedy) };
 }

@@ -138,7 +138,10 @@ describe('an embedder', () => {
 
   it('gets the time of brief children from OpenTelemetry under their parent, and the whole total', async () => {
     const { meter, collect } = openMeter();
-    const sampler = t.launching('as-job repeat 100 [ fork [ burn 3 ] reap ]', { processEvents: false, intervalMs: 100 });
+    const sampler = t.launching('as-job repeat 100 [ fork [ burn 3 ] reap ]', {
+      processEvents: false,
+      intervalMs: 100,
+    });
     require('procscope/otel').registerMetrics(sampler, meter);
     const { cpuMs, briefChildren } = await sampler.done;
     const points = (await collect())

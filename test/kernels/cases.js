@@ -40,7 +40,10 @@ function assertOwned({ roles, cpuMs }) {
 /** Gives the remedy for each of the sources that must be all that is missing. */
 function assertDoctorPasses({ checks, missing }, expected) {
   assert.deepEqual([checks.length, checks.filter(({ passed }) => !passed)], [6, []]);
-  assert.deepEqual(missing.map(({ source }) => source), expected);
+  assert.deepEqual(
+    missing.map(({ source }) => source),
+    expected,
+  );
   return Object.fromEntries(missing.map(({ source, remedy }) => [source, remedy]));
 }
 
@@ -51,7 +54,10 @@ const CASES = [
     run: summaryOf(TRUE_200_TIMES),
     check: (summary) => {
       const { processes, gaps, sources } = summary;
-      assert.deepEqual([processes.total, processes.complete, gaps, sources.includes('exitTimes')], [201, true, [], false]);
+      assert.deepEqual(
+        [processes.total, processes.complete, gaps, sources.includes('exitTimes')],
+        [201, true, [], false],
+      );
       assertOwned(summary);
     },
   },

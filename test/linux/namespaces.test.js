@@ -140,7 +140,11 @@ describe('in namespaces', () => {
       const tryAll = ({ launch, snapshot, watch }, pid) => {
         const child = require('node:child_process').spawn('true');
         const calls = [launch('true').done, watch(child).done, snapshot(child), watch(pid).stop(), snapshot([pid])];
-        const outcome = (call) => call.then(({ processes }) => processes.total ?? processes[0].pid, ({ code }) => code);
+        const outcome = (call) =>
+          call.then(
+            ({ processes }) => processes.total ?? processes[0].pid,
+            ({ code }) => code,
+          );
         const listed = snapshot().then(({ processes }) => processes.some((process) => process.pid === pid));
         return Promise.all([...calls.map(outcome), listed]);
       };

@@ -32,12 +32,16 @@ describe('a secret in the title of a process', () => {
       const threads = fs.readdirSync(`/proc/${pid}/task`);
       const heirs = threads.filter((tid) => fs.readFileSync(`/proc/${pid}/task/${tid}/comm`, 'utf8').includes('Zq'));
       assert.ok(heirs.length > 0);
-      await sampler.find(pid, (process) => heirs.every((tid) => process.threads.some((each) => each.tid === Number(tid))));
+      await sampler.find(pid, (process) =>
+        heirs.every((tid) => process.threads.some((each) => each.tid === Number(tid))),
+      );
 
       const live = [sampler.tree(), await registry.metrics(), options.args && (await snapshot(pid))];
       sampler.kill('SIGKILL');
       const summary = await sampler.done;
-      const reports = await Promise.all(['html', 'trace'].map((format) => t.cli(['report', output, '--format', format])));
+      const reports = await Promise.all(
+        ['html', 'trace'].map((format) => t.cli(['report', output, '--format', format])),
+      );
       assert.ok(reports.every(({ status }) => status === 0));
       const files = [fs.readFileSync(output, 'utf8'), ...reports.map(({ stdout }) => stdout)];
       assert.ok(files[0].includes(JSON.stringify(name)));
@@ -45,15 +49,15 @@ describe('a secret in the title of a process', () => {
     });
   }
 
-    it('is masked in a child that ends before its title is read', async () => {
-      // Nobody waits for the child, so it stays, with a name and no command line.
-      const script = 'fork or do { $0 = $ENV{TITLE}; exit }; sleep 60';
-      const env = { ...process.env, TITLE: 'w app:Zq7Zq7Zq7Zq7@tcp(db)/x' };
-      const { pid } = t.spawnOwned('perl', ['-e', script], { env });
-      await t.until(() => t.childrenOf(pid).some(({ state }) => state === 'Z'));
-      const sampler = await t.watching(pid);
-      const seen = JSON.stringify([await snapshot(pid), sampler.tree(), sampler.seen, await sampler.stop()]);
-      assert.ok(seen.includes('w app:***'));
-      assert.doesNotMatch(seen, /Zq7/);
-    });
+  it('is masked in a child that ends before its title is read', async () => {
+    // Nobody waits for the child, so it stays, with a name and no command line.
+    const script = 'fork or do { $0 = $ENV{TITLE}; exit }; sleep 60';
+    const env = { ...process.env, TITLE: 'w app:Zq7Zq7Zq7Zq7@tcp(db)/x' };
+    const { pid } = t.spawnOwned('perl', ['-e', script], { env });
+    await t.until(() => t.childrenOf(pid).some(({ state }) => state === 'Z'));
+    const sampler = await t.watching(pid);
+    const seen = JSON.stringify([await snapshot(pid), sampler.tree(), sampler.seen, await sampler.stop()]);
+    assert.ok(seen.includes('w app:***'));
+    assert.doesNotMatch(seen, /Zq7/);
+  });
 });

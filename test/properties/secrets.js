@@ -33,7 +33,10 @@ describe('masking', function () {
   });
 
   it('takes linear time on mixtures of them', () => {
-    fc.assert(fc.property(pieces(0), pieces(1), pieces(0), assertQuick), { ...t.trials(200, 5000), endOnFailure: true });
+    fc.assert(fc.property(pieces(0), pieces(1), pieces(0), assertQuick), {
+      ...t.trials(200, 5000),
+      endOnFailure: true,
+    });
   });
 
   it('hides any password, wherever it is given', () => {

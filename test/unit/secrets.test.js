@@ -217,7 +217,8 @@ describe('a secret in a title', () => {
     it(`leaves ${name} of ${title}, also for those who inherit the name`, () => {
       const names = new NameMasker(true);
       const label = labeller({ args: true }, splitAtNul, names);
-      for (let i = 0; i < 2; i++) assert.deepEqual(label(nameOf(title), title), { name, argv: maskArguments([title]), role });
+      for (let i = 0; i < 2; i++)
+        assert.deepEqual(label(nameOf(title), title), { name, argv: maskArguments([title]), role });
       assert.equal(names.alone(nameOf(title)), name);
       assert.equal(label(nameOf(title), null).name, name);
       assert.equal(new NameMasker(true).alone(nameOf(title)), name, 'if the title was never read');
@@ -238,7 +239,14 @@ describe('a secret in a title', () => {
   });
 
   it('is told from the ordinary names of threads', () => {
-    const names = ['GC Thread#0', 'C2 CompilerThre', 'rocksdb:bottom0', 'tokio-runtime-w', 'Isolated Web Co', 'Signal Dispatch'];
+    const names = [
+      'GC Thread#0',
+      'C2 CompilerThre',
+      'rocksdb:bottom0',
+      'tokio-runtime-w',
+      'Isolated Web Co',
+      'Signal Dispatch',
+    ];
     for (const args of [true, false]) {
       for (const name of names) assert.equal(new NameMasker(args).alone(name), name);
     }
