@@ -1,4 +1,5 @@
-// As in look.cc, the tree must run on whenever we die: stops are only peeked at, and nothing is sent that outlives us.
+// As in look.cc, the tree must run on whenever we die: stops for signals are only peeked at, and nothing is sent that
+// outlives us.
 #include "launcher/tracer.h"
 
 #include <signal.h>
@@ -112,7 +113,10 @@ void Tracer::noteFork(pid_t makerTid, int event) {
 }
 
 void Tracer::noteExec(pid_t pid) {
-  // Whichever thread execs takes the id of the main one.
+  // Whichever thread execs takes the id of the main one. From Linux 5.13, ptrace refuses that id until the stop is
+  // taken.
+  siginfo_t stop{};
+  waitid(P_PID, static_cast<id_t>(pid), &stop, WSTOPPED | WNOHANG | __WALL);
   if (const pid_t formerTid = eventMessage(pid); formerTid != pid) threads_.erase(formerTid);
   threads_.at(pid).hasOwnMemory = true;
   addWithProgram({JournalEntry::Kind::Exec, pid});

@@ -2,7 +2,7 @@ const assert = require('node:assert/strict');
 const { spawnSync } = require('node:child_process');
 const { launch } = require('../..');
 const t = require('../support');
-const { launchAndCollect, reasons, tracerOf, usageIn, withSetIdSubject } = require('../support/linux');
+const { launchAndCollect, launcherOf, reasons, tracerOf, usageIn, withSetIdSubject } = require('../support/linux');
 const { openTerminal } = require('../support/terminal');
 
 const TRACED = { trace: true };
@@ -25,8 +25,8 @@ describe('a traced command', () => {
         exits.slice(0, 200).map(({ argv, exitCode, peakRssBytes }) => [argv, exitCode, peakRssBytes > 1e5]),
         Array.from({ length: 200 }, (_, i) => [[user.subject, 'exit', String(i)], i, true]),
       );
-      t.assertBetween(summary.cpuMs, usageIn(output) - 20, usageIn(output) + 20, 'the total');
-      // Without clocks, a process's own time comes in ticks.
+      // The children's user and kernel times are each cut to ticks of 10 ms, and without clocks so are the shell's own.
+      t.assertBetween(summary.cpuMs - usageIn(output), env.PROCSCOPE_DISABLE ? -40 : -20, 20, 'the error of the total');
       if (!env.PROCSCOPE_DISABLE) t.assertBetween(summary.unattributedMs / summary.cpuMs, 0, 0.03, 'the unowned share');
     });
   }
@@ -137,12 +137,11 @@ describe('a traced command', () => {
     });
 
     it('is polled from when its launcher is killed, and is not called complete', async () => {
-      const sampler = t.launching('say ready wait spawn [ as-late say late wait ] reap', TRACED);
+      const sampler = t.launching('say ready wait spawn [ as-late say late hold ] reap', TRACED);
       const [root] = await sampler.heard('ready');
       await sampler.started;
-      process.kill(Number(t.statFields(root)[1]), 'SIGKILL');
-      await t.until(() => tracerOf(root) === 0);
-      sampler.proceed();
+      // Node closes the input of a child that has ended, which lets the command go on.
+      process.kill(launcherOf(root), 'SIGKILL');
       await sampler.find((await sampler.heard('late'))[0]);
       const summary = await sampler.stop();
       assert.deepEqual([reasons(summary).includes('trace-ended'), summary.processes.complete], [true, false]);

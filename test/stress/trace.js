@@ -2,9 +2,10 @@
 const assert = require('node:assert/strict');
 const { setTimeout: delay } = require('node:timers/promises');
 const t = require('../support');
+const { launcherOf } = require('../support/linux');
 
 // Each child must get its signal exactly once, and the shell must get each child's status.
-const BUSY_TREE = `echo ready $$ $PPID; read go; sum=0; i=0
+const BUSY_TREE = `echo ready $$; read go; sum=0; i=0
   while [ $i -lt 60 ]; do
     "$0" thread [ fork [ ] reap ] vfork [ exec-again 2 ] join reap raise 15; sum=$((sum + $?)); i=$((i + 1))
   done 2>/dev/null
@@ -18,7 +19,7 @@ describe('a traced tree runs on to its end', () => {
         // Node closes the pipes of a child that has ended, so a shell holds them.
         const run = [process.execPath, t.CLI, 'run', '--trace', '--syscalls', 'sh', '-c', BUSY_TREE, t.SUBJECT];
         const outer = t.converse(t.spawnOwned('sh', ['-c', '"$@"; read end', 'sh', ...run]));
-        const [, launcher] = await outer.heard('ready');
+        const launcher = launcherOf((await outer.heard('ready'))[0]);
         const pids = { procscope: Number(t.statFields(launcher)[1]), 'the launcher': launcher };
         outer.proceed();
         await delay(Math.random() * 60);

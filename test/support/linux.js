@@ -1,4 +1,5 @@
 // For the tests of process events and of tracing.
+const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const t = require('.');
 
@@ -27,4 +28,11 @@ function withSetIdSubject(test) {
 
 const tracerOf = (pid) => Number(/TracerPid:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]);
 
-module.exports = { launchAndCollect, reasons, tracerOf, usageIn, withSetIdSubject };
+/** Checked, as it is about to be killed, and an orphan's parent is not ours. */
+function launcherOf(command) {
+  const pid = Number(t.statFields(command)[1]);
+  assert.match(fs.readFileSync(`/proc/${pid}/comm`, 'utf8'), /^procscope-launc/);
+  return pid;
+}
+
+module.exports = { launchAndCollect, launcherOf, reasons, tracerOf, usageIn, withSetIdSubject };
