@@ -1,6 +1,7 @@
 // The Reconciler's work on readings. Its work on records is in reconciler_records.cc.
 #include "linux/reconciler.h"
 
+#include "core/erase_if.h"
 #include "linux/ending.h"
 
 namespace procscope {
@@ -62,7 +63,22 @@ bool Reconciler::reconcile(double nowMs) {
       apply(*process, reading, depth, nowMs);
     }
   }
-  return sawAll && queue_.empty();
+  sawAll &= queue_.empty();
+  if (!answers.empty()) removeEnded(nowMs);
+  return sawAll;
+}
+
+// The last drain may have brought births that came after these exits, and they must not seem to overlap. That a
+// process has gone needs no later drain to confirm it.
+void Reconciler::removeEnded(double nowMs) {
+  eraseIf(ending_, [&](ProcessId id) {
+    const Tree::Process* const process = tree_.find(id);
+    if (process == nullptr || process->exited || !process->hasExitRecord()) return true;
+    const PidReading reading = readNewPid(kernel_, process->pid);
+    if (!reading.gone) return false;
+    remove(*process, nowMs);
+    return true;
+  });
 }
 
 void Reconciler::add(const PidReading& reading, const Arrival& arrival, double nowMs) {

@@ -76,6 +76,7 @@ class Reconciler {
   void reportMove(const Tree::Process& process, Tree::Move move);
   double noteExit(const Tree::Process& process, double nowMs);
   void remove(const Tree::Process& process, double nowMs);
+  void removeEnded(double nowMs);
   void noteGap(const char* reason);
   ProcessReader* findReader(const Tree::Process* process);
   Pid shownPpid(Pid ppid) const { return launcher_ != 0 && ppid == launcher_ ? kernel_.features.self : ppid; }
@@ -93,6 +94,7 @@ class Reconciler {
   ReadQueue queue_;
   ReadQueue::Requests requests_;
   Records records_;
+  std::vector<ProcessId> ending_;  // they have an exit record, and were not yet seen to end
   std::vector<Gone> gone_;
   Events events_ = Events::Off;
   std::size_t aliveCount_ = 0;

@@ -127,7 +127,9 @@ void Reconciler::addForked(Records::const_iterator birth, double nowMs) {
 }
 
 void Reconciler::apply(const Tree::Process& process, const TaskRecord& record) {
+  const bool wasEnding = process.hasExitRecord();
   reportMove(process, tree_.apply(process.id, record));
+  if (process.hasExitRecord() && !wasEnding) ending_.push_back(process.id);
   ProcessReader& own = reader(process.id);
   const bool isExec = process.events && own.tracked() && record.kind == TaskRecord::Kind::Exec;
   if (isExec) own.program().noteExec(clock_.toElapsedMs(record.timeMs), record.name);

@@ -283,6 +283,9 @@ class History {
     if (capture_->isComplete() && !world_.everSetId && launched_ && features.cpuClock) {
       require(capture_->total.totalMs >= 0.95 * world_.reportedAtExitMs - slackMs, "time that events gave was lost");
     }
+    require(capture_->mostAlive <= std::max<std::size_t>(1, world_.mostAtOnce) || !capture_->isComplete() ||
+                shortages_ > 0,
+            capture_->mostAlive, " were shown at once, and there were ", world_.mostAtOnce);
     double briefChildrenMs = 0;
     for (const auto& [id, process] : capture_->processes) briefChildrenMs += process.briefChildrenMs;
     require(briefChildrenMs <= capture_->unattributedMs + 10 * kRoundingMs, "brief children used ", briefChildrenMs,

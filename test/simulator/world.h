@@ -122,6 +122,7 @@ class World {
   double escapedMs = 0;        // went with processes that nobody in the tree waited for
   double escapedStolenMs = 0;  // so that only events ever counted it
   double reportedAtExitMs = 0;
+  std::size_t mostAtOnce = 0;  // zombies too
   bool everLostRecords = false;
   bool everSetId = false;
 
@@ -195,6 +196,8 @@ class World {
     child.maker = &maker;
     child.makerTid = thread.tid;
     child.inTree = maker.inTree;
+    const auto inTree = std::count_if(present.begin(), present.end(), [](const Process* p) { return p->inTree; });
+    mostAtOnce = std::max(mostAtOnce, static_cast<std::size_t>(inTree));
     child.ranSetId = maker.ranSetId && !child.hasHadEvents;
     child.ignoresChildren = maker.ignoresChildren;
     child.sharesMemory = kind == Fork::Vfork;
