@@ -63,9 +63,8 @@ bool Reconciler::reconcile(double nowMs) {
       apply(*process, reading, depth, nowMs);
     }
   }
-  sawAll &= queue_.empty();
   if (!answers.empty()) removeEnded(nowMs);
-  return sawAll;
+  return sawAll && queue_.empty();
 }
 
 // The last drain may have brought births that came after these exits, and they must not seem to overlap. That a

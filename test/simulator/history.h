@@ -212,7 +212,8 @@ class History {
     const CpuTime before = capture_->total;
     races_ = 0;
     const auto isBlind = [](const Process* process) {
-      return process->hasHadEvents && process->ranSetId && process->canAct();
+      // Once its main thread has ended, it looks like any process that is ending.
+      return process->hasHadEvents && process->ranSetId && process->canAct() && process->hasMainThread();
     };
     std::vector<Process*> blind;
     std::copy_if(world_.present.begin(), world_.present.end(), std::back_inserter(blind), isBlind);
@@ -283,8 +284,7 @@ class History {
     if (capture_->isComplete() && !world_.everSetId && launched_ && features.cpuClock) {
       require(capture_->total.totalMs >= 0.95 * world_.reportedAtExitMs - slackMs, "time that events gave was lost");
     }
-    require(capture_->mostAlive <= std::max<std::size_t>(1, world_.mostAtOnce) || !capture_->isComplete() ||
-                shortages_ > 0,
+    require(capture_->mostAlive <= std::max<std::size_t>(1, world_.mostAtOnce) || !seesEachExec || shortages_ > 0,
             capture_->mostAlive, " were shown at once, and there were ", world_.mostAtOnce);
     double briefChildrenMs = 0;
     for (const auto& [id, process] : capture_->processes) briefChildrenMs += process.briefChildrenMs;

@@ -39,7 +39,7 @@ describe('on a simulated kernel', function () {
         ['return surelyAlive || static_cast', 'return true || surelyAlive || static_cast'],
       ],
       "a set-id child takes the fork record of its pid's next owner": [
-        /counted twice|was credited/,
+        /counted twice|was credited|lacks a process/,
         'native/linux/tree/tree.cc',
         ['holder == nullptr || holder->hasRun', 'holder == nullptr || (holder->events && holder->hasRun)'],
         ['    process.identity = Identity::Unconfirmed;\n', ''],
@@ -64,6 +64,11 @@ describe('on a simulated kernel', function () {
           'passUp(account, elsewhere);',
           'passUp(account, elsewhere + account.doubtful.atMost(account.counted.beyond(reading.reaped)));',
         ],
+      ],
+      'an exit is reported a sample later than the births that follow it': [
+        /at once/,
+        'native/linux/reconciler.cc',
+        ['  if (!answers.empty()) removeEnded(nowMs);\n', ''],
       ],
       "the events' count is preferred to the kernel's account": [
         /counted twice/,

@@ -79,7 +79,8 @@ std::vector<Pid> Discovery::searchAll() {
   if (!kernel_.features.children) return scanForChildren(true);
   std::vector<Pid> parents;
   for (const ProcessId id : tree_.ids()) parents.push_back(tree_.at(id).pid);
-  return searchBelow(parents);
+  // An orphan moves up, so it cannot slip past a search that starts with the youngest.
+  return searchBelow({parents.rbegin(), parents.rend()});
 }
 
 std::vector<Pid> Discovery::searchAdopters() {
