@@ -67,14 +67,14 @@ bool Reconciler::reconcile(double nowMs) {
   return sawAll && queue_.empty();
 }
 
-// The last drain may have brought births that came after these exits, and they must not seem to overlap. That a
-// process has gone needs no later drain to confirm it.
+// The last drain may have brought births that came after these exits, and they must not seem to overlap. Another drain
+// would bring more, so these go without one.
 void Reconciler::removeEnded(double nowMs) {
   eraseIf(ending_, [&](ProcessId id) {
     const Tree::Process* const process = tree_.find(id);
     if (process == nullptr || process->exited || !process->hasExitRecord()) return true;
-    const PidReading reading = readNewPid(kernel_, process->pid);
-    if (!reading.gone) return false;
+    if (!readNewPid(kernel_, process->pid).gone) return false;
+    removedEarly_.insert(process->pid);
     remove(*process, nowMs);
     return true;
   });

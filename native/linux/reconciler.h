@@ -1,6 +1,7 @@
 // Brings the tree, the accounts and the reports into line with what the kernel shows: facts in, births and deaths out.
 //
-// One rule keeps pids apart: a reading is applied only after all the event records from before it.
+// One rule keeps pids apart: a reading is applied only after all the event records from before it. `removeEnded` is the
+// one exception.
 #pragma once
 
 #include <memory>
@@ -95,6 +96,7 @@ class Reconciler {
   ReadQueue::Requests requests_;
   Records records_;
   std::vector<ProcessId> ending_;  // they have an exit record, and were not yet seen to end
+  std::set<Pid> removedEarly_;     // since the last drain, so the next may still name them as parents
   std::vector<Gone> gone_;
   Events events_ = Events::Off;
   std::size_t aliveCount_ = 0;

@@ -24,6 +24,7 @@ bool Reconciler::drainEvents(double nowMs) {
   }
   for (auto record = records_.cbegin(); record != records_.cend(); ++record) readingsStand &= apply(record, nowMs);
   for (const JournalRecord& record : journal_) readingsStand &= apply(record, nowMs);
+  removedEarly_.clear();
   return readingsStand;
 }
 
@@ -128,7 +129,8 @@ void Reconciler::addForked(Records::const_iterator birth, double nowMs) {
 
 void Reconciler::apply(const Tree::Process& process, const TaskRecord& record) {
   const bool wasEnding = process.hasExitRecord();
-  reportMove(process, tree_.apply(process.id, record));
+  const bool parentWasOurs = removedEarly_.count(record.ppid) != 0;
+  reportMove(process, tree_.apply(process.id, record, !parentWasOurs));
   if (process.hasExitRecord() && !wasEnding) ending_.push_back(process.id);
   ProcessReader& own = reader(process.id);
   const bool isExec = process.events && own.tracked() && record.kind == TaskRecord::Kind::Exec;

@@ -71,7 +71,7 @@ const Tree::Process& Tree::add(const TaskRecord& birth) {
   return process;
 }
 
-Tree::Move Tree::apply(ProcessId id, const TaskRecord& record) {
+Tree::Move Tree::apply(ProcessId id, const TaskRecord& record, bool takesParent) {
   Process& process = processes_.at(id);
   const bool isOwnFork = record.kind == TaskRecord::Kind::Fork && record.pid != record.ppid;
   process.hasRun |= !isOwnFork;
@@ -82,8 +82,8 @@ Tree::Move Tree::apply(ProcessId id, const TaskRecord& record) {
   if (!process.events) return Move::None;
   const Process* const maker = withPid(record.ppid);
   process.events->apply(record, maker != nullptr ? maker->events.get() : nullptr);
-  const bool namesParent =
-      record.kind == TaskRecord::Kind::Exit && record.ppid != record.pid && process.identity == Identity::Confirmed;
+  const bool namesParent = takesParent && record.kind == TaskRecord::Kind::Exit && record.ppid != record.pid &&
+                           process.identity == Identity::Confirmed;
   return namesParent ? setParent(process, record.ppid, parentOf(record.ppid, process.startTicks, id)) : Move::None;
 }
 

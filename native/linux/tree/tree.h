@@ -64,8 +64,8 @@ class Tree {
   // Both need a pid that is free.
   const Process& add(Pid pid, const Stat& stat);
   const Process& add(const TaskRecord& birth);
-  // These two say whether its parent is another than we thought.
-  Move apply(ProcessId id, const TaskRecord& record);
+  // These two say whether its parent is another than we thought. An exit record names it, if `takesParent`.
+  Move apply(ProcessId id, const TaskRecord& record, bool takesParent);
   Move apply(ProcessId id, const Stat& stat);
   void remove(ProcessId id);
   // Gives parents to those from outside whose parent has joined since. Returns them.
