@@ -137,11 +137,12 @@ describe('a traced command', () => {
     });
 
     it('is polled from when its launcher is killed, and is not called complete', async () => {
-      const sampler = t.launching('say ready wait spawn [ as-late say late hold ] reap', TRACED);
+      const sampler = t.launching('say ready raise 19 spawn [ as-late say late hold ] reap', TRACED);
       const [root] = await sampler.heard('ready');
-      await sampler.started;
-      // Node closes the input of a child that has ended, which lets the command go on.
+      await Promise.all([sampler.started, sampler.find(root, ({ state }) => state === 'stopped')]);
       process.kill(launcherOf(root), 'SIGKILL');
+      await t.until(() => tracerOf(root) === 0 && t.statFields(root)[0] === 'T');
+      process.kill(root, 'SIGCONT');
       await sampler.find((await sampler.heard('late'))[0]);
       const summary = await sampler.stop();
       assert.deepEqual([reasons(summary).includes('trace-ended'), summary.processes.complete], [true, false]);
