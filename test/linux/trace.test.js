@@ -96,10 +96,12 @@ describe('a traced command', () => {
   });
 
   it("sees its own children stop and continue, as a shell's job control needs", async () => {
-    const script = 'set -m; sleep 60 & kill -STOP $!; wait $!; echo $?; kill -CONT $!; kill $!; wait -f $!; echo $?';
+    // With or without a tracer, `wait -f` can give the status of the stop again.
+    const script = `set -m; sleep 60 & kill -STOP $!; wait $!; echo $?
+      kill -CONT $!; kill $!; while kill -0 $!; do :; done; wait $!; echo $?`;
     const { output } = await launchAndCollect({ launch }, [TRACED, 'bash', '-c', script]);
     assert.equal(output, spawnSync('bash', ['-c', script]).stdout.toString());
-    assert.match(output, /^147\n/);
+    assert.equal(output, '147\n143\n');
   });
 
   it('is suspended by Ctrl-Z and resumed by fg', async function () {
