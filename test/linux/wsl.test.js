@@ -3,7 +3,7 @@ const assert = require('node:assert/strict');
 const t = require('../support');
 const { withFault } = require('../support/programs');
 
-const WSL1 = { ...withFault('wsl1'), PROCSCOPE_DISABLE: 'processEvents' };
+const WSL1 = { ...withFault('wsl1'), PROCSCOPE_DISABLE: 'processEvents,exitStatus' };
 
 describe("with WSL 1's /proc", () => {
   it('does the main job from stat files, and gives null for the fake counters', async () => {

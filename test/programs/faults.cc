@@ -2,6 +2,7 @@
 //   espipe      pread fails on /proc
 //   clock-jump  the wall clock leaps an hour ahead each time 200 ms have passed
 //   wsl1        /proc and uname are as WSL 1 is reported to have them, and other processes' clocks are missing
+//   old-stat    field 35 of stat is 0, as older kernels have it for a zombie
 //   96-cpus     there are 96 processors, and the last is the one that this process is bound to
 //   no-seize    ptrace refuses PTRACE_SEIZE, with an error that no fallback follows
 //   no-attach   ptrace refuses PTRACE_ATTACH
@@ -54,6 +55,15 @@ int fileWith(const std::string& text) {
   return pwrite(fd, text.data(), text.size(), 0) < 0 ? -1 : fd;
 }
 
+template <typename Change>
+std::string changeStat(const std::string& real, Change change) {
+  std::string text = real.substr(0, real.rfind(')') + 1);
+  std::istringstream fields(real.substr(text.size()));
+  std::string field;
+  for (int number = 3; fields >> field; ++number) text += " " + change(number, field);
+  return text + "\n";
+}
+
 std::string asOnWsl1(const std::string& file, const std::string& real) {
   if (file == "loadavg") return "0.52 0.58 0.59 1/5 99\n";
   if (file == "schedstat") return "0 0 0\n";
@@ -61,14 +71,14 @@ std::string asOnWsl1(const std::string& file, const std::string& real) {
     return real.substr(0, real.find("voluntary_ctxt")) +
            "voluntary_ctxt_switches:\t150\nnonvoluntary_ctxt_switches:\t545\n";
   }
-  std::string text = real.substr(0, real.rfind(')') + 1);
-  std::istringstream fields(real.substr(text.size()));
-  std::string field;
-  for (int number = 3; fields >> field; ++number) {
+  return changeStat(real, [](int number, const std::string& field) -> std::string {
     const bool zero = (number >= 10 && number <= 13) || number >= 26;
-    text += " " + (zero ? "0" : number == 19 ? "4294967295" : number == 23 ? "18446744072102371328" : field);
-  }
-  return text + "\n";
+    return zero ? "0" : number == 19 ? "4294967295" : number == 23 ? "18446744072102371328" : field;
+  });
+}
+
+std::string asOnOldKernel(const std::string&, const std::string& real) {
+  return changeStat(real, [](int number, const std::string& field) { return number == 35 ? "0" : field; });
 }
 
 }  // namespace
@@ -79,8 +89,9 @@ extern "C" int open64(const char* path, int flags, ...) {
   va_start(rest, flags);
   const int mode = va_arg(rest, int);
   va_end(rest);
-  const bool faked = wanted("wsl1") && std::strncmp(path, "/proc/", 6) == 0;
-  const std::string file = faked ? std::strrchr(path, '/') + 1 : "";
+  const std::string name = std::strncmp(path, "/proc/", 6) == 0 ? std::strrchr(path, '/') + 1 : "";
+  const bool old = wanted("old-stat") && name == "stat";
+  const std::string file = old || wanted("wsl1") ? name : "";
   const bool absent =
       file == "io" || file == "children" || file == "smaps_rollup" || file == "wchan" || file == "syscall";
   const int fd = next(absent ? "/proc/absent" : path, flags, mode);
@@ -89,7 +100,7 @@ extern "C" int open64(const char* path, int flags, ...) {
   const ssize_t size = read(fd, real, sizeof real);
   close(fd);
   errno = ESRCH;
-  return size <= 0 ? -1 : fileWith(asOnWsl1(file, {real, static_cast<std::size_t>(size)}));
+  return size <= 0 ? -1 : fileWith((old ? asOnOldKernel : asOnWsl1)(file, {real, static_cast<std::size_t>(size)}));
 }
 
 extern "C" int uname(utsname* names) {

@@ -40,8 +40,8 @@ function compile(name, sources, flags = [], compiler = process.env.CXX ?? 'g++')
 }
 
 /** The environment in which test/programs/faults.cc makes the system misbehave. */
-function withFault(FAULT) {
-  const library = compile('faults.so', ['test/programs/faults.cc'], ['-shared', '-fPIC', '-ldl']);
+function withFault(FAULT, place = (file) => file) {
+  const library = place(compile('faults.so', ['test/programs/faults.cc'], ['-shared', '-fPIC', '-ldl']));
   // A sanitizer's library must stay first.
   return { FAULT, LD_PRELOAD: [process.env.LD_PRELOAD, library].filter(Boolean).join(' ') };
 }
