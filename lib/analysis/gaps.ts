@@ -35,7 +35,7 @@ const MESSAGES: Record<string, string> = {
   'trace-denied':
     'The command was not traced: ptrace was refused, as by a seccomp filter or a security module. In Docker, add --cap-add SYS_PTRACE.',
   'trace-traced': 'The command was not traced: a debugger, strace or another procscope already traces it (TracerPid).',
-  'trace-unavailable': 'The command was not traced: that takes the launcher program, and Linux 4.7 or later.',
+  'trace-unavailable': 'The command was not traced: that takes the launcher program, and the ptrace of Linux 4.7 or later, which gVisor lacks.',
   'trace-ended':
     'Tracing ended before the command did, so later brief processes are missing. The launcher was killed, sampling stood still for long, or `ulimit -f` was reached.',
   'launcher-killed': 'The launcher was killed, so the exit status, and daemons that started later, are unknown.',

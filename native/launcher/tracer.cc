@@ -37,6 +37,13 @@ bool isOurs(pid_t tid) {
   return waitid(P_PID, static_cast<id_t>(tid), &unused, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
 }
 
+// gVisor accepts ptrace, and then reports each stop as a death. The stop is left to be resumed.
+bool showsStops(pid_t tid) {
+  siginfo_t stop{};
+  return ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr) == 0 &&
+         waitid(P_PID, static_cast<id_t>(tid), &stop, WEXITED | WNOWAIT | __WALL) == 0 && stop.si_code == CLD_TRAPPED;
+}
+
 pid_t eventMessage(pid_t tid) {
   unsigned long message = 0;
   ptrace(PTRACE_GETEVENTMSG, tid, nullptr, &message);
@@ -65,6 +72,10 @@ int Tracer::seize(pid_t command) {
   // Before Linux 4.7, waitid cannot wait for threads.
   if (journal_.descriptor() < 0 || !isOurs(command)) return ENOSYS;
   if (ptrace(PTRACE_SEIZE, command, nullptr, kOptions) != 0) return errno;
+  if (!showsStops(command)) {
+    ptrace(PTRACE_DETACH, command, nullptr, nullptr);
+    return ENOSYS;
+  }
   threads_[command].pid = command;
   return 0;
 }

@@ -25,6 +25,13 @@ describe('launch', () => {
     assert.equal(sampler.kill(), false);
   });
 
+  it('with `trace`, gives the same exit code whether or not the system can trace', async () => {
+    const { exitCode, processes, sources, gaps } = await t.launching('spawn [ ] reap exit 3', { trace: true }).done;
+    const untraceable = t.WINDOWS || gaps.some(({ reason }) => reason.startsWith('trace-'));
+    assert.deepEqual([exitCode, sources.includes('trace')], [3, !untraceable]);
+    if (!untraceable) assert.deepEqual(processes, { total: 2, peak: 2, complete: true });
+  });
+
   it('passes arguments, cwd and env as they are', async () => {
     const cwd = fs.realpathSync(t.scratchFolder());
     const args = ['', 'a b', '"quoted" \\', '$HOME %PATH% & |', 'ünï✓'];
