@@ -1,4 +1,4 @@
-// What process events cost a target that does nothing but switch, or fork.
+// What process events and tracing cost a target that does nothing but switch, or fork.
 //
 // A 64-core server has 128 events for each thread, of which the 2 for the current core run. Here the extra ones are
 // either off, which is a little cheaper than that, or on and spread over the few cores, which is much dearer.
@@ -11,6 +11,7 @@ module.exports = async () => {
     alone: [[], 0, 'off'],
     'polling only': [procscopeRun('--no-process-events'), 0, 'off'],
     'process events': [procscopeRun(), 0, 'off'],
+    tracing: [procscopeRun('--trace'), 0, 'off'],
     'as on 64 cores, the others off': [procscopeRun(), extra, 'off'],
     'as on 64 cores, all on': [procscopeRun(), extra, 'on'],
   };
@@ -28,5 +29,6 @@ module.exports = async () => {
     }
   }
   console.table(table);
-  return [];
+  const moreUs = table.tracing['µs a fork'] - table.alone['µs a fork'];
+  return [[`tracing adds under 1 ms to a process: ${moreUs.toFixed(0)} µs`, moreUs < 1000]];
 };

@@ -39,7 +39,11 @@ async function timed(run, wrapper) {
 const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
 
 module.exports = async () => {
-  const wrappers = { run: procscopeRun(), 'run --no-process-events': procscopeRun('--no-process-events') };
+  const wrappers = {
+    run: procscopeRun(),
+    'run --no-process-events': procscopeRun('--no-process-events'),
+    'run --trace': procscopeRun('--trace'),
+  };
   const table = {};
   for (const [program, run] of Object.entries({ 'a parallel build': build, Terraform: terraform })) {
     const together = () => Promise.all([[], ...Object.values(wrappers)].map((wrapper) => timed(run, wrapper)));
@@ -54,8 +58,7 @@ module.exports = async () => {
       };
     });
   }
-  return Object.entries(printTable(table)).map(([name, { 'more, %': more }]) => [
-    `${name}: under 2% more CPU: ${more.toFixed(1)}%`,
-    more < 2,
-  ]);
+  // The bound for tracing is by process, and `process-events` checks it.
+  const untraced = Object.entries(printTable(table)).filter(([name]) => !name.endsWith('--trace'));
+  return untraced.map(([name, { 'more, %': more }]) => [`${name}: under 2% more CPU: ${more.toFixed(1)}%`, more < 2]);
 };

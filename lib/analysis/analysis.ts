@@ -5,7 +5,7 @@ import type { Summary } from '../model/types';
 import { BusiestThreads } from './busiest-threads';
 import { Events, type EventSink } from './events';
 import { Findings } from './findings/findings';
-import { Gaps } from './gaps';
+import { Gaps, losesExits } from './gaps';
 import { RoleTable } from './role-table';
 import { roundMs } from './rounding';
 import { stepFor } from './series';
@@ -31,6 +31,13 @@ export class Analysis {
       if (sink.wants('finding')) sink.put('finding', finding);
     });
     stream.observe(this.#totals, this.#roles, this.#threads, this.#gaps, ...this.#findings.observers);
+    stream.observe({
+      gap: ({ reason }) => {
+        if (!losesExits(reason, stream.start.platform)) return;
+        this.#totals.freezePeakCount();
+        this.#roles.freezePeakCounts();
+      },
+    });
     stream.observe(new Events(this.tree, this.#totals, sink), ...others);
   }
 
@@ -53,7 +60,6 @@ export class Analysis {
     const { startedAt, platform, sources, command, intervalMs } = start;
     const { timeMs, cpuMs, userMs, kernelMs, unattributedMs, dropped, late, throttled, ownCpuMs } = totals.lastTick;
     const roles = this.#roles.roles(tree.processes.values(), timeMs);
-    const inflated = this.#gaps.inflateCounts(platform);
     const followed = sources.includes('processEvents') || sources.includes('trace');
     return {
       startedAt,
@@ -71,13 +77,13 @@ export class Analysis {
       peakPssBytes: totals.peakPssBytes,
       processes: {
         total: totals.processes,
-        peak: inflated ? null : totals.peakProcesses,
+        peak: totals.peakProcesses,
         complete: followed && !this.#gaps.hideProcesses(),
       },
       gaps: this.#gaps.list(),
       leftRunning: commandEnded ? Array.from(tree.processes.values(), identityOf) : [],
       findings: this.#findings.list(),
-      roles: inflated ? roles.map((role) => ({ ...role, peak: null })) : roles,
+      roles,
       threads: this.#threads.list(tree.threads.values(), timeMs, (process) => this.finalName(process.role)),
       timeline: { stepMs: stepFor(timeMs), cpuMs: totals.timeline.values(timeMs).map(roundMs) },
       sampling: { intervalMs, samples: totals.samples, dropped, late, throttled, cpuMs: ownCpuMs },

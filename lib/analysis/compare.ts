@@ -21,7 +21,7 @@ const LEAST_COUNT_RATIO = 1.5;
 type Timed = CpuTime & Pick<Role, 'timeline'>;
 /** A Summary of release 0.1.0 has no `estimatedMs`. */
 type Costed = Timed & Pick<Role, 'peak' | 'peakRssBytes'> & { estimatedMs?: number };
-type Cost = CpuCost & { processes?: number | null };
+type Cost = CpuCost & { processes?: number };
 const ABSENT: Costed = { cpuMs: 0, userMs: 0, kernelMs: 0, peak: 0, peakRssBytes: null, timeline: [] };
 
 const percentOf = (ms: number, { durationMs }: Summary): number => (durationMs > 0 ? (100 * ms) / durationMs : 0);
@@ -59,9 +59,9 @@ function isWithinVariation(first: Cost, last: Cost): boolean {
 
 /** The slope of cost over count, both as logarithms. */
 function growthExponent(costs: readonly RoleCost[]): number | null {
-  const points = costs.filter(({ processes, cpuPercent }) => processes && cpuPercent > 0);
+  const points = costs.filter(({ processes, cpuPercent }) => processes > 0 && cpuPercent > 0);
   const [xs, ys] = [
-    points.map(({ processes }) => Math.log(processes ?? 1)),
+    points.map(({ processes }) => Math.log(processes)),
     points.map(({ cpuPercent }) => Math.log(cpuPercent)),
   ];
   if (!(Math.max(...xs) - Math.min(...xs) >= Math.log(LEAST_COUNT_RATIO))) return null;

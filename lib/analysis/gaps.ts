@@ -18,6 +18,8 @@ const MESSAGES: Record<string, string> = {
   'events-by-name': 'A name is followed without process events. To see brief processes, give pids or use `run`.',
   'set-id':
     'A set-id program such as sudo hid itself from process events, so its brief children are missing. Start procscope as the user that it changes to, and leave it out.',
+  unwaited:
+    'A process ignores SIGCHLD, so the kernel keeps no account of its children. What they used after their last reading is missing, and the CPU time is a lower bound. `run --trace` measures it.',
   'syscalls-yama':
     'System calls were not named: kernel.yama.ptrace_scope forbids it. At 1, use `run` or root; at 2, root.',
   'syscalls-denied':
@@ -29,13 +31,14 @@ const MESSAGES: Record<string, string> = {
     'System calls were not named after the launcher, which traces them, was killed or crashed. Capture again to name them.',
   'syscalls-windows': 'System calls cannot be named on Windows. Thread states and wait reasons are shown instead.',
   'trace-set-id':
-    'A set-id program such as sudo ran without its rights, as it does in a traced tree. If it failed, run without --trace.',
+    'A program that is set-id, as sudo is, or unreadable and perhaps set-id, ran in the traced tree, where it gets no extra rights. If it failed, run without --trace.',
   'trace-yama':
     'The command was not traced: kernel.yama.ptrace_scope forbids it. At 2 it takes root, and at 3 nobody may.',
   'trace-denied':
     'The command was not traced: ptrace was refused, as by a seccomp filter or a security module. In Docker, add --cap-add SYS_PTRACE.',
   'trace-traced': 'The command was not traced: a debugger, strace or another procscope already traces it (TracerPid).',
-  'trace-unavailable': 'The command was not traced: that takes the launcher program, and the ptrace of Linux 4.7 or later, which gVisor lacks.',
+  'trace-unavailable':
+    'The command was not traced: that takes the launcher program, and the ptrace of Linux 4.7 or later, which gVisor lacks.',
   'trace-ended':
     'Tracing ended before the command did, so later brief processes are missing. The launcher was killed, sampling stood still for long, or `ulimit -f` was reached.',
   'launcher-killed': 'The launcher was killed, so the exit status, and daemons that started later, are unknown.',
@@ -64,6 +67,11 @@ export function isVirtualMachine(name: string): boolean {
   return /^vmmem(wsl)?(\.exe)?$/i.test(name);
 }
 
+/** A process whose exit was lost seems alive until it is next read, so no later count of those alive is to be trusted. */
+export function losesExits(reason: string, { kind }: Platform): boolean {
+  return reason === 'events-lost' && kind !== 'windows' && kind !== 'wine';
+}
+
 /** What a capture could not see. */
 export class Gaps implements Observer {
   readonly #details = new Map<string, string | undefined>();
@@ -77,12 +85,9 @@ export class Gaps implements Observer {
   }
 
   hideProcesses(): boolean {
-    return [...this.#details.keys()].some((reason) => !/^(syscalls-|recording-|details-|trace-(?!ended))/.test(reason));
-  }
-
-  /** On Linux, a process whose exit was lost is counted as alive until it is next read. */
-  inflateCounts({ kind }: Platform): boolean {
-    return this.#details.has('events-lost') && kind !== 'windows' && kind !== 'wine';
+    return [...this.#details.keys()].some(
+      (reason) => !/^(unwaited|syscalls-|recording-|details-|trace-(?!ended))/.test(reason),
+    );
   }
 
   list(): Gap[] {

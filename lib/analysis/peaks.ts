@@ -12,6 +12,7 @@ interface Load {
 
 interface Change extends Load {
   process: ProcessNode;
+  alive: boolean;
 }
 
 interface Level {
@@ -40,6 +41,7 @@ export class RolePeaks {
   readonly #settled: Levels = { byRole: new Map(), joints: new Map(), joins: undefined, byProcess: new Map() };
   readonly #waiting: { timeMs: number; changes: Change[] }[] = [];
   #current: Change[] = [];
+  #countOfOne = 1;
 
   constructor(roleOf: (process: ProcessNode) => string, aliases: RoleAliases) {
     this.#roleOf = roleOf;
@@ -49,8 +51,16 @@ export class RolePeaks {
   /** Call when a process starts, ends, or changes its role or memory. */
   note(process: ProcessNode): void {
     const { state, rssBytes, pssBytes } = process.counters;
-    const count = state === 'exited' ? 0 : 1;
-    this.#current.push({ process, count, rssBytes: count * (rssBytes ?? 0), pssBytes: count * (pssBytes ?? 0) });
+    this.#current.push(
+      state === 'exited'
+        ? { process, alive: false, count: 0, rssBytes: 0, pssBytes: 0 }
+        : { process, alive: true, count: this.#countOfOne, rssBytes: rssBytes ?? 0, pssBytes: pssBytes ?? 0 },
+    );
+  }
+
+  /** From now on, only memory can reach a new peak. */
+  freezeCounts(): void {
+    this.#countOfOne = 0;
   }
 
   tick(timeMs: number): void {
@@ -87,8 +97,8 @@ export class RolePeaks {
       const before = byProcess.get(change.process);
       if (before) shift(before.role, before.load, -1);
       const role = this.#roleOf(change.process);
-      if (change.count === 0) byProcess.delete(change.process);
-      else byProcess.set(change.process, { role, load: change });
+      if (change.alive) byProcess.set(change.process, { role, load: change });
+      else byProcess.delete(change.process);
       shift(role, change, 1);
     }
     // The readings of one tick are of one moment.

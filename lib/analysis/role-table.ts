@@ -67,6 +67,10 @@ export class RoleTable implements Observer {
     this.#ending = [];
   }
 
+  freezePeakCounts(): void {
+    this.#peaks.freezeCounts();
+  }
+
   /** The name under which a role appears in the Summary. */
   finalName(role: string): string {
     return this.#aliases.resolve(role);
@@ -82,7 +86,7 @@ export class RoleTable implements Observer {
       return {
         name,
         total: totals.total,
-        peak: Math.min(peak?.count ?? 1, totals.total),
+        peak: Math.min(peak?.count || 1, totals.total),
         ...roundTimes(totals),
         estimatedMs: roundMs(totals.estimatedMs),
         peakRssBytes: Math.max(peak?.rssBytes ?? 0, totals.peakRssBytes) || null,

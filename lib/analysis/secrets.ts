@@ -2,7 +2,7 @@
 // The text is untrusted and every exec brings some, so each step must take linear time.
 import { maskAssignments } from './secrets/assignments';
 import { FLAG_HINT, FlagReader } from './secrets/flags';
-import { judgeOf } from './secrets/names';
+import { judgeAfter } from './secrets/names';
 import { endOfValue, trackQuotes } from './secrets/quoting';
 import { MASK, maskShapes } from './secrets/shapes';
 
@@ -51,7 +51,7 @@ export function maskArguments(argv: readonly string[]): string[] {
   return argv.map((arg, i) => {
     const before = argv[i - 1] ?? '';
     const start = reader.read(arg);
-    if (/^--?[\w.-]+$/.test(before) && !/^--|^-[a-z]$/i.test(arg) && judgeOf(before)?.(arg)) return MASK;
+    if (/^--?[\w.-]+$/.test(before) && !/^--|^-[a-z]$/i.test(arg) && judgeAfter(before)?.(arg)) return MASK;
     if (start >= 0) return maskShapes(arg.slice(0, start), false) + MASK;
     if (!/[\s=:,<]/.test(arg)) return maskShapes(arg, false);
     const isScript = i === 0 || /^(-[a-z]*c|\/c|-command)$/i.test(before);

@@ -32,6 +32,7 @@ export class Totals implements Observer {
   #rate: CpuRate;
   /** What processes used in this sample. */
   #ownedMs = 0;
+  #countIsFrozen = false;
 
   constructor({ tree, start }: CaptureState) {
     this.#tree = tree;
@@ -44,7 +45,12 @@ export class Totals implements Observer {
 
   spawn(): void {
     this.processes++;
-    this.peakProcesses = Math.max(this.peakProcesses, this.#tree.processes.size);
+    if (this.#countIsFrozen) this.peakProcesses ||= 1;
+    else this.peakProcesses = Math.max(this.peakProcesses, this.#tree.processes.size);
+  }
+
+  freezePeakCount(): void {
+    this.#countIsFrozen = true;
   }
 
   /** The marks of two processes need not be of one moment, so they are never added. */

@@ -14,8 +14,8 @@ export interface CpuCost {
 export interface RoleCost extends CpuCost {
   /** The part of `cpuPercent` that is an estimate, also in percent of one core. */
   estimatedPercent: number;
-  /** The most that were seen alive at once. Null if process events were lost. */
-  processes: number | null;
+  /** The most that were seen alive at once. */
+  processes: number;
   cpuPercentEach: number | null;
   peakRssBytes: number | null;
 }

@@ -60,8 +60,8 @@ export interface ExitEvent extends ProcessEvent, CpuTime, ExitStatus {
 export interface Role extends CpuTime {
   name: string;
   total: number;
-  /** The most that were seen alive at once. Null where the Summary's `processes.peak` is. */
-  peak: number | null;
+  /** The most that were seen alive at once. */
+  peak: number;
   /** The part of `cpuMs` that is an estimate. */
   estimatedMs: number;
   /** The highest sum of their RSS in a sample, or the peak of one of them if that is more. */
@@ -148,8 +148,8 @@ export interface Summary extends CpuTime, ExitStatus {
   peakPssBytes: number | null;
   processes: {
     total: number;
-    /** The most that were alive at once. Null if process events were lost, which can make that count too high. */
-    peak: number | null;
+    /** The most that were alive at once; if process events were lost on Linux, before that. */
+    peak: number;
     /** Whether every process is known to have been seen, however short its life. If not, the counts are lower bounds. */
     complete: boolean;
   };

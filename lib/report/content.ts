@@ -71,7 +71,7 @@ export function totals(summary: Summary): string[] {
   const cores = durationMs > 0 ? cpuMs / durationMs : 0;
   const load = cores < 1 ? `${formatPercent(cores)} of a core` : `${cores.toFixed(1)} cores`;
   const bound = processes.complete ? '' : 'at least ';
-  const atOnce = `${processes.peak === null ? 'an unknown number' : bound + formatCount(processes.peak)} at once`;
+  const atOnce = `${bound}${formatCount(processes.peak)} at once`;
   return [
     `${formatMs(cpuMs)} of CPU (${load})${share === null ? '' : `, ${formatKernelShare(summary)} in the kernel`}`,
     bound + plural(processes.total, 'process', 'processes') + (processes.total > 1 ? `, ${atOnce}` : ''),

@@ -9,12 +9,17 @@ export interface Original {
   ignoresHangup: boolean;
 }
 
+const MOST_SHOWN = 4096;
+
 /** How to spawn a launcher that will be sent its command. Bytes that Node could not decode would triple in size. */
 export function standInFor(command: string[]): { args: string[]; options: SpawnOptions } {
   const variables = Object.entries(process.env).filter(([, value]) => !value?.includes('\ufffd'));
+  let room = MOST_SHOWN;
+  // The words stay apart, so that a capture of this launcher masks them as it does the command's.
+  const shown = command.filter((word) => (room -= word.length + 1) >= 0).map((word) => word.replaceAll('\ufffd', '?'));
   // A signal that reaches the launcher counts as having reached the command, so `pkill -f` must match both or neither.
   return {
-    args: ['', command.join(' ').replaceAll('\ufffd', '?').slice(0, 4096)],
+    args: ['', ...shown],
     options: { argv0: 'launcher', env: Object.fromEntries(variables) },
   };
 }

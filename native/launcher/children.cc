@@ -11,9 +11,14 @@ namespace procscope {
 Children::Report Children::serve(Tracer* tracer) {
   const int anyThread = tracer != nullptr ? __WALL : 0;
   siginfo_t child{};
-  if (commandEnd_ || waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | anyThread) != 0 || child.si_pid == 0) {
-    return Report::None;
-  }
+  const auto peek = [&](idtype_t kind, pid_t id) {
+    return waitid(kind, static_cast<id_t>(id), &child, WEXITED | WNOHANG | WNOWAIT | anyThread) == 0 &&
+           child.si_pid != 0;
+  };
+  if (commandEnd_) return Report::None;
+  // The kernel always names the newest first, which would starve the others in a busy tree.
+  const pid_t turn = tracer != nullptr ? tracer->takeTurn() : 0;
+  if (!(turn != 0 && peek(P_PID, turn)) && !peek(P_ALL, 0)) return Report::None;
   const pid_t id = child.si_pid;
   if (child.si_code == CLD_TRAPPED) {
     // A tracing thread that has just ended may not have let go yet.

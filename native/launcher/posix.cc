@@ -52,7 +52,7 @@ using Looker = std::function<Look(pid_t pid, pid_t tid, bool maySeize)>;
 
 void answer(int control, const std::string& line, const Looker& looker) {
   int pid = 0, tid = 0, maySeize = 0;
-  if (relaySignal(line.c_str()) || std::sscanf(line.c_str(), "look %d %d %d", &pid, &tid, &maySeize) != 3) return;
+  if (std::sscanf(line.c_str(), "look %d %d %d", &pid, &tid, &maySeize) != 3) return;
   const Look look = looker(pid, tid, maySeize != 0);
   for (const auto& [kind, count] : look.calls) {
     const auto [number, returned, error] = kind;
@@ -65,11 +65,10 @@ void answer(int control, const std::string& line, const Looker& looker) {
 class Launch {
  public:
   Launch(int control, pid_t command, int channel)
-      : control_(control), command_(command), channel_(channel), children_(command, journal_) {
-    sigset_t childSignal;
-    sigemptyset(&childSignal);
-    sigaddset(&childSignal, SIGCHLD);
-    signals_ = signalfd(-1, &childSignal, SFD_NONBLOCK);
+      : control_(control), command_(command), channel_(channel), children_(command, journal_), relay_(command) {
+    sigset_t all;
+    sigfillset(&all);
+    signals_ = signalfd(-1, &all, SFD_NONBLOCK);
   }
 
   void run(bool trace) {
@@ -123,7 +122,7 @@ class Launch {
       const std::string line = readLine(control_);
       if (line.empty()) stage_ = Stage::HostGone;
       if (line == "done\n") journal_.end();
-      answer(control_, line, looker);
+      if (!relay_.pass(line.c_str())) answer(control_, line, looker);
     }
   }
 
@@ -138,12 +137,15 @@ class Launch {
     return 0;
   }
 
-  // Returns whether `input` can be read; or false, if a child has something to report first.
-  bool await(int input, int timeoutMs) const {
+  // Returns whether `input` can be read; or false, if a signal comes first, as when a child has something to report.
+  bool await(int input, int timeoutMs) {
     pollfd inputs[] = {{input, POLLIN, 0}, {signals_, POLLIN, 0}};
     poll(inputs, 2, timeoutMs);
-    signalfd_siginfo pending[2];
-    while (inputs[1].revents != 0 && read(signals_, pending, sizeof pending) == sizeof pending) continue;
+    signalfd_siginfo pending[8];
+    const ssize_t size = inputs[1].revents != 0 ? read(signals_, pending, sizeof pending) : 0;
+    for (ssize_t i = 0; i < size / static_cast<ssize_t>(sizeof *pending); ++i) {
+      relay_.note(static_cast<int>(pending[i].ssi_signo), pending[i].ssi_code, static_cast<pid_t>(pending[i].ssi_pid));
+    }
     return inputs[0].revents != 0;
   }
 
@@ -153,6 +155,7 @@ class Launch {
   int signals_;
   Journal journal_;
   Children children_;
+  Relay relay_;
   Stage stage_ = Stage::Held;
   bool saidEnd_ = false;
 };

@@ -7,18 +7,36 @@
 
 namespace procscope {
 
-bool relaySignal(const char* line) {
-  int command = 0, number = 0, always = 0;
-  if (std::sscanf(line, "pass %d %d %d", &command, &number, &always) != 3 || command <= 0) return false;
+namespace {
 
+// A command may signal its parent, which is us alone. Had it signalled its group, the host would tell within this time.
+constexpr std::chrono::milliseconds kHostDelay{300};
+
+}  // namespace
+
+void Relay::note(int number, int code, pid_t sender) {
+  copies_[number] = {code, sender == command_ ? Clock::now() + kHostDelay : Clock::time_point::max()};
+}
+
+std::optional<Relay::Copy> Relay::takeCopy(int number, bool mayFollow) {
+  const auto noted = copies_.extract(number);
+  if (noted && Clock::now() < noted.mapped().expiry) return noted.mapped();
   sigset_t wanted;
   sigemptyset(&wanted);
   sigaddset(&wanted, number);
-  siginfo_t copy{};
-  // A service manager stops its processes one by one, so our copy may come a little after the host's.
-  const bool mayFollow = always == 0 && (number == SIGTERM || number == SIGINT || number == SIGHUP);
+  siginfo_t pending{};
   const timespec patience{0, mayFollow ? 10'000'000 : 0};
-  if (sigtimedwait(&wanted, &copy, &patience) != number || always != 0) {
+  if (sigtimedwait(&wanted, &pending, &patience) != number) return std::nullopt;
+  return Copy{pending.si_code, {}};
+}
+
+bool Relay::pass(const char* line) {
+  int command = 0, number = 0, always = 0;
+  if (std::sscanf(line, "pass %d %d %d", &command, &number, &always) != 3 || command <= 0) return false;
+
+  // A service manager stops its processes one by one, so our copy may come a little after the host's.
+  const auto copy = takeCopy(number, always == 0 && (number == SIGTERM || number == SIGINT || number == SIGHUP));
+  if (!copy || always != 0) {
     kill(command, number);
     return true;
   }
@@ -28,7 +46,7 @@ bool relaySignal(const char* line) {
   if (group == command && getpgrp() == getppid()) {
     // In the host's place it would have led the signalled group, and not a new one. `timeout` is such a command.
     kill(-group, number);
-  } else if (copy.si_code != SI_KERNEL) {
+  } else if (copy->code != SI_KERNEL) {
     // It has left the terminal's reach, but a sender may have named the host as well as the group.
     kill(command, number);
   }

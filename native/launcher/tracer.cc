@@ -137,14 +137,20 @@ void Tracer::noteExec(pid_t pid) {
 // The last moment at which it has memory.
 void Tracer::noteExit(pid_t tid) {
   const auto main = threads_.find(threads_.at(tid).pid);
-  if (main == threads_.end() || !main->second.hasOwnMemory) return;
+  if (main == threads_.end()) return;
   main->second.peakKib = std::max(main->second.peakKib, statusField(readProcFile(tid, "status"), "VmHWM"));
 }
 
 std::uint64_t Tracer::forget(pid_t tid) {
   if (tid == lookedAt_) lookedAt_ = 0;
   const auto thread = threads_.extract(tid);
-  return thread ? thread.mapped().peakKib : 0;
+  return thread && thread.mapped().hasOwnMemory ? thread.mapped().peakKib : 0;
+}
+
+pid_t Tracer::takeTurn() {
+  auto next = threads_.upper_bound(turn_);
+  if (next == threads_.end()) next = threads_.begin();
+  return turn_ = next != threads_.end() ? next->first : 0;
 }
 
 Look Tracer::look(pid_t pid, pid_t tid, const std::function<bool()>& serve) {

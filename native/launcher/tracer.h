@@ -6,8 +6,8 @@
 #include <sys/types.h>
 
 #include <functional>
+#include <map>
 #include <optional>
-#include <unordered_map>
 
 #include "launcher/calls.h"
 #include "launcher/journal.h"
@@ -24,6 +24,8 @@ class Tracer {
   void resume(pid_t tid, int status);
   // For a thread that has ended. Returns the peak memory of its process, or 0.
   std::uint64_t forget(pid_t tid);
+  // Each of its threads in turn, or 0.
+  pid_t takeTurn();
 
   bool traces(pid_t tid) const { return threads_.count(tid) != 0; }
   bool tracesAsThread(pid_t tid) const { return traces(tid) && threads_.at(tid).pid != tid; }
@@ -46,7 +48,8 @@ class Tracer {
   void noteExit(pid_t tid);
 
   Journal& journal_;
-  std::unordered_map<pid_t, Thread> threads_;
+  std::map<pid_t, Thread> threads_;
+  pid_t turn_ = 0;
   pid_t lookedAt_ = 0;
   std::optional<CallCounter> calls_;  // from the first stop of a look
 };

@@ -171,6 +171,7 @@ void Reconciler::remove(const Tree::Process& process, double nowMs) {
         {clock_.toMonotonicMs(own.cpuAtMs()), kernel_.monotonicMs(), kernel_.features.schedulerTickMs, amongAllEvents},
         ending);
   }
+  if (own.tracked() && !ending.measured && !own.isInJournal()) unmeasuredBy_.insert(process.parent.value_or(kOutside));
   if (process.pid == launcher_) closeJournal();
   accounts_.close(id, ending);
   for (const ProcessId ancestor : accounts_.takeExpecting()) request(ancestor);
@@ -185,6 +186,10 @@ void Reconciler::report(const Credits& credits, bool withUnattributed) {
   for (const auto& [parent, cpu, sinceMs] : credits.unattributed) {
     const ProcessReader* const own = findReader(tree_.find(parent));
     if (withUnattributed) tracker_.addUnattributed(cpu, sinceMs, own != nullptr ? own->announced() : nullptr);
+  }
+  for (const ProcessId parent : std::exchange(unmeasuredBy_, {})) {
+    const ProcessReader* const own = findReader(tree_.find(parent));
+    if (own != nullptr && own->ignoresChildren()) tracker_.gap("unwaited");
   }
   for (const auto& [id, exitMs, gone] : std::exchange(gone_, {})) {
     const auto credit = credits.ended.find(id);

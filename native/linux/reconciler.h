@@ -98,6 +98,7 @@ class Reconciler {
   std::vector<ProcessId> ending_;  // they have an exit record, and were not yet seen to end
   std::set<Pid> removedEarly_;     // since the last drain, so the next may still name them as parents
   std::vector<Gone> gone_;
+  std::set<ProcessId> unmeasuredBy_;  // parents of those in `gone_` whose last time only an account can tell
   Events events_ = Events::Off;
   std::size_t aliveCount_ = 0;
 

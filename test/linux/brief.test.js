@@ -4,6 +4,7 @@ const path = require('node:path');
 const { replay } = require('../..');
 const t = require('../support');
 const { assertReplays, assertSound } = require('../support/invariants');
+const { launchAndCollect, reasons } = require('../support/linux');
 
 const LOOP = 'as-parent repeat 100 [ fork [ burn 3 ] reap ]';
 
@@ -17,6 +18,21 @@ describe('brief processes', () => {
     t.assertBetween(cpuMs, Math.max(150, 0.9 * summary.unattributedMs), summary.cpuMs, 'their time');
     assertSound(sampler.seen, summary, 0);
     await assertReplays(output, sampler.seen, summary);
+  });
+
+  it('that nobody waits for are a gap, unless their time is measured', async () => {
+    const gapsOf = async (options, PROCSCOPE_DISABLE, first) => {
+      const input = [options, t.SUBJECT, ...t.steps(`${first} repeat 10 [ fork [ burn 30 ] reap ] sleep 30`)];
+      const { summary } = await t.inNode(launchAndCollect, { env: { PROCSCOPE_DISABLE }, input });
+      return reasons(summary).includes('unwaited');
+    };
+    const runs = [
+      gapsOf({}, 'exitTimes', 'ignore-children'),
+      gapsOf({ processEvents: false }, '', 'ignore-children'),
+      gapsOf({ trace: true }, '', 'ignore-children'),
+      gapsOf({}, 'exitTimes', 'as-waiting'),
+    ];
+    assert.deepEqual(await Promise.all(runs), [true, true, false, false]);
   });
 
   it('are all seen with the --trace that the report suggests', async () => {

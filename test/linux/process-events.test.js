@@ -127,7 +127,7 @@ describe('process events', () => {
     const { stdout } = await result;
     const summary = JSON.parse(stdout.slice(stdout.indexOf('{')));
     assert.deepEqual([reasons(summary), summary.processes.complete], [['events-lost'], false]);
-    assert.equal(summary.processes.peak, null);
+    t.assertBetween(summary.processes.peak, 1, 2, 'the most at once');
     t.assertBetween(summary.processes.total, 1000, 4000, 'the processes that were seen');
     t.assertWithin(5, summary.cpuMs, usageMs, 'the total');
     assert.equal(t.roleNamed(summary, 'subject as-late').total, 1);

@@ -73,7 +73,13 @@ describe('signals and the launcher', () => {
     process.kill(Number(t.statFields(pid)[1]), 'SIGKILL');
     await assert.rejects(sampler.exited, { code: 'ERR_LAUNCH_FAILED' });
     assert.equal(sampler.kill('SIGKILL'), true);
-    await t.until(() => !fs.existsSync(`/proc/${pid}`) || t.statFields(pid)[0] === 'Z');
+    await t.until(() => {
+      try {
+        return t.statFields(pid)[0] === 'Z';
+      } catch ({ code }) {
+        return code === 'ENOENT';
+      }
+    });
   });
 
   it('says that the command was not run when the launcher cannot load', async function () {

@@ -55,6 +55,15 @@ describe('a traced command', () => {
       assert.ok(cpuMs >= 30, `the total is ${cpuMs}`);
     });
 
+    it('has the peak of each child that never execs', async () => {
+      const sampler = t.launching('repeat 100 [ fork [ ] reap ]', { ...NO_EVENTS, intervalMs: 60_000 });
+      await sampler.done;
+      assert.deepEqual(
+        sampler.seen.exit.filter(({ peakRssBytes }) => !peakRssBytes),
+        [],
+      );
+    });
+
     it('does not stop at system calls', async () => {
       const { threads } = await t.launching('write 200000', TRACED).done;
       t.assertBetween(threads[0].wakeups, 0, 19, 'its wake-ups');

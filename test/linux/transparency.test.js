@@ -88,6 +88,13 @@ describe('run passes signals on', () => {
       assert.equal((await result).stdout, 'ready\nterm\n');
     });
 
+    it('to a command that has sent the same signal to its parent', async () => {
+      const wrapper = `perl -e 'kill USR1 => getppid; select undef, undef, undef, 0.4; exec @ARGV'`;
+      const listener = await startListener(['SIGUSR1'], { wrapper });
+      await listener.send(listener.pid, 'SIGUSR1');
+      assert.deepEqual(await listener.end(), ['SIGUSR1']);
+    });
+
     it('to a command that has left the group which it would have led', async () => {
       const listener = await startListener(['SIGUSR2'], { wrapper: `perl -e 'setpgrp; exec @ARGV'` });
       await listener.send(-listener.pid, 'SIGUSR2');

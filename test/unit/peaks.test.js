@@ -86,13 +86,12 @@ describe('the count of processes', () => {
     }
   });
 
-  it('at once is unknown after events were lost', async () => {
-    const story = launched(EVENTS, 'events-lost');
-    const summary = story.summary();
-    assert.deepEqual([summary.processes.peak, summary.roles[0].peak], [null, null]);
-    assert.match(text(story), /at least 2 processes, an unknown number at once[^]+^make +1 +- +50 ms/m);
-    const [role] = (await compare([summary, launched(EVENTS).summary()])).roles;
-    assert.deepEqual([role.captures[0].processes, role.captures[0].cpuPercentEach], [null, null]);
+  it('at once is that from before events were lost, as exits may be missing after it', () => {
+    const story = launched(EVENTS, 'events-lost').spawn(3, 'cc').spawn(4, 'ld').spawn(5, 'ld').tick(1000);
+    const { processes, roles } = story.summary();
+    assert.deepEqual(processes, { total: 5, peak: 2, complete: false });
+    assert.deepEqual(Object.fromEntries(roles.map(({ name, peak }) => [name, peak])), { make: 1, cc: 1, ld: 1 });
+    assert.match(text(story), /at least 5 processes, at least 2 at once/);
   });
 });
 

@@ -59,6 +59,10 @@ describe('secrets', () => {
       ['mysql', '-uroot', '-p***', 'db'],
     ],
     [
+      ['--rsh=sshpass -p abc ssh', '-o', 'ProxyCommand=sshpass -p abc ssh', '--health-cmd=redis-cli -a abc ping'],
+      ['--rsh=sshpass -p *** ssh', '-o', 'ProxyCommand=sshpass -p *** ssh', '--health-cmd=redis-cli -a *** ping'],
+    ],
+    [
       ['-u', 'bob:abc'],
       ['-u', 'bob:***'],
     ],
@@ -130,6 +134,12 @@ describe('secrets', () => {
     app --key «hunter2» --key=«/Ab3+x==» --key «123456» --password «-x1» --accesskey «hunter2»
     aws configure set aws_secret_access_key «hunter2»
     npm config set //host/:_authToken «hunter2»
+    psql postgres://me@corp.test:«ab/cd»@db/x
+    env API_KEYS=«a,b» SECRETS=«hunter2» CREDS=«a:b» GITHUB_PAT=«hunter2» MAX_TOKENS=4096 app --sshkey «hunter2»
+    docker run --entrypoint=mysql image -p«hunter2»
+    ./mysql_backup.sh -p«hunter2»
+    docker-login -p «hunter2»
+    gcc -DAPI_KEY=«hunter2» -DUSE_AUTH main.c -lsecret-1 -lpthread -o login -pthread -pipe
     gh secret set NAME --body «hunter2»
     app {"key":«"hunter2"»,"tokens":2,"secret":«["a","b"]»,"dsn":"app:«hunter2»@tcp(db)/x"}
     app [{"name":"DB_PASSWORD","value":«"hunter2"»}] ["mysql","-p«hunter2»","x"]
@@ -164,6 +174,8 @@ describe('secrets', () => {
     npm install @scope/pkg@1.2.3 alias@npm:@scope/pkg@^1 npm:pkg@1.2.3
     aws ec2 create-tags --tags Key=Name,Value=web [{"Key":"Name","Value":"web"}]
     gcloud add --member user:bob@corp.test jdbc:oracle:thin:@db:1521/x http://[::1]:80
+    ssh -o PasswordAuthentication=no host git log --show-signature HEAD
+    sort --key=2R --key 2i --secrets ./folder
     ansible-playbook --ask-become-pass site.yml`);
   for (const command of commands) {
     it(`gives ${hidden(command)}, as arguments, as a script and as a title`, () => {
@@ -190,6 +202,9 @@ describe('secrets', () => {
       psql -c "alter user bob with password «'a b'»" && mysql -e "create user a identified by «'b'»"
       cd x && echo «hunter2» | docker login -u bob --password-stdin
       docker run -u $(id -u):$(id -g) -u "$(id -u):$(id -g)" x
+      rsync --rsh="sshpass -p «hunter2» ssh" a b && docker run --health-cmd='mysqladmin ping -p«hunter2» -s' image
+      diff <(mysql -p«hunter2» x) a; [ x$(redis-cli -a «hunter2» ping) = x ]
+      execSync('mysql -p«hunter2» x'); system("curl -su a:«hunter2» x"); {"cmd":"sshpass -p «hunter2» ssh"}
       echo can't find key: name`),
   ];
   for (const script of scripts) {

@@ -1,5 +1,5 @@
 // Masks the values of telling names within one argument: variables, flags, headers, queries, JSON and XML.
-import { HINT, judgeOf } from './names';
+import { HINT, judgeAfter, judgeOf } from './names';
 import { endOf, endOfValue, GAP, QUOTED } from './quoting';
 import { MASK } from './shapes';
 
@@ -46,7 +46,7 @@ export function maskAssignments(argument: string, isScript: boolean): string {
     const start = ASSIGNED.lastIndex;
     const bySpace = !/[=:]/.test(separator);
     if (bySpace && (!name.startsWith('-') || endOf(FLAG, text, start) > start)) continue;
-    const isSecret = judgeOf(name);
+    const isSecret = bySpace ? judgeAfter(name) : judgeOf(name);
     // Messages say `key: …` of any lookup.
     const isBareKey = /^key$/i.test(name);
     if (!isSecret || (isBareKey && separator.startsWith(':'))) continue;

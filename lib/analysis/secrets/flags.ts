@@ -19,10 +19,10 @@ const USER = /^(?=[^:]{16,}:$)|^[^:]*:(?!\/\/)/;
 // Where flags can be clustered, only those that take no value may come first.
 const RULES: readonly Rule[] = [
   // A lone `-p` asks for the password, and the next word is the database.
-  { programs: /(mysql|mariadb)[\w-]{0,20}(\.\d+)?/, flag: /^(?!-pthread$|-pipe$|-pedantic$)-[ABCfNnstv]*p(?=.)/ },
+  { programs: /(mysql|mariadb)[\w-]{0,20}(\.\d+|\.sh|\.p[ly])?/, flag: /^-[ABCfNnstv]*p(?=.)/ },
   { programs: /mongo(sh|dump|restore|export|import|stat|top|files)?|cqlsh/, flag: /^-v*p=?/ },
   { programs: /sshpass/, flag: /^-v*p/ },
-  { programs: /login/, flag: /^-p(?!ath\b)=?/ },
+  { programs: /([a-z]{1,20}-)?login/, flag: /^-p(?!ath\b)=?/ },
   { programs: /(redis|valkey|keydb)-(cli|benchmark)/, flag: /^(-a|auth|AUTH)$/ },
   { programs: /ldap(search|add|modify|delete|modrdn|compare|whoami|passwd)/, flag: /^-[xvcnLZ]*w/ },
   { programs: /ldappasswd|slappasswd/, flag: /^-x?[as]$/ },
@@ -56,6 +56,11 @@ const PROGRAM = new RegExp(
 /** These have a harmless `-p`, and end the rules of what came before, as in `docker exec mongo mkdir -p x`. */
 const PLAIN_PROGRAM = /^(mkdir|cp|ps|ssh|scp)$/;
 
+/** A compiler's output may be named like any program. */
+const COMPILER_FLAG = /^-(pthread|pipe|pedantic)$/;
+/** A command can start within a word, as in `--rsh=sshpass`, `<(mysql` or `system("curl`. */
+const BEFORE_PROGRAM = /[=("'`&]/;
+
 /** Text without a match needs no reading. */
 export const FLAG_HINT = new RegExp(String.raw`\b(?:${PROGRAMS}|set)\b|-u|-creds`, 'i');
 
@@ -76,9 +81,9 @@ export class FlagReader {
     const [kept, before] = [this.#awaitingValue, this.#before];
     this.#awaitingValue = undefined;
     this.#before = word;
-    const start = kept?.exec(word)?.[0].length ?? this.#readFlag(word);
+    const start = kept?.exec(word)?.[0].length ?? (COMPILER_FLAG.test(word) ? -1 : this.#readFlag(word));
     if (start >= 0) return start < word.length ? start : -1;
-    if (word.startsWith('-')) return -1;
+    if (word.startsWith('-') && !word.includes('=')) return -1;
     // As in `npm config set _authToken …`.
     if (/^set$/i.test(before) && !word.includes('=') && judgeOf(word)) this.#awaitingValue = ANY_VALUE;
     this.#readOperand(word, before);
@@ -109,7 +114,7 @@ export class FlagReader {
     for (const rule of this.#awaitingVerb) {
       if (rule.verb?.test(word) && !this.#rules.includes(rule)) this.#rules.push(rule);
     }
-    const program = PROGRAM.exec(word)?.[1];
+    const program = PROGRAM.exec(word.split(BEFORE_PROGRAM).at(-1) ?? '')?.[1];
     // A host is often named after what it runs.
     if (program === undefined || before === 'ssh') return;
     this.#inSshpass ||= program === 'sshpass';

@@ -19,6 +19,9 @@ const TOKENS = new RegExp(
 // A user and a password may both hold an `@`. No part reaches past the next `://`, which keeps these linear.
 const URL_PASSWORD = /(:\/\/[^\s/:[]*:)(?!\d{1,5}[;?][\w.-]+=)(?:(?!",)[^\s/])+(?=@(?!sha\d+:))/g;
 const URL_PASSWORD_WITH_SLASH = /(:\/\/[^\s/:@[]*:)(?!\d{1,5}\b|[$*])(?:(?!:\/\/|",)[^\s@])+(?=@(?!sha\d+:))/g;
+/** With an `@` in the user too, only a path after the host tells it from `ssh://git@host:org/repo@v1`. */
+const URL_MAIL_PASSWORD =
+  /(:\/\/[^\s/:@[]+@[^\s/:@[]+:)(?!\d{1,5}\b|[$*])(?:(?!:\/\/|",)[^\s@])+(?=@[\w.-]{1,255}[:/])/g;
 const URL_TOKEN = /(:\/\/)[^\s/:@]{16,}(?=@)/g;
 /** A title that is cut short may have lost its `@`. What follows the colon is then no port. */
 const URL_CUT = /((?<!docker):\/\/[^\s/:[]*:)(?!\d{1,5}\b|[$*{%<])[^\s/@]+$/;
@@ -60,7 +63,7 @@ function maskPiped(text: string): string {
 export function maskShapes(text: string, mayBeCut: boolean): string {
   const keepStart = `$1${MASK}`;
   if (text.includes('@')) {
-    for (const pattern of [URL_PASSWORD, URL_PASSWORD_WITH_SLASH, ORACLE_PASSWORD]) {
+    for (const pattern of [URL_PASSWORD, URL_PASSWORD_WITH_SLASH, URL_MAIL_PASSWORD, ORACLE_PASSWORD]) {
       text = text.replace(pattern, keepStart);
     }
     text = text.replace(URL_TOKEN, keepStart);

@@ -60,6 +60,7 @@ class ProcessReader {
 
   Pid pid() const { return pid_; }
   bool isInJournal() const { return isInJournal_; }
+  bool ignoresChildren() const { return stat_.ignoresChildren; }
   bool fromBirth() const { return fromBirth_; }
   // Null unless it has been announced, and has not exited.
   const ProcessRef& tracked() const { return tracked_; }
