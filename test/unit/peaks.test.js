@@ -2,7 +2,7 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
-const { compare, replay } = require('../..');
+const { replay } = require('../..');
 const { renderText } = require('../../dist/report/text');
 const t = require('../support');
 const { Story } = require('../support/story');
