@@ -128,9 +128,10 @@ void Capture::sampleUntilEnd() {
 
 // Returns false if it woke before then, as events would have been lost.
 bool Capture::sleepUntil(double deadlineMs, double nowMs, const Stopwatch& clock, Source& source) {
-  for (; deadlineMs - nowMs > kLongestUnwatchedMs && source.buffersEvents() && !stopping_; nowMs = clock.nowMs()) {
+  while (deadlineMs - nowMs > kLongestUnwatchedMs && source.buffersEvents() && !stopping_) {
     sleeper_->sleep(kLongestUnwatchedMs);
     if (source.eventsPileUp()) return false;
+    nowMs = clock.nowMs();
   }
   sleeper_->sleep(deadlineMs - nowMs);
   return true;

@@ -162,7 +162,7 @@ Look Tracer::look(pid_t pid, pid_t tid, const std::function<bool()>& serve) {
   }
   // If it is in a call, it stops once more when that returns.
   lookedAt_ = 0;
-  const Look look = calls_ ? calls_->finish() : Look();
+  Look look = calls_ ? calls_->finish() : Look();
   calls_.reset();
   return look;
 }
