@@ -8,7 +8,7 @@
     "cflags_cc": ["-std=c++17", "-Wall", "-Wextra", "-fvisibility=hidden"],
     "cflags_cc!": ["-fno-exceptions"],
     "xcode_settings": {"GCC_ENABLE_CPP_EXCEPTIONS": "YES", "CLANG_CXX_LANGUAGE_STANDARD": "c++17"},
-    "msvs_settings": {"VCCLCompilerTool": {"ExceptionHandling": 1, "AdditionalOptions": ["/utf-8"]}},
+    "msvs_settings": {"VCCLCompilerTool": {"AdditionalOptions": ["/utf-8"]}},
     "conditions": [
       ["werror==1", {"cflags_cc": ["-Werror"]}],
       ["OS=='win'", {
@@ -22,6 +22,8 @@
       "target_name": "procscope",
       "include_dirs": ["<!(node -p \"require('node-addon-api').include_dir\")"],
       "defines": ["NAPI_VERSION=8", "NAPI_CPP_EXCEPTIONS", "NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS"],
+      # /EHsc is set in each target, as Node's common.gypi overrides what target_defaults says of it.
+      "msvs_settings": {"VCCLCompilerTool": {"ExceptionHandling": 1}},
       "sources": [
         "native/core/accounts.cc",
         "native/core/capture.cc",
@@ -47,6 +49,7 @@
             "native/linux/kernel/procfs.cc",
             "native/linux/kernel/real_kernel.cc",
             "native/linux/kernel/timing.cc",
+            "native/linux/kernel/units.cc",
             "native/linux/machine.cc",
             "native/linux/read/discovery.cc",
             "native/linux/read/listings.cc",
@@ -67,12 +70,16 @@
         ["OS=='win' and target_arch!='ia32'", {
           "sources": [
             "native/windows/features.cc",
+            "native/windows/listings.cc",
             "native/windows/process.cc",
             "native/windows/snapshot.cc",
             "native/windows/source.cc",
+            "native/windows/threads.cc",
             "native/windows/win32_job.cc",
             "native/windows/win32_process.cc",
+            "native/windows/win32_services.cc",
             "native/windows/win32_system.cc",
+            "native/windows/win32_thread.cc",
             "native/windows/win32_timing.cc",
           ],
         }],
@@ -108,7 +115,13 @@
           "target_name": "procscope-launcher",
           "type": "executable",
           "win_delay_load_hook": "false",
-          "sources": ["native/launcher/windows.cc"],
+          "msvs_settings": {"VCCLCompilerTool": {"ExceptionHandling": 1}},
+          "sources": [
+            "native/launcher/windows/look.cc",
+            "native/launcher/windows/main.cc",
+            "native/launcher/windows/stubs.cc",
+            "native/launcher/windows/suspender.cc",
+          ],
         },
       ],
     }],

@@ -30,7 +30,8 @@ void measure(const char* name, Pid treeSize) {
     system.processes[1 + tid % kProcesses]->threads.push_back({20'000 + 4 * tid});
 
   SharedSnapshot snapshots(system);
-  const WindowsFeatures features = WindowsFeatures::probe(system, snapshots, {});
+  // A thread's handle is a system call, whose cost the fake would only misstate.
+  const WindowsFeatures features = WindowsFeatures::probe(system, snapshots, {{"threadTimes"}});
   Options options;
   options.target = Pids{1};
   Tracker tracker;

@@ -13,7 +13,7 @@ const PLACES = [
   [/^"linux\//, /^linux\/(?!kernel\/|tree\/|schedule\/)/],
   [/^<napi\.h$/, /^node\//],
   [/^<windows\.h$/, /^windows\/win32\.h$/],
-  [/^"windows\/win32/, /^windows\/win32|^launcher\/windows\.cc$/],
+  [/^"windows\/win32/, /^windows\/win32|^launcher\/windows\//],
 ];
 
 for (const file of cppFiles('native')) {

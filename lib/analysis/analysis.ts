@@ -10,6 +10,7 @@ import { RoleTable } from './role-table';
 import { roundMs } from './rounding';
 import { stepFor } from './series';
 import { type Observer, RecordStream } from './stream';
+import { ThreadPace } from './thread-pace';
 import { Totals } from './totals';
 
 /** Turns a stream of records into events and a Summary. Its memory follows the live tree, not the capture's length. */
@@ -17,6 +18,7 @@ export class Analysis {
   readonly tree: Tree;
   readonly #stream: RecordStream;
   readonly #totals: Totals;
+  readonly #pace: ThreadPace;
   readonly #findings: Findings;
   readonly #roles = new RoleTable();
   readonly #threads = new BusiestThreads();
@@ -27,10 +29,11 @@ export class Analysis {
     const stream = (this.#stream = new RecordStream(start));
     this.tree = stream.tree;
     this.#totals = new Totals(stream);
+    this.#pace = new ThreadPace(stream);
     this.#findings = new Findings(stream, (finding) => {
       if (sink.wants('finding')) sink.put('finding', finding);
     });
-    stream.observe(this.#totals, this.#roles, this.#threads, this.#gaps, ...this.#findings.observers);
+    stream.observe(this.#totals, this.#roles, this.#threads, this.#pace, this.#gaps, ...this.#findings.observers);
     stream.observe({
       gap: ({ reason }) => {
         if (!losesExits(reason, stream.start.platform)) return;
@@ -86,7 +89,15 @@ export class Analysis {
       roles,
       threads: this.#threads.list(tree.threads.values(), timeMs, (process) => this.finalName(process.role)),
       timeline: { stepMs: stepFor(timeMs), cpuMs: totals.timeline.values(timeMs).map(roundMs) },
-      sampling: { intervalMs, samples: totals.samples, dropped, late, throttled, cpuMs: ownCpuMs },
+      sampling: {
+        intervalMs,
+        samples: totals.samples,
+        threadReadingsPerSecond: this.#pace.perSecond(totals.samples, timeMs),
+        dropped,
+        late,
+        throttled,
+        cpuMs: ownCpuMs,
+      },
     };
   }
 }

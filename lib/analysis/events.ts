@@ -41,8 +41,8 @@ export class Events implements Observer {
 
   exit(process: ProcessNode, { timeMs, exitCode, exitSignal }: ExitRecord): void {
     if (!this.#sink.wants('exit')) return;
-    const { cpuMs, userMs, kernelMs } = process.counters;
-    const { estimatedMs, peakRssBytes } = process;
+    const { cpuMs, userMs, kernelMs, estimatedMs } = process.counters;
+    const { peakRssBytes } = process;
     const figures = { timeMs, cpuMs, userMs, kernelMs, estimatedMs, peakRssBytes, exitCode, exitSignal };
     // Adding fields after a spread takes V8's slow path, which shows in a storm of processes.
     this.#sink.put('exit', Object.assign(identityOf(process), figures));
@@ -64,6 +64,7 @@ export class Events implements Observer {
       kernelMs: tick.kernelMs,
       unattributedMs: tick.unattributedMs,
       cpuPercent: this.#totals.cpuPercent,
+      partial: tick.partial > 0,
       processCount: tree.processes.size,
       threadCount: tree.threadCount,
       rssBytes: tree.rssBytes,

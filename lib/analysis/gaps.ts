@@ -15,7 +15,8 @@ const MESSAGES: Record<string, string> = {
   'events-no-room': 'Process events for this many threads do not fit our share of descriptors. `run` needs far fewer.',
   'events-no-memory':
     "Process events are allowed, but there is no locked memory left for them, so brief processes are missing. Raise `ulimit -l` (in Docker, `--ulimit memlock`) or kernel.perf_event_mlock_kb, which all of a user's captures share.",
-  'events-by-name': 'A name is followed without process events. To see brief processes, give pids or use `run`.',
+  'events-by-name':
+    'A name or a service is followed without process events. To see brief processes, give pids or use `run`.',
   'set-id':
     'A set-id program such as sudo hid itself from process events, so its brief children are missing. Start procscope as the user that it changes to, and leave it out.',
   unwaited:
@@ -29,7 +30,11 @@ const MESSAGES: Record<string, string> = {
     'System calls were not named: that takes the launcher program, and a 64-bit target on x64 or arm64.',
   'syscalls-launcher-ended':
     'System calls were not named after the launcher, which traces them, was killed or crashed. Capture again to name them.',
-  'syscalls-windows': 'System calls cannot be named on Windows. Thread states and wait reasons are shown instead.',
+  'syscalls-windows': 'The release that made this recording could not name system calls on Windows.',
+  'syscalls-protected':
+    "System calls were not named: Windows refused the thread. It takes the target's account or an elevated administrator, and a protected process or a security product can refuse both.",
+  'syscalls-unsafe':
+    'System calls were not named: the launcher could not name a known call of its own, or could not start the guard that would resume a thread. A security product may be blocking it.',
   'trace-set-id':
     'A program that is set-id, as sudo is, or unreadable and perhaps set-id, ran in the traced tree, where it gets no extra rights. If it failed, run without --trace.',
   'trace-yama':
@@ -49,7 +54,7 @@ const MESSAGES: Record<string, string> = {
   'left-job':
     'A process broke away from the job object, as those of Git Bash do, so its brief descendants and their CPU time are missing.',
   'details-denied':
-    'Some processes could not be opened, so their command lines, and with them their roles, are unknown. Run as an administrator.',
+    'Some processes could not be opened, so their command lines, and with them their roles, are unknown, and they are read only as often as the whole machine is. Run as an administrator.',
   'no-job': 'The command could not be put in a job object, so processes that lived between two snapshots are missing.',
   'wsl-vm': 'vmmem is the whole WSL 2 virtual machine. To see its processes, run procscope inside WSL.',
   'no-launcher':

@@ -37,7 +37,7 @@ export class Lifetimes implements Observer {
   list(durationMs: number, finalName: (role: string) => string): ProcessLife[] {
     let room = MOST_THREADS;
     return Array.from(this.#kept.values(), ({ process, endMs, threads }) => {
-      const { id, parentId, pid, role, argv, startMs, counters, estimatedMs } = process;
+      const { id, parentId, pid, role, argv, startMs, counters } = process;
       const shown = busiest(threads).slice(0, Math.max(0, room));
       room -= shown.length;
       return {
@@ -49,7 +49,7 @@ export class Lifetimes implements Observer {
         startMs,
         endMs: Math.max(startMs, endMs ?? durationMs),
         cpuMs: counters.cpuMs,
-        estimatedMs,
+        estimatedMs: counters.estimatedMs,
         threads: shown.map((thread) => ({
           tid: thread.tid,
           name: thread.name,

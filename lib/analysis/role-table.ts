@@ -113,8 +113,8 @@ export class RoleTable implements Observer {
   }
 
   #addProcess(table: Map<string, Totals>, name: string, process: ProcessNode): void {
-    const { cpuMs, userMs, kernelMs } = process.counters;
-    const [{ estimatedMs }, peakRssBytes] = [process, process.peakRssBytes ?? 0];
+    const { cpuMs, userMs, kernelMs, estimatedMs } = process.counters;
+    const peakRssBytes = process.peakRssBytes ?? 0;
     const timeline = this.#timelines.get(process);
     add(table, name, { total: 1, cpuMs, userMs, kernelMs, estimatedMs, peakRssBytes, timeline });
   }

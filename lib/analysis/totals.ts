@@ -16,6 +16,7 @@ const NO_TICK: TickRecord = {
   late: 0,
   throttled: 0,
   ownCpuMs: 0,
+  partial: 0,
 };
 
 /** The figures of the whole tree. */
@@ -70,7 +71,7 @@ export class Totals implements Observer {
       this.#spread(tick.cpuMs - last.cpuMs - this.#ownedMs, tick.unattributedSinceMs ?? last.timeMs, timeMs);
     }
     this.#ownedMs = 0;
-    this.cpuPercent = this.#rate.add(timeMs, tick.cpuMs);
+    if (!tick.partial) this.cpuPercent = this.#rate.add(timeMs, tick.cpuMs);
     const { rssBytes, pssBytes } = this.#tree;
     this.peakRssBytes = Math.max(this.peakRssBytes, rssBytes);
     if (pssBytes !== null) this.peakPssBytes = Math.max(this.peakPssBytes ?? 0, pssBytes);

@@ -6,15 +6,15 @@ import { showStatusLine } from './status-line';
 import { addTargetFlags, chooseTarget, requireMatch, type TargetFlags } from './target';
 
 async function attach(pids: number[], flags: CaptureFlags & TargetFlags): Promise<void> {
-  const { target, title } = chooseTarget(pids, flags);
+  const chosen = chooseTarget(pids, flags);
   const options = toWatchOptions(flags);
-  await requireMatch(flags);
-  const sampler = watch(target, options);
+  await requireMatch(chosen);
+  const sampler = watch(chosen.target, options);
   stopOnSignals(sampler);
   showStatusLine(sampler, STDERR);
   const summary = await untilDone(sampler, flags);
   const stream = flags.json === DASH || flags.html === DASH ? STDERR : STDOUT;
-  process.exitCode = await deliver(summary, { ...flags, output: options.output }, stream, title);
+  process.exitCode = await deliver(summary, { ...flags, output: options.output }, stream, chosen.title);
 }
 
 export function defineAttach(program: Command): void {
@@ -27,6 +27,7 @@ export function defineAttach(program: Command): void {
 Examples:
   procscope attach 4242
   procscope attach --name nomad --duration 30s --pss
+  procscope attach --service nomad --syscalls
   procscope attach 4242 4250 --duration 5s --json -`,
     )
     .action(attach);

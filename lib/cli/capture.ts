@@ -8,7 +8,7 @@ import type { Summary, Thresholds } from '../model/types';
 import { readTimeline } from '../recording/timeline';
 import { renderCapturePage } from '../report/html';
 import { renderText } from '../report/text';
-import { LONGEST_INTERVAL_MS, type WatchOptions } from '../sampling/options';
+import { DEFAULTS, LEAST_BUDGET_PERCENT, LONGEST_INTERVAL_MS, type WatchOptions } from '../sampling/options';
 import type { Sampler } from '../sampling/sampler';
 import { durationBetween } from './duration';
 import { addGateFlag, type GateFlags, gateStatus } from './gate';
@@ -18,6 +18,7 @@ import { readPageAssets } from './page-files';
 export interface CaptureFlags extends GateFlags {
   interval: number;
   duration?: number;
+  budget?: number;
   json?: string;
   html?: string;
   output?: string;
@@ -35,6 +36,17 @@ function addThreshold(text: string, thresholds: Partial<Thresholds> = {}): Parti
   const [, name, value] = /^(\w+)=(\d+(?:\.\d+)?)$/.exec(text) ?? [];
   if (!name) throw new InvalidArgumentError('Give a name and a number, such as stormProcesses=500.');
   return { ...thresholds, [name]: Number(value) };
+}
+
+function toBudget(text: string): number {
+  const percent = Number(/^(\d*\.?\d+)%?$/.exec(text)?.[1]);
+  if (percent >= LEAST_BUDGET_PERCENT && percent <= 100) return percent;
+  throw new InvalidArgumentError(`Give a percent from ${LEAST_BUDGET_PERCENT} to 100.`);
+}
+
+export function budgetOption(): Option {
+  const meaning = `the share of one core past which sampling slows down (default: ${DEFAULTS.cpuBudgetPercent})`;
+  return new Option('--budget <percent>', meaning).argParser(toBudget);
 }
 
 export function addDurationFlag(command: Command): Command {
@@ -58,6 +70,7 @@ export function addCaptureFlags(command: Command): Command {
           .argParser(durationBetween(1, LONGEST_INTERVAL_MS))
           .default(10, '10ms'),
       )
+      .addOption(budgetOption())
       .option('--output <file>', 'record the capture, for report and compare')
       .option('--json <file>', 'also write the summary as JSON; - is standard output')
       .option('--html <file>', 'also write a page with a timeline')
@@ -82,13 +95,22 @@ function scratchRecording(): string {
 
 /** Finds what is wrong with the flags before anything is started. */
 export function toWatchOptions(flags: CaptureFlags): WatchOptions & Pick<CaptureFlags, 'output'> {
-  const { interval, json, html, pss, syscalls, processEvents, args, threshold } = flags;
+  const { interval, budget, json, html, pss, syscalls, processEvents, args, threshold } = flags;
   if (flags.output === DASH) throw new UsageError('--output takes a file, and not standard output');
   const files = [json, html, flags.output].flatMap((file) => (file === undefined ? [] : path.resolve(file)));
   if (new Set(files).size < files.length) throw new UsageError('two outputs name the same file; give each its own');
   for (const file of [json, html]) if (file !== undefined) checkWritable(file);
   const output = flags.output ?? (html === undefined ? undefined : scratchRecording());
-  return { intervalMs: interval, output, pss, syscalls, processEvents, args, thresholds: threshold };
+  return {
+    intervalMs: interval,
+    cpuBudgetPercent: budget,
+    output,
+    pss,
+    syscalls,
+    processEvents,
+    args,
+    thresholds: threshold,
+  };
 }
 
 export async function untilDone(sampler: Sampler, { duration }: { duration?: number }): Promise<Summary> {

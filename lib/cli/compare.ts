@@ -3,7 +3,7 @@ import { compare } from '../recording/replay';
 import { readTimeline } from '../recording/timeline';
 import { renderComparisonMarkdown, renderComparisonText } from '../report/comparison';
 import { renderComparisonPage } from '../report/html';
-import { describeTerminal, STDOUT, toJson, write } from './output';
+import { DASH, describeTerminal, STDOUT, toJson, write, writeFile } from './output';
 import { readPageAssets } from './page-files';
 import { addReplayFlags, type ReplayFlags } from './replay-flags';
 
@@ -23,7 +23,8 @@ async function compareFiles(
     markdown: () => renderComparisonMarkdown(comparison, files),
     html: () => renderComparisonPage(comparison, timelines, files, readPageAssets()),
   };
-  write(STDOUT, render[format]());
+  if (format === 'html') writeFile(DASH, render.html());
+  else write(STDOUT, render[format]());
 }
 
 export function defineCompare(program: Command): void {

@@ -18,8 +18,17 @@ const ADVICE: Record<string, readonly [cost: string, remedy: string]> = {
   io: ['I/O is unknown.', 'On Linux it needs CONFIG_TASK_IO_ACCOUNTING.'],
   faults: ['Page faults are unknown.', BLOCKED],
   pread: ['Files are opened for each read, which costs more.', BLOCKED],
-  handleTimes: ["Totals move only with snapshots, and a process's last moments are lost.", BLOCKED],
+  handleTimes: [
+    "A thread that starts to run is found only by a snapshot, and a process's last moments are lost.",
+    BLOCKED,
+  ],
+  handleMemory: ['procscope/pidusage needs snapshots of the whole machine.', BLOCKED],
+  threadTimes: ['Threads are read only as often as the whole machine is.', BLOCKED],
   cycles: ['A burst shorter than a clock step goes unseen.', BLOCKED],
+  cycleTimes: [
+    'A burst shorter than a clock step may count as no time.',
+    "It needs cycle counts that match the time of the machine's busiest process.",
+  ],
   commandLines: ['Roles are program names alone.', BLOCKED],
   threadNames: ['Threads have no names.', 'It needs Windows 10 1607, Server 2016 or later.'],
   threadStates: ['Thread states, wait reasons and context switches are unknown.', BLOCKED],

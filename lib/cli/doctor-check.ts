@@ -1,15 +1,31 @@
 // Samples a workload that reports on itself, and compares.
 import path from 'node:path';
 import { createInterface } from 'node:readline';
-import type { Capabilities, Gap, ProcessInfo, Sample } from '../model/types';
+import { roundMs } from '../analysis/rounding';
+import type { Capabilities, Gap, ProcessInfo, Sample, Summary } from '../model/types';
 import { formatBytes, formatMs, plural } from '../model/format';
 import { launch } from '../sampling/launch';
+import { WINDOWS } from '../sampling/platform';
+import { checkWindows } from './doctor-windows';
 import type { OwnAccount } from './doctor-workload';
+
+export interface Check {
+  name: string;
+  passed: boolean;
+  detail: string;
+}
+
+export interface Workload {
+  own: OwnAccount;
+  seen: ProcessInfo;
+}
 
 export interface SelfCheck {
   /** The typical growth of one busy thread's time, between two readings that differ. */
   measuredStepMs: number | null;
-  checks: { name: string; passed: boolean; detail: string }[];
+  /** What was reached on the workload, when asked for 1,000 samples a second. */
+  pace: { sampleCostMs: number; samplesPerSecond: number; threadReadingsPerSecond: number | null };
+  checks: Check[];
 }
 
 function typicalStep(samples: readonly Sample[], pid: number): number | null {
@@ -18,8 +34,8 @@ function typicalStep(samples: readonly Sample[], pid: number): number | null {
   return steps.sort((a, b) => a - b)[steps.length >> 1] ?? null;
 }
 
-function compare(own: OwnAccount, seen: ProcessInfo, total: number, clockStepMs: number): SelfCheck['checks'] {
-  const near = (name: string, what: string, seenMs: number, ownMs: number, share: number): SelfCheck['checks'][0] => ({
+function compare({ own, seen }: Workload, total: number, clockStepMs: number): Check[] {
+  const near = (name: string, what: string, seenMs: number, ownMs: number, share: number): Check => ({
     name,
     passed: Math.abs(seenMs - ownMs) <= share * own.cpuMs + 3 * clockStepMs,
     detail: `${what}: ${formatMs(seenMs)}; by its own count, ${formatMs(ownMs)}`,
@@ -44,6 +60,11 @@ function compare(own: OwnAccount, seen: ProcessInfo, total: number, clockStepMs:
   ];
 }
 
+function paceOf({ sampling: { cpuMs, samples, threadReadingsPerSecond }, durationMs }: Summary): SelfCheck['pace'] {
+  const samplesPerSecond = Math.round((1000 * (samples - 1)) / durationMs);
+  return { sampleCostMs: roundMs(cpuMs / samples), samplesPerSecond, threadReadingsPerSecond };
+}
+
 export async function selfCheck({ clockStepMs }: Capabilities): Promise<SelfCheck & { gaps: Gap[] }> {
   // V8 would compile and collect on threads of its own, whose time the workload would put down to its two.
   const sampler = launch(process.execPath, ['--single-threaded', path.join(__dirname, 'doctor-workload.js')], {
@@ -62,12 +83,13 @@ export async function selfCheck({ clockStepMs }: Capabilities): Promise<SelfChec
     break;
   }
   const summary = await sampler.stop();
+  const seen = sampler.tree().processes.find((process) => process.pid === pid);
+  const workload = own && seen && { own, seen };
+  const checks = workload
+    ? compare(workload, summary.processes.total, clockStepMs)
+    : [{ name: 'workload', passed: false, detail: 'the workload ended without reporting' }];
+  if (workload && WINDOWS) checks.push(...(await checkWindows(workload, summary, clockStepMs)));
   sampler.stdin?.end();
   await sampler.exited;
-  const seen = sampler.tree().processes.find((process) => process.pid === pid);
-  const checks =
-    own && seen
-      ? compare(own, seen, summary.processes.total, clockStepMs)
-      : [{ name: 'workload', passed: false, detail: 'the workload ended without reporting' }];
-  return { measuredStepMs: typicalStep(samples, pid), checks, gaps: summary.gaps };
+  return { measuredStepMs: typicalStep(samples, pid), pace: paceOf(summary), checks, gaps: summary.gaps };
 }

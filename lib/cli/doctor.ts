@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Capabilities } from '../model/types';
-import { formatMs, plural, printable } from '../model/format';
+import { formatCount, formatMs, plural, printable } from '../model/format';
 import { wrap } from '../report/layout';
 import { capabilities } from '../sampling/capabilities';
 import { adviceOn, platformNotes } from './doctor-advice';
@@ -15,7 +15,7 @@ interface Diagnosis extends Capabilities, SelfCheck {
 }
 
 function render(diagnosis: Diagnosis, width: number): string {
-  const { platform, sources, clockStepMs, measuredStepMs, missing, notes, checks } = diagnosis;
+  const { platform, sources, clockStepMs, measuredStepMs, pace, missing, notes, checks } = diagnosis;
   const item = (label: string, text: string): string[] =>
     wrap([printable(text)], '', width - 9).map((line, row) => (row === 0 ? label : '').padEnd(9) + line);
   const working = Object.keys(sources).filter((name) => sources[name]);
@@ -29,6 +29,11 @@ function render(diagnosis: Diagnosis, width: number): string {
       ...(remedy === missing[i + 1]?.remedy ? [] : item('', remedy)),
     ]),
     ...item('clock', `CPU time moves in steps of ${formatMs(clockStepMs)}; measured: ${formatMs(measuredStepMs)}.`),
+    ...item(
+      'pace',
+      `A sample cost ${formatCount(1000 * pace.sampleCostMs)} microseconds. Asked for 1,000 a second, it took ` +
+        `${formatCount(pace.samplesPerSecond)}, and read a busy thread ${formatCount(pace.threadReadingsPerSecond)} times.`,
+    ),
     ...notes.flatMap((note) => item('note', note)),
     '',
     'Checked against a known workload:',

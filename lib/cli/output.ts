@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { isatty, type WriteStream } from 'node:tty';
 import { describeSystemError } from '../model/errors';
 import { printable, printableJson } from '../model/format';
+import { drawable, pipeable } from './glyphs';
 
 /** A mistake that one line explains. */
 export class UsageError extends Error {}
@@ -28,8 +29,12 @@ export function closeHungUpTerminalsAtExit(): void {
   process.on('exit', () => terminals.filter((fd) => !isatty(fd)).forEach((fd) => fs.closeSync(fd)));
 }
 
-/** Returns false if nobody reads it any more. */
+/** For people. Returns false if nobody reads it any more. */
 export function write(output: Output, text: string): boolean {
+  return writeVerbatim(output, drawable(text, isatty(output)));
+}
+
+function writeVerbatim(output: Output, text: string): boolean {
   const terminal = terminalAt(output);
   if (terminal) {
     terminal.write(text);
@@ -78,7 +83,7 @@ export function checkWritable(file: string): void {
 }
 
 export function writeFile(file: string, text: string): void {
-  if (file === DASH) return void write(STDOUT, text);
+  if (file === DASH) return void writeVerbatim(STDOUT, text);
   try {
     // Command lines are in there. A file that exists keeps its permissions.
     fs.writeFileSync(file, text, { mode: 0o600 });
@@ -88,5 +93,5 @@ export function writeFile(file: string, text: string): void {
 }
 
 export function toJson(value: unknown): string {
-  return `${printableJson(value, 2)}\n`;
+  return `${pipeable(printableJson(value, 2))}\n`;
 }

@@ -6,7 +6,8 @@ import { renderMarkdown } from '../report/markdown';
 import { renderText } from '../report/text';
 import { renderTrace } from '../report/trace';
 import { addGateFlag, type GateFlags, gateStatus } from './gate';
-import { complain, describeTerminal, STDOUT, toJson, UsageError, write } from './output';
+import { pipeable } from './glyphs';
+import { complain, DASH, describeTerminal, STDOUT, toJson, UsageError, write, writeFile } from './output';
 import { readLog, readPageAssets } from './page-files';
 import { addReplayFlags, type ReplayFlags } from './replay-flags';
 
@@ -25,8 +26,8 @@ async function report(file: string, flags: ReportFlags): Promise<void> {
   const summary = timeline?.summary ?? (await replay(file, { from, to }));
   const log = timeline && flags.log !== undefined ? await readLog(flags.log, timeline) : undefined;
 
-  if (timeline && format === 'html') write(STDOUT, renderCapturePage(timeline, file, log, readPageAssets()));
-  else if (timeline && format === 'trace') write(STDOUT, renderTrace(timeline, log));
+  if (timeline && format === 'html') writeFile(DASH, renderCapturePage(timeline, file, log, readPageAssets()));
+  else if (timeline && format === 'trace') writeFile(DASH, pipeable(renderTrace(timeline, log)));
   else if (format === 'markdown') write(STDOUT, renderMarkdown(summary, file, log));
   else if (format === 'json') write(STDOUT, toJson(summary));
   else write(STDOUT, renderText(summary, { ...describeTerminal(STDOUT), title: file, log }));

@@ -1,4 +1,5 @@
 import type { WriteStream } from 'node:tty';
+import { drawable } from './glyphs';
 
 // The alternate screen, with no cursor and no wrapping.
 const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?7l';
@@ -26,7 +27,8 @@ export class Screen {
   }
 
   draw(lines: readonly string[]): void {
-    if (this.#taken) this.#terminal.write(`\x1b[H${lines.map((line) => `\x1b[2K${line}`).join('\r\n')}`);
+    if (this.#taken)
+      this.#terminal.write(`\x1b[H${lines.map((line) => `\x1b[2K${drawable(line, true)}`).join('\r\n')}`);
   }
 
   close(): void {

@@ -4,7 +4,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { describeSystemError } from '../model/errors';
 import { LONGEST_INTERVAL_MS } from '../sampling/options';
 import { watch } from '../sampling/watch';
-import { stopOnSignals } from './capture';
+import { budgetOption, stopOnSignals } from './capture';
 import { durationBetween } from './duration';
 import { complain, UsageError } from './output';
 import { addTargetFlags, chooseTarget, type TargetFlags } from './target';
@@ -17,6 +17,7 @@ interface Address {
 interface ServeFlags extends TargetFlags {
   listen: Address;
   interval: number;
+  budget?: number;
   maxRoles?: number;
 }
 
@@ -35,7 +36,7 @@ function toRoleCount(text: string): number {
 }
 
 async function serve(pids: number[], flags: ServeFlags): Promise<void> {
-  const { target } = chooseTarget(pids, flags);
+  const { target, absence } = chooseTarget(pids, flags);
   // The other commands start faster without these.
   const { createServer } = await import('node:http');
   const { Registry } = await import('prom-client');
@@ -56,14 +57,14 @@ async function serve(pids: number[], flags: ServeFlags): Promise<void> {
     );
   });
   try {
-    const sampler = watch(target, { intervalMs: flags.interval });
+    const sampler = watch(target, { intervalMs: flags.interval, cpuBudgetPercent: flags.budget });
     registerMetrics(sampler, registry, { maxRoles: flags.maxRoles });
     stopOnSignals(sampler);
     const { address, family, port } = server.address() as AddressInfo;
     sampler.once('sample', ({ processCount }) => {
-      if (processCount > 0 || flags.name !== undefined)
+      if (processCount > 0 || absence)
         complain(`serving http://${family === 'IPv6' ? `[${address}]` : address}:${port}/metrics`);
-      if (processCount === 0 && flags.name !== undefined) complain(`no process is named ${flags.name} yet`);
+      if (processCount === 0 && absence) complain(`${absence} yet`);
     });
     await sampler.done;
   } finally {
@@ -74,7 +75,7 @@ async function serve(pids: number[], flags: ServeFlags): Promise<void> {
 export function defineServe(program: Command): void {
   addTargetFlags(program.command('serve'))
     .summary('expose metrics by role to Prometheus')
-    .description('Serves /metrics until it is stopped or the tree ends. With --name it outlasts restarts.')
+    .description('Serves /metrics until it is stopped or the tree ends. With --name or --service it outlasts restarts.')
     .addOption(
       new Option('--listen <host:port>', 'where to listen')
         .argParser(toAddress)
@@ -85,6 +86,7 @@ export function defineServe(program: Command): void {
         .argParser(durationBetween(1, LONGEST_INTERVAL_MS))
         .default(250, '250ms'),
     )
+    .addOption(budgetOption())
     .option('--max-roles <count>', 'sum later roles as (other) (default: 50)', toRoleCount)
     .addHelpText('after', '\nExamples:\n  procscope serve --name nomad\n  procscope serve 4242 --listen 127.0.0.1:9100')
     .action(serve);

@@ -37,7 +37,7 @@ export function showStatusLine(sampler: Sampler, output: Output): void {
   if (!terminalAt(output) || process.env.TERM === 'dumb') return;
   let drawn: Sample | undefined;
   sampler.on('sample', (sample) => {
-    if (drawn && sample.timeMs - drawn.timeMs < REDRAW_MS) return;
+    if (sample.partial || (drawn && sample.timeMs - drawn.timeMs < REDRAW_MS)) return;
     // The terminal's echo of Ctrl-C must fit too, or the line could not be cleared.
     const width = describeTerminal(output).width - '^C '.length;
     write(output, CLEAR_LINE + truncate(describe(sample, drawn ?? sample), width));

@@ -1,11 +1,14 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { explainGap, isVirtualMachine } from '../analysis/gaps';
+import { addon } from '../sampling/addon';
+import { WINDOWS } from '../sampling/platform';
 import { snapshot } from '../sampling/snapshot';
 import { isPid } from '../sampling/target';
 import { UsageError } from './output';
 
 export interface TargetFlags {
   name?: string;
+  service?: string;
 }
 
 function addPid(text: string, pids: number[] = []): number[] {
@@ -20,22 +23,34 @@ function addPid(text: string, pids: number[] = []): number[] {
 export function addTargetFlags(command: Command): Command {
   return command
     .argument('[pid...]', 'the roots of the tree', addPid)
-    .option('--name <name>', 'every process of this name instead, restarts included');
+    .option('--name <name>', 'every process of this name instead, restarts included')
+    .option('--service <name>', 'a Windows service or a systemd unit instead, restarts included');
 }
 
-export function chooseTarget(
-  pids: number[],
-  { name }: TargetFlags,
-): { target: number[] | { name: string }; title: string } {
-  if (name !== undefined && pids.length > 0) throw new UsageError('give pids or --name, not both');
-  if (name) return { target: { name }, title: name };
-  if (pids.length === 0) throw new UsageError('say what to watch: a pid, or --name and a program name');
+export interface Chosen {
+  target: number[] | { name: string } | { service: string };
+  title: string;
+  /** What to say while nothing matches. Pids have their own errors. */
+  absence?: string;
+}
+
+/** It also takes up the right to open other accounts' processes, which `run` must not pass on to its command. */
+export function chooseTarget(pids: number[], { name, service }: TargetFlags): Chosen {
+  if ([pids[0], name, service].filter((given) => given !== undefined).length > 1)
+    throw new UsageError('give only one of pids, --name and --service');
+  if (!name && !service && pids.length === 0)
+    throw new UsageError('say what to watch: a pid, --name and a program name, or --service and a service name');
+  addon().claimPrivileges();
+  if (name) return { target: { name }, title: name, absence: `no process is named ${name}` };
+  if (service)
+    return { target: { service }, title: `service ${service}`, absence: `no running service is named ${service}` };
   return { target: pids, title: `${pids.length > 1 ? 'pids' : 'pid'} ${pids.join(' ')}` };
 }
 
 /** A name that matches nothing is most likely misspelt. */
-export async function requireMatch({ name }: TargetFlags): Promise<void> {
-  if (name === undefined || (await snapshot({ name })).processes.length > 0) return;
-  if (isVirtualMachine(name)) throw new UsageError(explainGap('wsl-vm').message);
-  throw new UsageError(`no process is named ${name}; start it first, or check the name`);
+export async function requireMatch({ target, absence }: Chosen): Promise<void> {
+  if (absence === undefined || (await snapshot(target)).processes.length > 0) return;
+  if ('name' in target && isVirtualMachine(target.name)) throw new UsageError(explainGap('wsl-vm').message);
+  const list = 'service' in target ? ` in \`${WINDOWS ? 'sc.exe query' : 'systemctl list-units'}\`` : '';
+  throw new UsageError(`${absence}; start it first, or check the name${list}`);
 }

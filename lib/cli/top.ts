@@ -5,7 +5,7 @@ import { truncate } from '../report/layout';
 import { type Reading, SORTS, topFrame, type View } from '../report/top-frame';
 import type { Sampler } from '../sampling/sampler';
 import { watch } from '../sampling/watch';
-import { addDurationFlag, stopOnSignals, untilDone } from './capture';
+import { addDurationFlag, budgetOption, stopOnSignals, untilDone } from './capture';
 import { durationBetween } from './duration';
 import { describeTerminal, STDOUT, terminalAt, write } from './output';
 import { Screen } from './screen';
@@ -14,6 +14,7 @@ import { addTargetFlags, chooseTarget, requireMatch, type TargetFlags } from './
 interface TopFlags extends TargetFlags {
   refresh: number;
   duration?: number;
+  budget?: number;
   sort: View['sort'];
   threads?: boolean;
   fold: boolean;
@@ -27,7 +28,7 @@ function onFrames(sampler: Sampler, refreshMs: number, view: View, show: (frame:
   let findings: Finding[] = [];
   // The tree is as of the last sample of a batch, so a frame waits for that one.
   sampler.on('sample', (sample) => {
-    if (before && sample.timeMs - before.sample.timeMs < 0.95 * refreshMs) return;
+    if (sample.partial || (before && sample.timeMs - before.sample.timeMs < 0.95 * refreshMs)) return;
     const summary = sampler.summary();
     if (sample.timeMs !== summary.durationMs) return;
     const [now, previous] = [{ sample, tree: sampler.tree(), summary }, before];
@@ -84,9 +85,9 @@ function printFrames(sampler: Sampler, refreshMs: number, view: View): undefined
 }
 
 async function top(pids: number[], flags: TopFlags): Promise<void> {
-  const { target } = chooseTarget(pids, flags);
-  await requireMatch(flags);
-  const sampler = watch(target, { intervalMs: 100, syscalls: flags.syscalls });
+  const chosen = chooseTarget(pids, flags);
+  await requireMatch(chosen);
+  const sampler = watch(chosen.target, { intervalMs: 100, syscalls: flags.syscalls, cpuBudgetPercent: flags.budget });
   stopOnSignals(sampler);
   const view = { folded: flags.fold, threads: flags.threads ?? false, sort: flags.sort };
   const terminal = process.env.TERM === 'dumb' ? undefined : terminalAt(STDOUT);
@@ -110,6 +111,7 @@ export function defineTop(program: Command): void {
         .default(1000, '1s'),
     )
     .addOption(new Option('--sort <by>', 'the order of rows (key s)').choices(SORTS).default('cpu'))
+    .addOption(budgetOption())
     .option('--threads', 'show the busiest threads of each row (key t)')
     .option('--no-fold', 'give each process a row (key f)')
     .option('--syscalls', 'name the system call of a spin (traces it briefly)')

@@ -7,6 +7,7 @@ const DEFAULT_MAXAGE_MS = 60_000;
 
 interface Reading {
   listing: Listing;
+  share: number;
   expiresMs: number;
 }
 
@@ -25,9 +26,11 @@ function forgetExpired(nowMs: number): void {
 
 /** Of one core, since the last reading. */
 function shareOf(listing: Listing, withChildren: boolean | undefined): number {
-  const known = history.get(listing.pid)?.listing;
+  const { listing: known, share = 0 } = history.get(listing.pid) ?? {};
+  // On Windows, a process that cannot be opened is read only now and then.
+  if (known?.start === listing.start && listing.readAtMs === known.readAtMs) return share;
   // With nothing to compare with, the original gives 0 on Linux, and the average since birth on Windows.
-  if (known?.start !== listing.start || listing.readAtMs <= known.readAtMs) {
+  if (known?.start !== listing.start || listing.readAtMs < known.readAtMs) {
     return WINDOWS && listing.ageMs > 0 ? listing.cpuMs / listing.ageMs : 0;
   }
   const reapedMs = withChildren ? listing.reapedMs - known.reapedMs : 0;
@@ -55,9 +58,17 @@ async function measure(
   listings.forEach((listing) => {
     const { pid, ppid, cpuMs, ageMs, rssBytes } = listing;
     if (statuses[pid]) return;
-    const cpu = 100 * shareOf(listing, options.childrens);
-    statuses[pid] = { cpu, memory: rssBytes, ctime: cpuMs, elapsed: Math.round(ageMs), timestamp, pid, ppid };
-    history.set(pid, { listing, expiresMs });
+    const share = shareOf(listing, options.childrens);
+    statuses[pid] = {
+      cpu: 100 * share,
+      memory: rssBytes,
+      ctime: cpuMs,
+      elapsed: Math.round(ageMs),
+      timestamp,
+      pid,
+      ppid,
+    };
+    history.set(pid, { listing, share, expiresMs });
   });
   // For a process that has gone, the original has null on Linux, and no entry on Windows.
   if (!WINDOWS && listings.length < pids.length) for (const pid of pids) statuses[pid] ??= null;

@@ -2,7 +2,7 @@
 import { between, checkRules } from '../model/checks';
 import { printable } from '../model/format';
 import { sumOf } from '../model/sum';
-import type { CpuTime, ExitEvent, Finding, ProcessIdentity, Sample } from '../model/types';
+import type { ExitEvent, Finding, ProcessInfo, Sample } from '../model/types';
 import { briefGrowth, UNATTRIBUTED, type Unowned } from '../model/unattributed';
 import type { Sampler } from '../sampling/sampler';
 
@@ -19,7 +19,7 @@ export interface CpuFigures {
   parentRole?: string;
   userSeconds: number;
   systemSeconds: number;
-  /** Of processes that ended before their split into user and system time could be read. */
+  /** Estimates, and the time of processes that ended before its split into user and system time could be read. */
   unsplitSeconds: number;
 }
 
@@ -61,6 +61,7 @@ function noFigures(role: string): RoleFigures {
 interface Credit {
   userMs: number;
   kernelMs: number;
+  estimatedMs: number;
   /** By thread id. */
   switches: Map<number, number>;
   uncreditedSwitches: number | null;
@@ -112,8 +113,7 @@ export class RoleMetrics {
     }
     for (const event of this.#ended.splice(0)) {
       const figures = this.#settle(event);
-      figures.unsplitSeconds += Math.max(0, event.cpuMs - event.userMs - event.kernelMs) / 1000;
-      figures.estimatedSeconds += event.estimatedMs / 1000;
+      figures.unsplitSeconds += Math.max(0, event.cpuMs - event.userMs - event.kernelMs - event.estimatedMs) / 1000;
       this.#credits.delete(event.id);
     }
   };
@@ -123,7 +123,14 @@ export class RoleMetrics {
     if (!credit)
       this.#credits.set(
         id,
-        (credit = { userMs: 0, kernelMs: 0, switches: new Map(), uncreditedSwitches: null, counted: false }),
+        (credit = {
+          userMs: 0,
+          kernelMs: 0,
+          estimatedMs: 0,
+          switches: new Map(),
+          uncreditedSwitches: null,
+          counted: false,
+        }),
       );
     return credit;
   }
@@ -136,14 +143,17 @@ export class RoleMetrics {
     return entry;
   }
 
-  #settle({ id, role, userMs, kernelMs }: ProcessIdentity & CpuTime): RoleFigures {
+  #settle({ id, role, userMs, kernelMs, estimatedMs }: ProcessInfo | ExitEvent): RoleFigures {
     const [figures, credit] = [this.#entryOf(this.#roles, role, noFigures), this.#creditOf(id)];
     figures.userSeconds += Math.max(0, userMs - credit.userMs) / 1000;
     figures.systemSeconds += Math.max(0, kernelMs - credit.kernelMs) / 1000;
+    const estimatedSeconds = Math.max(0, estimatedMs - credit.estimatedMs) / 1000;
+    figures.estimatedSeconds += estimatedSeconds;
+    figures.unsplitSeconds += estimatedSeconds;
     if (credit.uncreditedSwitches !== null)
       figures.contextSwitches = (figures.contextSwitches ?? 0) + credit.uncreditedSwitches;
     if (!credit.counted) figures.starts++;
-    Object.assign(credit, { userMs, kernelMs, uncreditedSwitches: null, counted: true });
+    Object.assign(credit, { userMs, kernelMs, estimatedMs, uncreditedSwitches: null, counted: true });
     return figures;
   }
 

@@ -28,6 +28,8 @@ export const processCounters = (next: ColumnReader) => ({
   privateBytes: next.gauge(),
   /** I/O that is neither a read nor a write, which on Windows includes sockets. Windows only. */
   otherBytes: next.count(),
+  /** The part of `cpuMs` that is an estimate. */
+  estimatedMs: next.cpuTime(),
 });
 
 export const threadCounters = (next: ColumnReader) => ({
@@ -120,6 +122,7 @@ export function describeProcess(
     cpuMs: counters.cpuMs,
     userMs: counters.userMs,
     kernelMs: counters.kernelMs,
+    estimatedMs: counters.estimatedMs,
     threadCount: counters.threadCount,
     rssBytes: counters.rssBytes,
     pssBytes: counters.pssBytes,

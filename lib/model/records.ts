@@ -45,8 +45,6 @@ export interface ExitRecord extends ExitStatus {
   type: 'exit';
   id: number;
   timeMs: number;
-  /** The part of its CPU time that is an estimate, if any is. */
-  estimatedMs?: number;
 }
 
 /** The system's high-water mark of a process's RSS, reached during the capture. */
@@ -106,6 +104,8 @@ export interface TickRecord extends CpuTime {
   late: number;
   throttled: number;
   ownCpuMs: number;
+  /** 1 if a process that has been running could not be read in this sample, or else 0. */
+  partial: number;
 }
 
 export const TICK_COLUMNS: readonly Column<TickRecord>[] = [
@@ -118,6 +118,7 @@ export const TICK_COLUMNS: readonly Column<TickRecord>[] = [
   { name: 'late', kind: 'count' },
   { name: 'throttled', kind: 'count' },
   { name: 'dropped', kind: 'count' },
+  { name: 'partial', kind: 'gauge' },
 ];
 
 export type CaptureRecord =

@@ -22,6 +22,9 @@ export interface ThreadNode {
   waitingIn: string | null;
   lastWaitingIn: string | null;
   counters: ThreadCounters;
+  /** What the last reading that found it to have run added to its CPU time, and when it was read before that. */
+  usedMs: number;
+  sinceMs: number;
   /** From all the looks at it. */
   calls: CallCount[] | null;
 }
@@ -34,8 +37,6 @@ export interface ProcessNode extends ProcessIdentity {
   orphaned: boolean;
   counters: ProcessCounters;
   peakRssBytes: number | null;
-  /** The part of its CPU time that is an estimate, which is known once it has ended. */
-  estimatedMs: number;
   /** Null unless it has run since the last tick. */
   activity: Activity | null;
 }
@@ -143,7 +144,6 @@ export class Tree {
       orphaned: false,
       counters: UNREAD_PROCESS,
       peakRssBytes: null,
-      estimatedMs: 0,
       activity: null,
     });
   }
@@ -171,9 +171,7 @@ export class Tree {
     }
   }
 
-  #exit(process: ProcessNode, { timeMs, estimatedMs = 0 }: ExitRecord): void {
-    // A window may hold only a part of its time.
-    process.estimatedMs = Math.min(estimatedMs, process.counters.cpuMs);
+  #exit(process: ProcessNode, { timeMs }: ExitRecord): void {
     for (const thread of process.threads) this.#endThread(thread, timeMs);
     this.#replaceGauges(process.counters, UNREAD_PROCESS);
     process.counters = { ...process.counters, state: 'exited' };
@@ -198,6 +196,8 @@ export class Tree {
       endMs: null,
       calls: null,
       counters: UNREAD_THREAD,
+      usedMs: 0,
+      sinceMs: 0,
     };
     this.threads.set(id, thread);
     process.threads.add(thread);
@@ -205,7 +205,11 @@ export class Tree {
 
   applyThread({ id, sinceMs, counters }: ThreadRecord): void {
     const thread = this.thread(id);
-    if (sinceMs !== null) this.#activityOf(thread.process, sinceMs).threads.push(thread);
+    if (sinceMs !== null) {
+      this.#activityOf(thread.process, sinceMs).threads.push(thread);
+      thread.usedMs = counters.cpuMs - thread.counters.cpuMs;
+      thread.sinceMs = sinceMs;
+    }
     thread.counters = counters;
   }
 

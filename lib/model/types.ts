@@ -33,6 +33,11 @@ export interface Sample extends CpuTime {
   timeMs: number;
   /** Percent of one core, over at least 12 steps of the kernel's clock. Null until that much time has passed. */
   cpuPercent: number | null;
+  /**
+   * Whether a busy process could not be read this time, so that a later sample will bring some of the time up to now.
+   * `cpuPercent` then repeats its last value. Windows only.
+   */
+  partial: boolean;
   /** The part of `cpuMs` with no known owner. */
   unattributedMs: number;
   processCount: number;
@@ -50,7 +55,7 @@ export interface ProcessEvent extends ProcessIdentity {
 
 /** A process ended. */
 export interface ExitEvent extends ProcessEvent, CpuTime, ExitStatus {
-  /** The part of `cpuMs` that is an estimate, because the kernel gave no time at its exit. */
+  /** The part of `cpuMs` that is an estimate. */
   estimatedMs: number;
   /** The most of its readings and of the system's high-water marks. */
   peakRssBytes: number | null;
@@ -141,7 +146,7 @@ export interface Summary extends CpuTime, ExitStatus {
   unattributedMs: number;
   /** As much of `unattributedMs` as has a known parent, the busiest first. */
   briefChildren: BriefChildren[];
-  /** How much of the roles' time was shared among them by estimate. `cpuMs` itself is never an estimate. */
+  /** How much of the roles' time is an estimate. On Linux only its sharing among them is, and never `cpuMs` itself. */
   estimatedMs: number;
   /** The highest sum of the tree's RSS in a sample, or the peak of one process if that is more. Null if none was read. */
   peakRssBytes: number | null;
@@ -168,6 +173,8 @@ export interface Summary extends CpuTime, ExitStatus {
     /** The interval that was asked for. */
     intervalMs: number;
     samples: number;
+    /** How often a thread was read while it ran, averaged over the threads' CPU time. Null if none ran. */
+    threadReadingsPerSecond: number | null;
     /** Samples merged into later ones because JavaScript did not collect them in time. */
     dropped: number;
     /** Samples that ended after the next one was due. */

@@ -152,6 +152,7 @@ export class LineDecoder {
       late: values[6] || 0,
       throttled: values[7] || 0,
       ownCpuMs: ms(values[2]),
+      partial: values[9] || 0,
     };
   }
 }

@@ -61,7 +61,7 @@ const SHAPES: Record<Exclude<CaptureRecord['type'], 'start' | 'tick' | 'process'
   orphan: { id: number, ppid: number, parentId: orNull(number) },
   peak: { id: orNull(number), rssBytes: number },
   briefChildren: { id: number, sinceMs: orNull(number), cpuMs: number, userMs: number, kernelMs: number },
-  exit: { id: number, timeMs: number, ...status, estimatedMs: (value) => value === undefined || number(value) },
+  exit: { id: number, timeMs: number, ...status },
   threadInfo: { id: number, processId: number, tid: number, name: string, waitingIn: orNull(string) },
   threadExit: { id: number },
   syscalls: {

@@ -25,7 +25,7 @@ import { traceAdvice } from './trace-advice';
 const SPARK_WIDTH = 12;
 
 export const ESTIMATE_LEGEND =
-  'CPU with ~ is an estimate: a share of what the kernel counted for several ended processes.';
+  'CPU with ~ is an estimate: a share of what Linux counted for several ended processes, or the cycles of bursts too short for Windows to charge.';
 
 /** A row of the role table, which may stand for several roles or for none. */
 type RoleRow = Pick<Role, 'name' | 'cpuMs' | 'userMs' | 'kernelMs' | 'timeline'> & Partial<Role>;
@@ -188,10 +188,13 @@ export function threadTable(summary: Summary, most: number): Table {
 export function quality({ processes, cpuMs, unattributedMs, durationMs, sampling }: Summary): string[] {
   const rate = (1000 * (sampling.samples + sampling.dropped - 1)) / durationMs;
   const long = durationMs >= 20 * sampling.intervalMs;
+  const perSecond = (count: number): string => count.toFixed(count < 10 ? 1 : 0);
+  const threadRate = long ? sampling.threadReadingsPerSecond : null;
   return [
     processes.complete ? 'Saw every process' : 'Polled, so brief processes may be missing',
     ...(cpuMs > 0 ? [`${formatPercent(1 - unattributedMs / cpuMs)} of CPU attributed`] : []),
-    long ? `${rate.toFixed(rate < 10 ? 1 : 0)} samples/s` : plural(sampling.samples, 'sample'),
+    long ? `${perSecond(rate)} samples/s` : plural(sampling.samples, 'sample'),
+    ...(threadRate ? [`${perSecond(threadRate)} thread readings/s`] : []),
     ...(sampling.throttled > 0 ? ['slowed down to stay within its CPU budget'] : []),
     ...(sampling.dropped > 0 ? [`${plural(sampling.dropped, 'sample')} merged`] : []),
     `procscope used ${long ? `${formatPercent(sampling.cpuMs / durationMs)} of a core` : formatMs(sampling.cpuMs)}`,

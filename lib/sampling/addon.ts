@@ -4,7 +4,7 @@ import { type ErrorCode, ProcscopeError } from '../model/errors';
 
 export type NativeTarget =
   | { kind: 'pids'; pids: number[] }
-  | { kind: 'name'; name: string }
+  | { kind: 'name' | 'service'; name: string }
   | { kind: 'everything' }
   /** As Command in native/core/target.h. `argv` is joined by NUL, or a Windows command line. */
   | { kind: 'command'; pid: number; launcher: number; name: string; argv: string; journal: number; traced: boolean };
@@ -41,6 +41,8 @@ interface Methods {
   columns(): Record<'process' | 'thread', { name: string; kind: string }[]>;
   capabilities(): { sources: Record<string, boolean>; clockStepMs: number };
   list(pids: number[]): Promise<Float64Array>;
+  /** Enables SeDebugPrivilege for the whole process, if its account holds it. Only the command may. */
+  claimPrivileges(): boolean;
   /** `onRecords` is called when there is something to drain, and not again until that is drained. */
   capture(options: NativeOptions, onRecords: () => void): NativeCapture;
 }
@@ -115,6 +117,7 @@ export function addon(): Addon {
       `procscope-launcher${process.platform === 'win32' ? '.exe' : ''}`,
     ),
     columns: () => native.columns(),
+    claimPrivileges: () => native.claimPrivileges(),
     list: (pids) => translatingErrors(() => native.list(pids)).catch(rethrow),
     capabilities: () => translatingErrors(() => native.capabilities()),
     capture: (options, onRecords) => translatingErrors(() => native.capture(options, onRecords)),

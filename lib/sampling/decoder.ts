@@ -97,6 +97,7 @@ export class Decoder {
           late: this.#number(),
           throttled: this.#number(),
           ownCpuMs: this.#number(),
+          partial: this.#number(),
         };
       case Kind.Process: {
         const id = this.#number();
@@ -144,10 +145,7 @@ export class Decoder {
         return { type: 'orphan', id: this.#number(), ppid: this.#number(), parentId: this.#optional() };
       case Kind.Exit: {
         const [id, timeMs, exitCode, signal] = [this.#number(), this.#number(), this.#optional(), this.#optional()];
-        const [exitSignal, estimatedMs] = [signal === null ? null : signalName(signal), this.#number()];
-        return estimatedMs > 0
-          ? { type: 'exit', id, timeMs, exitCode, exitSignal, estimatedMs }
-          : { type: 'exit', id, timeMs, exitCode, exitSignal };
+        return { type: 'exit', id, timeMs, exitCode, exitSignal: signal === null ? null : signalName(signal) };
       }
       case Kind.Peak:
         return { type: 'peak', id: this.#optional(), rssBytes: this.#number() };

@@ -7,7 +7,7 @@ export function spawn(file: string, args: string[], options: SpawnOptions): Chil
   return (require('node:child_process') as typeof import('node:child_process')).spawn(file, args, options);
 }
 
-/** The lines of native/launcher/posix.cc. */
+/** The lines of native/launcher/posix.cc, and of windows/look.h there. */
 interface Lines {
   held: [pid: number, journal?: number, traceRefusal?: number];
   started: [];
@@ -15,7 +15,9 @@ interface Lines {
   exited: [code: number];
   killed: [signal: number];
   call: [number: number, returned: number, error: number, count: number];
-  looked: [refusal: number];
+  ready: [protection: number];
+  named: [call: string, count: number];
+  looked: [refusal: number, stops?: number];
   close: [];
 }
 
@@ -30,8 +32,8 @@ export class LauncherChannel extends EventEmitter<Lines> {
     this.#socket.setEncoding('utf8').on('data', (text: string) => {
       const lines = (partial + text).split('\n');
       partial = lines.pop() ?? '';
-      for (const [word = '', ...numbers] of lines.map((line) => line.split(' '))) {
-        (this as EventEmitter).emit(word, ...numbers.map(Number));
+      for (const [word = '', ...rest] of lines.map((line) => line.split(' '))) {
+        (this as EventEmitter).emit(word, ...rest.map((text) => (/^[A-Z]/.test(text) ? text : Number(text))));
       }
     });
     this.#socket.on('error', () => {}).on('close', () => this.emit('close'));

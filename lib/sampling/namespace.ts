@@ -10,7 +10,8 @@ const PROBLEM =
 /** Why a target cannot be looked up, if so. A bare pid could be of either namespace, unless a /proc was named. */
 export function namespaceError(target: Target | 'command' | undefined): ProcscopeError | undefined {
   const bare = typeof target === 'number' || Array.isArray(target);
-  const unclear = bare ? !process.env.PROCSCOPE_PROC : target === 'command' || isChildProcess(target);
+  const ours = target === 'command' || isChildProcess(target) || (typeof target === 'object' && 'service' in target);
+  const unclear = bare ? !process.env.PROCSCOPE_PROC : ours;
   if (!unclear || addon().ownPids) return undefined;
   const wayRound = bare ? '. For pids as it shows them, set PROCSCOPE_PROC=/proc' : '';
   return new ProcscopeError('ERR_SAMPLING_FAILED', PROBLEM + wayRound);

@@ -56,6 +56,7 @@ export const DEFAULTS = {
   args: true,
 };
 export const LONGEST_INTERVAL_MS = 3_600_000;
+export const LEAST_BUDGET_PERCENT = 0.01;
 
 export const SNAPSHOT_RULES: Rules<SnapshotOptions> = {
   pss: BOOLEAN,
@@ -68,7 +69,7 @@ export const SNAPSHOT_RULES: Rules<SnapshotOptions> = {
 export const WATCH_RULES: Rules<WatchOptions> = {
   ...SNAPSHOT_RULES,
   intervalMs: between(1, LONGEST_INTERVAL_MS),
-  cpuBudgetPercent: between(0.01, 100),
+  cpuBudgetPercent: between(LEAST_BUDGET_PERCENT, 100),
   processEvents: BOOLEAN,
   syscalls: BOOLEAN,
   output: ['a path', isPath],

@@ -1,13 +1,10 @@
 // Chooses the threads whose system calls the launcher has a look at, and turns its answers into records.
-import { constants } from 'node:os';
-import type { CallCount, CaptureRecord } from '../model/records';
+import type { CaptureRecord } from '../model/records';
 import type { ThreadNode, Tree } from '../model/tree';
 import type { ThreadCounters } from '../model/types';
-import { addon, isDisabled } from './addon';
-import { LauncherChannel, spawn } from './launcher-channel';
+import type { LauncherChannel } from './launcher-channel';
+import { type Answer, Looker, startLookingLauncher } from './looker';
 import { WINDOWS } from './platform';
-import { explainRefusal } from './ptrace-refusal';
-import { syscallName } from './syscall-names';
 
 const WINDOW_MS = 400;
 /** Of a core, running or waiting for one; and of that CPU time, in the kernel. */
@@ -17,18 +14,12 @@ const MOST_LOOKS_A_WINDOW = 4;
 /** A look takes up to 10 ms of a thread. After the first few, there is less to learn. */
 const GAPS_MS = [1000, 1000, 1000, 3000, 10_000];
 
-const ERRORS = new Map(
-  // The last is the launcher's number for a read that gave no bytes.
-  Object.entries({ ...constants.errno, EOF: 4095 })
-    .reverse()
-    .map(([name, number]) => [number, name]),
-);
-
 interface History {
   atMs: number;
   counters: ThreadCounters;
   looks: number;
   nextLookMs: number;
+  busyShare: number;
 }
 
 function isHot(now: ThreadCounters, before: ThreadCounters, spanMs: number): boolean {
@@ -45,18 +36,18 @@ export class SyscallLooks {
   readonly #active = new Set<ThreadNode>();
   #hotProcesses = new Set<number>();
   #channel: LauncherChannel | undefined;
+  #looker: Looker | undefined;
   #queue: ThreadNode[] = [];
-  #calls: CallCount[] = [];
   #consideredAtMs = 0;
   #closed = false;
 
   /** Without a `shared` launcher, one is started when it is first needed. */
   constructor(tree: Tree, shared: LauncherChannel | undefined, report: (record: CaptureRecord) => void) {
     this.#tree = tree;
-    this.#shared = shared;
+    // On Windows that one is killed when the host dies, and being an ancestor does not help.
+    this.#shared = WINDOWS ? undefined : shared;
     this.#report = report;
-    if (WINDOWS) this.#giveUp('syscalls-windows');
-    else if (shared) this.#listen(shared);
+    if (this.#shared) this.#listen(this.#shared);
   }
 
   /** Call when the Tree has applied a tick. */
@@ -77,13 +68,20 @@ export class SyscallLooks {
     for (const thread of this.#active) {
       const { counters, startMs, process } = thread;
       const unread = { ...counters, cpuMs: 0, userMs: 0, kernelMs: 0, runQueueMs: 0 };
-      const history = this.#histories.get(thread) ?? { atMs: startMs, counters: unread, looks: 0, nextLookMs: 0 };
+      const history = this.#histories.get(thread) ?? {
+        atMs: startMs,
+        counters: unread,
+        looks: 0,
+        nextLookMs: 0,
+        busyShare: 0,
+      };
       if (thread.endMs === null && isHot(counters, history.counters, nowMs - history.atMs)) {
         // It is the process that must stay hot, as a spin can move between its threads.
         this.#hotProcesses.add(process.id);
         if (wasHot.has(process.id) && nowMs >= history.nextLookMs) due.push([thread, history]);
       }
-      this.#histories.set(thread, Object.assign(history, { atMs: nowMs, counters }));
+      const busyShare = (counters.cpuMs - history.counters.cpuMs) / (nowMs - history.atMs);
+      this.#histories.set(thread, Object.assign(history, { atMs: nowMs, counters, busyShare }));
     }
     this.#active.clear();
     if (this.#queue.length > 0) return;
@@ -103,43 +101,22 @@ export class SyscallLooks {
   #ask(): void {
     const [thread] = this.#queue;
     if (!thread) return;
-    if (!this.#channel) this.#startLauncher();
-    this.#channel?.say(`look ${thread.process.pid} ${thread.tid} ${isDisabled('seize') ? 0 : 1}`);
+    if (!this.#looker) this.#listen(startLookingLauncher());
+    const busyShare = this.#histories.get(thread)?.busyShare ?? 1;
+    this.#looker?.ask({ pid: thread.process.pid, tid: thread.tid, busyShare });
   }
 
-  #listen(channel: LauncherChannel): void {
-    this.#channel = channel
-      .on('call', (number, returned, error, count) => {
-        const atOnce = returned === 0 ? null : returned === 1;
-        this.#calls.push({ name: syscallName(number), atOnce, error: ERRORS.get(error) ?? null, count });
-      })
-      .on('looked', (refusal) => this.#finishLook(refusal))
-      .on('close', () => this.#giveUp('syscalls-launcher-ended'));
+  #listen(channel: LauncherChannel | undefined): void {
+    if (!channel) return this.#giveUp('syscalls-unavailable');
+    this.#channel = channel.on('close', () => this.#giveUp('syscalls-launcher-ended'));
+    this.#looker = new Looker(channel, channel === this.#shared, (answer) => this.#finishLook(answer));
   }
 
-  #startLauncher(): void {
-    const launcher = spawn(addon().launcherPath, ['3'], { stdio: ['ignore', 'ignore', 'ignore', 'pipe'] });
-    launcher.on('error', () => {}).unref();
-    if (launcher.pid === undefined) return this.#giveUp('syscalls-unavailable');
-    const channel = new LauncherChannel(launcher);
-    channel.keepAlive(false);
-    this.#listen(channel);
-  }
-
-  #finishLook(refusal: number): void {
-    const [thread, calls] = [this.#queue.shift(), this.#calls];
-    this.#calls = [];
+  #finishLook({ calls, gap }: Answer): void {
+    const thread = this.#queue.shift();
     if (this.#closed || !thread) return;
-    if (refusal === 0) {
-      if (thread.endMs === null) this.#report({ type: 'syscalls', id: thread.id, calls });
-    } else if (refusal !== constants.errno.ESRCH && refusal !== constants.errno.ENOENT && thread.endMs === null) {
-      const cause = explainRefusal(
-        refusal,
-        `/proc/${thread.process.pid}/task/${thread.tid}`,
-        this.#shared !== undefined,
-      );
-      this.#report({ type: 'gap', reason: `syscalls-${cause}` });
-    }
+    if (calls && thread.endMs === null) this.#report({ type: 'syscalls', id: thread.id, calls });
+    if (gap && thread.endMs === null) this.#report({ type: 'gap', reason: gap });
     this.#ask();
   }
 

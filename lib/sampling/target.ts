@@ -5,8 +5,8 @@ import type { MissingTarget, Snapshot } from '../model/types';
 import type { NativeTarget } from './addon';
 import { WINDOWS } from './platform';
 
-/** The root of a tree: a pid, several, a child process, or every process with a name. */
-export type Target = number | readonly number[] | ChildProcess | { name: string };
+/** The root of a tree: a pid, several, a child process, every process with a name, or a Windows or systemd service. */
+export type Target = number | readonly number[] | ChildProcess | { name: string } | { service: string };
 
 const LARGEST_PID = WINDOWS ? 2 ** 32 - 1 : 2 ** 28 - 1;
 
@@ -32,11 +32,10 @@ export function toNativeTarget(target: Target): NativeTarget {
   if (isPid(value)) return { kind: 'pids', pids: [value] };
   if (Array.isArray(value) && value.length > 0 && value.every(isPid))
     return { kind: 'pids', pids: [...new Set(value)] };
-  if (typeof value === 'object' && value !== null && Object.keys(value).join() === 'name') {
-    const { name } = value as { name: unknown };
-    if (typeof name === 'string' && name !== '') return { kind: 'name', name };
-  }
-  throw invalid('the target must be a pid, an array of pids, a ChildProcess or { name }', value);
+  const [[kind, name] = [], ...more] = typeof value === 'object' && value !== null ? Object.entries(value) : [];
+  if ((kind === 'name' || kind === 'service') && typeof name === 'string' && name !== '' && more.length === 0)
+    return { kind, name };
+  throw invalid('the target must be a pid, an array of pids, a ChildProcess, { name } or { service }', value);
 }
 
 export function describeMissing(pid: number, code: MissingTarget['code'], owner: number | null): string {

@@ -16,7 +16,7 @@ async function statusOf(child: ChildProcess | undefined, stopped: boolean): Prom
 
 /**
  * Samples a running process and all its descendants, until they have ended or the Sampler is stopped.
- * `{ name }` also follows processes of that name that start later, so it runs until it is stopped.
+ * `{ name }` and `{ service }` also follow processes that start later, so they run until they are stopped.
  */
 export function watch(target: Target, options: WatchOptions = {}): Sampler {
   const child = isChildProcess(target) ? target : undefined;

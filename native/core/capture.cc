@@ -114,6 +114,7 @@ void Capture::sampleUntilEnd() {
 
     last = stopping_ || source->ended();
     stats.timeMs = source->sample(last);
+    stats.partial = source->partial();
     stats.late = pacer.late();
     stats.throttled = pacer.throttled();
     if (last || stats.timeMs - costAtMs >= kOwnCostMs) {

@@ -43,7 +43,7 @@ class Meter {
     const double beforeMs = cpu_.totalMs;
     advance(cpu_, reading.cpu.beyond(cpuBase_));
     const bool ran = std::exchange(runs_, reading.runs) < reading.runs || cpu_.totalMs > beforeMs;
-    if (ran && std::isnan(sinceMs_)) sinceMs_ = sinceMs;
+    if (ran) sinceMs_ = std::fmin(sinceMs_, sinceMs);
     changed |= ran;
 
     reading.cpu = cpu_;

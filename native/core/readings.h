@@ -67,7 +67,8 @@ struct Column {
 struct ProcessReading {
   State state = State::Unknown;
   CpuTime cpu;
-  double runs = 0;  // grows when it ran, where that can be known before its time moves
+  double estimatedMs = 0;  // a part of `cpu`, all of it from this capture
+  double runs = 0;         // grows when it ran, where that can be known before its time moves
   double threadCount = kUnknown;
   double rssBytes = kUnknown;
   double pssBytes = kUnknown;
@@ -85,7 +86,7 @@ struct ProcessReading {
         Column{"writeBytes", Column::Count, io.writeBytes}, Column{"writeCalls", Column::Count, io.writeCalls},
         Column{"threadCount", Column::Gauge, threadCount},  Column{"majorPageFaults", Column::Count, majorPageFaults},
         Column{"pssBytes", Column::Gauge, pssBytes},        Column{"privateBytes", Column::Gauge, privateBytes},
-        Column{"otherBytes", Column::Count, io.otherBytes},
+        Column{"otherBytes", Column::Count, io.otherBytes}, Column{"estimatedMs", Column::CpuTime, estimatedMs},
     };
   }
 };

@@ -23,12 +23,12 @@ enum class Record {
   Exec,           // id, timeMs; name, argv
   Orphan,         // id, ppid, parentId
   Process,        // id, sinceMs, the columns of ProcessReading
-  Exit,           // id, timeMs, code, signal, estimatedMs
+  Exit,           // id, timeMs, code, signal
   ThreadInfo,     // id, processId, tid; name, waitingIn
   Thread,         // id, sinceMs, the columns of ThreadReading
   ThreadExit,     // id
   Gap,            // ; the reason why some processes may be unseen
-  Tick,           // timeMs, CPU time, unattributedMs, its sinceMs, dropped, late, throttled, ownCpuMs
+  Tick,           // timeMs, CPU time, unattributedMs, its sinceMs, dropped, late, throttled, ownCpuMs, partial
   Failure,        // ; error code, message
   End,            //
   Peak,           // id, rssBytes

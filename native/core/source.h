@@ -25,7 +25,10 @@ struct Options {
   // Null unless the target is of that kind.
   const Command* command() const { return std::get_if<Command>(&target); }
   const Named* named() const { return std::get_if<Named>(&target); }
+  const Service* service() const { return std::get_if<Service>(&target); }
   const Everything* everything() const { return std::get_if<Everything>(&target); }
+  // Whether it is a program's name or a service's, so that new roots can turn up.
+  bool byName() const { return named() != nullptr || service() != nullptr; }
 };
 
 struct Capabilities {
@@ -92,6 +95,8 @@ class Source {
   virtual void start() = 0;
   // Reports what changed, and returns the time at which CPU time was read. The last sample leaves nothing for later.
   virtual double sample(bool last) = 0;
+  // Whether the last sample left out time that a later one will bring, so that no rate should end there.
+  virtual bool partial() const { return false; }
   // Whether nothing is left to wait for.
   virtual bool ended() const = 0;
   // Whether the system keeps events for us in a buffer that can overflow; and whether it soon may.
@@ -125,6 +130,8 @@ class Machine {
   virtual Hardware hardware() const = 0;
   // Those of `pids` that exist; with none, every process.
   virtual std::vector<Listing> list(const std::vector<Pid>& pids) = 0;
+  // Switches on, for the whole process, what its account holds that opens others' processes. Returns whether it did.
+  virtual bool claimPrivileges() { return false; }
   // The arguments outlive the Source.
   virtual std::unique_ptr<Source> createSource(const Options& options, Tracker& tracker, const Stopwatch& clock) = 0;
 };

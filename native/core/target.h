@@ -17,6 +17,11 @@ struct Named {
   std::string name;
 };
 
+// The processes of a Windows service or a systemd unit, also after a restart.
+struct Service {
+  std::string name;
+};
+
 // A command that `launch` started. The capture ends with it.
 struct Command {
   Pid pid = 0;
@@ -29,7 +34,7 @@ struct Command {
 // Every visible process.
 struct Everything {};
 
-using Target = std::variant<Pids, Named, Command, Everything>;
+using Target = std::variant<Pids, Named, Service, Command, Everything>;
 
 // Those that the target names by pid.
 inline Pids pidsOf(const Target& target) {

@@ -47,7 +47,6 @@ struct TrackedProcess {
   Program program;
   Meter<ProcessReading> meter;
   ExitStatus status;
-  double estimatedMs = 0;
   double rssBytes = 0, peakBytes = 0;
   double writtenPeakBytes = 0;  // in a reading or a mark
   CpuTime briefChildren, writtenBriefChildren;
@@ -104,12 +103,11 @@ void Tracker::peak(const ProcessRef& process, double rssBytes) {
   notices_.begin(Record::Peak, {kUnknown, rssBytes});
 }
 
-void Tracker::exit(const ProcessRef& process, double timeMs, ExitStatus status, double estimatedMs) {
+void Tracker::exit(const ProcessRef& process, double timeMs, ExitStatus status) {
   --liveProcesses_;
   liveThreads_ -= std::exchange(process->liveThreads, 0);
   process->exited = true;
   process->status = status;
-  process->estimatedMs = estimatedMs;
   // Polling cannot tell which came first. Exits go first, so that a process and its successor are not a peak of two.
   addEvent({Record::Exit, std::max(timeMs, process->lastForkMs), process, {}, process->announced ? 0 : 1});
 }
@@ -201,14 +199,14 @@ void Tracker::flush(RecordWriter& out, const TickStats& stats) {
   out.begin(Record::Tick, {stats.timeMs}).cpu(total_);
   out.number(unowned_.totalMs + forgottenMs_).number(std::exchange(unownedSinceMs_, kUnknown));
   out.number(stats.dropped).number(stats.late).number(stats.throttled).number(stats.ownCpuMs);
+  out.number(stats.partial ? 1 : 0);
 }
 
 void Tracker::writeEvent(RecordWriter& out, const Event& event) {
   TrackedProcess& process = *event.process;
   if (event.kind == Record::Exit) {
     writeChanges(out, process);
-    out.begin(Record::Exit,
-              {process.id, event.timeMs, process.status.code, process.status.signal, process.estimatedMs});
+    out.begin(Record::Exit, {process.id, event.timeMs, process.status.code, process.status.signal});
     process.exitWritten = true;
     return;
   }

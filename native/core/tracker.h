@@ -35,6 +35,7 @@ struct TickStats {
   double late = 0;
   double throttled = 0;
   double ownCpuMs = 0;
+  bool partial = false;
 };
 
 class Tracker {
@@ -49,8 +50,8 @@ class Tracker {
   void update(const ProcessRef& process, const ProcessReading& reading, double sinceMs);
   // The system's high-water mark of its RSS. With a null `process`, that of some process in the tree.
   void peak(const ProcessRef& process, double rssBytes);
-  // Ends its threads too. Only its brief children may be reported afterwards. `estimatedMs` is part of its CPU time.
-  void exit(const ProcessRef& process, double timeMs, ExitStatus status = {}, double estimatedMs = 0);
+  // Ends its threads too. Only its brief children may be reported afterwards.
+  void exit(const ProcessRef& process, double timeMs, ExitStatus status = {});
 
   ThreadRef startThread(const ProcessRef& process, Pid tid, bool inCapture);
   void name(const ThreadRef& thread, std::string_view name);

@@ -71,7 +71,7 @@ const char* attachAll(Kernel& kernel, const Options& options, Tree& tree, Discov
 const char* startProcessEvents(Kernel& kernel, const Options& options, Tree& tree, Discovery& discovery,
                                Admission& admission, Reconciler& reconciler) {
   using Events = Reconciler::Events;
-  if (options.named()) return "events-by-name";
+  if (options.byName()) return "events-by-name";
   if (!kernel.features.processEvents) return "events-refused";
 
   reconciler.setEvents(Events::Attaching);

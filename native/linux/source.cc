@@ -96,8 +96,8 @@ void LinuxSource::findNewProcesses(double nowMs, bool last) {
   const Admission::Search search{nowMs, std::exchange(searchedAtMs_, nowMs)};
   const ProcessId newestBefore = tree_.newestId();
   admission_.addChildren(discovery_.poll(nowMs, last), search);
-  if (options_.named()) admission_.addRoots(discovery_.pollNamed(options_.named()->name, nowMs, false), search);
-  if (options_.named() && tree_.newestId() != newestBefore) linkRoots();
+  if (options_.byName()) admission_.addRoots(discovery_.pollNamed(options_, nowMs, false), search);
+  if (options_.byName() && tree_.newestId() != newestBefore) linkRoots();
   reconciler_.reconcile(nowMs);
 }
 
@@ -153,8 +153,8 @@ LinuxSource::LinuxSource(std::unique_ptr<Kernel> kernel, ProcessTable& table, co
       admission_(*kernel_, options, tree_, discovery_, reconciler_) {}
 
 void LinuxSource::start() {
-  std::vector<Pid> roots = options_.named() ? discovery_.pollNamed(options_.named()->name, 0, true)
-                                            : checkTargets(*kernel_, options_, tracker_);
+  std::vector<Pid> roots =
+      options_.byName() ? discovery_.pollNamed(options_, 0, true) : checkTargets(*kernel_, options_, tracker_);
   if (options_.command() && options_.command()->launcher != 0) roots.push_back(options_.command()->launcher);
   admission_.addRoots(roots, {});
   admission_.addChildren({discovery_.searchAdopters()}, {});
@@ -190,7 +190,7 @@ void LinuxSource::followJournal(const Command& command) {
 }
 
 bool LinuxSource::ended() const {
-  if (command_ == kOutside) return reconciler_.aliveCount() == 0 && !options_.named();
+  if (command_ == kOutside) return reconciler_.aliveCount() == 0 && !options_.byName();
   const Tree::Process* const command = tree_.find(command_);
   return command == nullptr || command->exited;
 }

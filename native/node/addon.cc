@@ -15,7 +15,8 @@ class Addon : public Napi::Addon<Addon> {
   Addon(Napi::Env, Napi::Object exports) {
     DefineAddon(exports, {InstanceMethod("open", &Addon::open), InstanceMethod("capabilities", &Addon::capabilities),
                           InstanceMethod("columns", &Addon::columns), InstanceMethod("list", &Addon::list),
-                          InstanceMethod("capture", &Addon::capture)});
+                          InstanceMethod("capture", &Addon::capture),
+                          InstanceMethod("claimPrivileges", &Addon::claimPrivileges)});
   }
 
  private:
@@ -78,6 +79,12 @@ class Addon : public Napi::Addon<Addon> {
       handle = startCapture(env, machine(), toOptions(info[0].As<Napi::Object>()), info[1].As<Napi::Function>());
     });
     return handle;
+  }
+
+  Napi::Value claimPrivileges(const Napi::CallbackInfo& info) {
+    bool claimed = false;
+    translatingFailures(info.Env(), [&] { claimed = machine()->claimPrivileges(); });
+    return Napi::Boolean::New(info.Env(), claimed);
   }
 
   const std::shared_ptr<Machine>& machine() const {

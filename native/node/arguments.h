@@ -31,6 +31,7 @@ inline Target toTarget(const Napi::Object& from) {
   const std::string kind = toText(from.Get("kind"));
   if (kind == "pids") return toPids(from.Get("pids"));
   if (kind == "name") return Named{toText(from.Get("name"))};
+  if (kind == "service") return Service{toText(from.Get("name"))};
   if (kind == "everything") return Everything();
   if (kind != "command") throw std::invalid_argument("unknown kind of target: " + kind);
   return Command{from.Get("pid").As<Napi::Number>().Uint32Value(),

@@ -10,13 +10,17 @@ namespace procscope {
 
 struct WindowsFeatures {
   bool handleTimes = false;  // another process's times, through a handle
-  bool cycles = false;
+  bool handleMemory = false;
+  bool threadTimes = false;  // through a thread's handle
+  bool cycles = false;       // in snapshots
+  bool cycleTimes = false;   // they grow at `cyclesPerMs`
   bool commandLines = false;
   bool threadNames = false;
   bool threadStates = false;  // with wait reasons and context switches
   bool io = false;
   bool faults = false;
   bool processEvents = true;  // a job object; known only once `launch` has tried
+  double cyclesPerMs = 0;
 
   static WindowsFeatures probe(System& system, SharedSnapshot& snapshots, const Machine::Settings& settings);
   Capabilities toCapabilities() const;

@@ -1,6 +1,7 @@
 #include "windows/process.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace procscope {
 
@@ -8,6 +9,8 @@ namespace {
 
 constexpr double kIdleMs = 1000;
 constexpr double kIdlePollMs = 100;
+// Of its time between two snapshots. Handles always miss the little that it uses while the second is being taken.
+constexpr double kMostUnpolled = 0.25;
 
 }  // namespace
 
@@ -20,9 +23,10 @@ WindowsProcess::WindowsProcess(WindowsContext& context, Birth birth, std::uint64
       context_(context),
       fromBirth_(birth.inCapture),
       handle_(std::move(handle)),
+      threads_(context, fromBirth_, sinceMs),
+      listed_{{}, 0, sinceMs},
       lookedAtMs_(sinceMs),
-      threadsReadAtMs_(sinceMs),
-      ranAtMs_(context.nowMs),
+      chargedAtMs_(context.nowMs),
       nameless_(birth.program.name.empty() || (handle_ && context.features.commandLines && !birth.program.argv)) {
   tracked = context.tracker.spawn(std::move(birth));
 }
@@ -33,51 +37,47 @@ void WindowsProcess::name(std::string name) {
   context_.tracker.exec(tracked, {std::move(name), readable ? handle_->commandLine() : std::nullopt}, context_.nowMs);
 }
 
-void WindowsProcess::report(const CpuTime& cpu, std::uint64_t cycles, double atMs) {
+void WindowsProcess::charge(const CpuTime& cpu) {
   // A snapshot can be older than what the handle has said.
-  if (cpu.totalMs > reading_.cpu.totalMs || cycles > cycles_) {
-    reading_.cpu += cpu.beyond(reading_.cpu);
-    cycles_ = std::max(cycles_, cycles);
-    ranAtMs_ = context_.nowMs;
-    ++reading_.runs;
-  }
-  context_.tracker.update(tracked, reading_, lookedAtMs_);
-  lookedAtMs_ = std::max(lookedAtMs_, atMs);
+  if (cpu.totalMs <= charged_.totalMs) return;
+  charged_ += cpu.beyond(charged_);
+  chargedAtMs_ = context_.nowMs;
+}
+
+void WindowsProcess::report(double sinceMs) {
+  reading_.cpu = charged_ + CpuTime{account_.estimatedMs, 0, 0};
+  reading_.estimatedMs = account_.estimatedMs;
+  context_.tracker.update(tracked, reading_, sinceMs);
 }
 
 void WindowsProcess::poll(bool force) {
   const double nowMs = context_.nowMs;
   if (nameless_ && handle_ && nowMs - foundAtMs < kIdleMs) name(handle_->name());
-  if (!pollable() || (!force && nowMs - ranAtMs_ >= kIdleMs && nowMs - lookedAtMs_ < kIdlePollMs)) return;
-  // Cycles show a burst that is too short to be charged a tick. They are never turned into time.
-  const std::uint64_t cycles = context_.features.cycles ? handle_->cycles().value_or(0) : 0;
-  if (!force && cycles != 0 && cycles == cycles_) {
-    lookedAtMs_ = nowMs;
+  if (!pollable()) return readTimes();
+  if (!force && nowMs - chargedAtMs_ >= kIdleMs && nowMs - lookedAtMs_ < kIdlePollMs) return;
+  // The times are final only if it had exited before they were read.
+  hasExited() ? finish() : readTimes();
+}
+
+void WindowsProcess::readTimes() {
+  // The total comes first, so that all of it is in the threads' readings.
+  const auto times = pollable() ? handle_->times() : std::nullopt;
+  const bool hasHotThreads = threads_.poll();
+  if (times) {
+    threads_.explain(times->cpu.totalMs - listed_.cpu.totalMs);
+    charge(times->cpu);
+  } else if (hasHotThreads) {
+    charge(listed_.cpu + threads_.sinceSnapshot());
+  } else {
     return;
   }
-  // The times are final only if it had exited before they were read.
-  if (hasExited()) return finish();
-  if (const auto times = handle_->times()) report(times->cpu, cycles, nowMs);
+  report(lookedAtMs_);
+  lookedAtMs_ = std::max(lookedAtMs_, context_.nowMs);
 }
 
 void WindowsProcess::read(const ProcessEntry& entry, double takenAtMs) {
   const WindowsFeatures& features = context_.features;
-  reading_.state = State::Unknown;
-  for (std::size_t i = 0; i < entry.threadCount(); ++i) {
-    readThread(entry.thread(i), takenAtMs);
-    // The liveliest of its threads' states.
-    const State state = features.threadStates ? entry.thread(i).state() : State::Unknown;
-    if (reading_.state == State::Unknown || (state != State::Unknown && state < reading_.state)) reading_.state = state;
-  }
-  if (reading_.state == State::Exited) reading_.state = State::Unknown;
-  for (auto thread = threads_.begin(); threads_.size() > entry.threadCount() && thread != threads_.end();) {
-    const bool ended = thread->second.listedAtMs != takenAtMs;
-    if (ended) context_.tracker.exit(thread->second.tracked);
-    thread = ended ? threads_.erase(thread) : std::next(thread);
-  }
-  threadsKnown_ = true;
-  threadsReadAtMs_ = takenAtMs;
-
+  reading_.state = threads_.read(tracked, entry, takenAtMs);
   reading_.threadCount = entry.threadCount();
   reading_.rssBytes = entry.workingSetBytes();
   if (peak_.isOfCapture(entry.peakWorkingSetBytes())) context_.tracker.peak(tracked, entry.peakWorkingSetBytes());
@@ -87,44 +87,41 @@ void WindowsProcess::read(const ProcessEntry& entry, double takenAtMs) {
     reading_.pageFaults = pageFaults_.update(entry.pageFaults());
     reading_.majorPageFaults = hardFaults_.update(entry.hardFaults());
   }
-  report(entry.cpu(), features.cycles ? entry.cycles() : 0, takenAtMs);
+
+  const Listed now{entry.cpu(), features.cycles ? entry.cycles() : 0, takenAtMs};
+  const bool wasPolled = charged_.totalMs > listed_.cpu.totalMs;
+  lags_ = !pollable() && now.cpu.beyond(charged_).totalMs > kMostUnpolled * now.cpu.beyond(listed_.cpu).totalMs;
+  noteCycles(now);
+  charge(now.cpu);
+  report(wasPolled && !lags_ ? lookedAtMs_ : listed_.atMs);
+  lookedAtMs_ = std::max(lookedAtMs_, takenAtMs);
+  listed_ = now;
+  wasListed_ = true;
 }
 
-void WindowsProcess::readThread(const ThreadEntry& entry, double takenAtMs) {
-  const WindowsFeatures& features = context_.features;
-  Tracker& tracker = context_.tracker;
-  Thread& thread = threads_[entry.tid()];
-  const bool isNew = !thread.tracked || thread.createTime != entry.createTime();
-  if (isNew) {
-    if (thread.tracked) tracker.exit(thread.tracked);
-    thread = {};
-    thread.tracked = tracker.startThread(tracked, entry.tid(), fromBirth_ || threadsKnown_);
-    thread.createTime = entry.createTime();
-    thread.foundAtMs = takenAtMs;
-  }
-  thread.listedAtMs = takenAtMs;
+// Cycles show a burst that is too short to be charged a tick.
+void WindowsProcess::noteCycles(const Listed& now) {
+  cycledSinceMs_.reset();
+  if (now.cycles > listed_.cycles) ++reading_.runs;
+  if (!context_.features.cycleTimes || now.cycles < listed_.cycles || !(wasListed_ || fromBirth_)) return;
+  account_.cycleMs += static_cast<double>(now.cycles - listed_.cycles) / context_.features.cyclesPerMs;
+  account_.chargedMs += now.cpu.beyond(listed_.cpu).totalMs;
+  if (now.cycles > listed_.cycles) cycledSinceMs_ = listed_.atMs;
+}
 
-  ThreadReading reading;
-  reading.cpu = entry.cpu();
-  const bool ran = reading.cpu.totalMs != thread.cpuMs || entry.contextSwitches() != thread.switches;
-  thread.cpuMs = reading.cpu.totalMs;
-  thread.switches = entry.contextSwitches();
-  // A name costs three calls, and is mostly set early. So it is read again each time that the thread's age doubles.
-  if (features.threadNames && ran && (isNew || takenAtMs - thread.namedAtMs >= thread.namedAtMs - thread.foundAtMs)) {
-    if (const auto name = context_.system.threadName(entry.tid())) tracker.name(thread.tracked, *name);
-    thread.namedAtMs = takenAtMs;
-  }
-  if (features.threadStates) {
-    reading.state = entry.state();
-    reading.runs = reading.contextSwitches = thread.contextSwitches.update(entry.contextSwitches());
-    tracker.wait(thread.tracked, entry.waitReason());
-  }
-  tracker.update(thread.tracked, reading, threadsReadAtMs_);
+void WindowsProcess::estimate(const UnchargedBursts& bursts) {
+  const auto sinceMs = std::exchange(cycledSinceMs_, std::nullopt);
+  const double dueMs = sinceMs ? bursts.dueMs(account_) : 0;
+  if (!sinceMs || dueMs <= 0) return;
+  // The first one makes up for all the time that it took to rule out chance.
+  const bool isFirst = account_.estimatedMs == 0;
+  account_.estimatedMs += dueMs;
+  report(isFirst ? std::min(foundAtMs, *sinceMs) : *sinceMs);
 }
 
 void WindowsProcess::finish() {
   const auto code = handle_ ? handle_->exitCode() : std::nullopt;
-  if (const auto times = pollable() ? handle_->times() : std::nullopt) report(times->cpu, 0, context_.nowMs);
+  readTimes();
   context_.tracker.exit(std::exchange(tracked, nullptr), context_.nowMs, {code ? *code : kUnknown, kUnknown});
   threads_.clear();
   finishedAtMs = context_.nowMs;

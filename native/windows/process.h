@@ -3,31 +3,15 @@
 
 #include <memory>
 #include <optional>
-#include <unordered_map>
 
 #include "core/high_water_mark.h"
 #include "core/source.h"
-#include "windows/features.h"
+#include "windows/bursts.h"
+#include "windows/context.h"
 #include "windows/snapshot.h"
-#include "windows/system.h"
+#include "windows/threads.h"
 
 namespace procscope {
-
-struct WindowsContext {
-  System& system;
-  const WindowsFeatures& features;
-  Tracker& tracker;
-  double nowMs = 0;  // the time of this sample
-};
-
-// Extends a 32-bit counter, which must be read at least once for each time that it wraps.
-class WideCounter {
- public:
-  double update(std::uint32_t low) { return static_cast<double>(value_ += low - static_cast<std::uint32_t>(value_)); }
-
- private:
-  std::uint64_t value_ = 0;
-};
 
 class WindowsProcess {
  public:
@@ -38,8 +22,11 @@ class WindowsProcess {
   void read(const ProcessEntry& entry, double takenAtMs);
   // For one that was found so early that its name or command line could not be read.
   void name(std::string name);
-  // Reads its totals through the handle, unless it has been idle for long and was looked at lately.
+  // Reads its totals and its running threads through handles, unless it has been idle for long and was looked at
+  // lately.
   void poll(bool force);
+  // Adds its part of the uncharged time, if it ran before the last snapshot.
+  void estimate(const UnchargedBursts& bursts);
   // Asks the handle. Without one, only a snapshot can tell.
   bool hasExited() const { return handle_ && handle_->exitCode(); }
   // Reports its final times and its exit. It keeps its handle, and so its pid.
@@ -47,9 +34,13 @@ class WindowsProcess {
 
   bool alive() const { return tracked != nullptr; }
   bool pollable() const { return handle_ && context_.features.handleTimes; }
+  // Whether it has been using time that only snapshots show.
+  bool lags() const { return lags_; }
   bool nameless() const { return nameless_; }
   bool hasHandle() const { return handle_ != nullptr; }
-  const CpuTime& lifetimeCpu() const { return reading_.cpu; }
+  // Since its birth, with no estimate.
+  const CpuTime& charged() const { return charged_; }
+  const CycleAccount& cycleAccount() const { return account_; }
 
   const Pid pid;
   const Pid ppid;
@@ -62,33 +53,34 @@ class WindowsProcess {
   bool inJob = false;
 
  private:
-  struct Thread {
-    ThreadRef tracked;
-    std::uint64_t createTime = 0;
-    WideCounter contextSwitches;
-    double foundAtMs = 0;
-    double namedAtMs = 0;
-    double listedAtMs = 0;
-    double cpuMs = -1;
-    std::uint32_t switches = 0;
+  // As a snapshot had it.
+  struct Listed {
+    CpuTime cpu;
+    std::uint64_t cycles = 0;
+    double atMs = 0;
   };
 
-  void readThread(const ThreadEntry& entry, double takenAtMs);
-  void report(const CpuTime& cpu, std::uint64_t cycles, double atMs);
+  void readTimes();
+  void noteCycles(const Listed& now);
+  void charge(const CpuTime& cpu);
+  void report(double sinceMs);
 
   WindowsContext& context_;
   const bool fromBirth_;
   std::unique_ptr<ProcessHandle> handle_;
+  WindowsThreads threads_;
   ProcessReading reading_;
+  CpuTime charged_;
+  Listed listed_;
+  CycleAccount account_;
   HighWaterMark peak_{fromBirth_};
   WideCounter pageFaults_, hardFaults_;
-  std::unordered_map<Pid, Thread> threads_;
-  std::uint64_t cycles_ = 0;
   double lookedAtMs_;
-  double threadsReadAtMs_;
-  double ranAtMs_;
+  double chargedAtMs_;
+  std::optional<double> cycledSinceMs_;  // if the last snapshot showed new cycles
   bool nameless_;
-  bool threadsKnown_ = false;
+  bool wasListed_ = false;
+  bool lags_ = false;
 };
 
 }  // namespace procscope

@@ -11,19 +11,49 @@ enum : std::uint32_t { kInitialized, kReady, kRunning, kStandby, kTerminated, kW
 
 // KWAIT_REASON, under the names that Windows tools show.
 constexpr std::string_view kWaitReasons[] = {
-    "Executive",        "FreePage",          "PageIn",
-    "PoolAllocation",   "DelayExecution",    "Suspended",
-    "UserRequest",      "WrExecutive",       "WrFreePage",
-    "WrPageIn",         "WrPoolAllocation",  "WrDelayExecution",
-    "WrSuspended",      "WrUserRequest",     "WrEventPair",
-    "WrQueue",          "WrLpcReceive",      "WrLpcReply",
-    "WrVirtualMemory",  "WrPageOut",         "WrRendezvous",
-    "WrKeyedEvent",     "WrTerminated",      "WrProcessInSwap",
-    "WrCpuRateControl", "WrCalloutStack",    "WrKernel",
-    "WrResource",       "WrPushLock",        "WrMutex",
-    "WrQuantumEnd",     "WrDispatchInt",     "WrPreempted",
-    "WrYieldExecution", "WrFastMutex",       "WrGuardedMutex",
-    "WrRundown",        "WrAlertByThreadId", "WrDeferredPreempt",
+    "Executive",
+    "FreePage",
+    "PageIn",
+    "PoolAllocation",
+    "DelayExecution",
+    "Suspended",
+    "UserRequest",
+    "WrExecutive",
+    "WrFreePage",
+    "WrPageIn",
+    "WrPoolAllocation",
+    "WrDelayExecution",
+    "WrSuspended",
+    "WrUserRequest",
+    "WrEventPair",
+    "WrQueue",
+    "WrLpcReceive",
+    "WrLpcReply",
+    "WrVirtualMemory",
+    "WrPageOut",
+    "WrRendezvous",
+    "WrKeyedEvent",
+    "WrTerminated",
+    "WrProcessInSwap",
+    "WrCpuRateControl",
+    "WrCalloutStack",
+    "WrKernel",
+    "WrResource",
+    "WrPushLock",
+    "WrMutex",
+    "WrQuantumEnd",
+    "WrDispatchInt",
+    "WrPreempted",
+    "WrYieldExecution",
+    "WrFastMutex",
+    "WrGuardedMutex",
+    "WrRundown",
+    "WrAlertByThreadId",
+    "WrDeferredPreempt",
+    "WrPhysicalFault",
+    "WrIoRing",
+    "WrMdlCache",
+    "WrRcu",
 };
 
 }  // namespace
@@ -60,7 +90,7 @@ State ThreadEntry::state() const {
     case kWaiting: {
       const std::string_view reason = waitReason();
       if (reason.find("Suspended") != reason.npos) return State::Stopped;
-      return reason.find("Page") != reason.npos ? State::Blocked : State::Sleeping;
+      return reason.find("Page") != reason.npos || reason == "WrPhysicalFault" ? State::Blocked : State::Sleeping;
     }
     default:
       return State::Unknown;
@@ -68,7 +98,8 @@ State ThreadEntry::state() const {
 }
 
 std::string_view ThreadEntry::waitReason() const {
-  return u32(68) == kWaiting && u32(72) < std::size(kWaitReasons) ? kWaitReasons[u32(72)] : std::string_view();
+  if (u32(68) != kWaiting) return {};
+  return u32(72) < std::size(kWaitReasons) ? kWaitReasons[u32(72)] : "UnknownReason";
 }
 
 void Snapshot::reserve(std::size_t bytes) {

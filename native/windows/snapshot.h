@@ -12,6 +12,9 @@
 
 namespace procscope {
 
+// At each tick of the clock, Windows charges this much to whichever thread is running.
+constexpr double kClockStepMs = 15.625;
+
 // Windows counts time in units of 100 ns.
 inline CpuTime fromWindowsTime(std::uint64_t user, std::uint64_t kernel) {
   return {static_cast<double>(user + kernel) / 1e4, static_cast<double>(user) / 1e4, static_cast<double>(kernel) / 1e4};

@@ -1,6 +1,7 @@
 #include "windows/source.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "core/erase_if.h"
 #include "windows/work_timer.h"
@@ -12,6 +13,7 @@ namespace {
 // Snapshots may use this part of the CPU budget. Where handles give the totals, they are also spaced out.
 constexpr double kSnapshotBudgetShare = 0.5;
 constexpr double kSnapshotGapMs = 50;
+constexpr double kServiceGapMs = 250;
 
 std::string withoutExe(std::string name) {
   const std::string_view exe = ".exe";
@@ -23,7 +25,7 @@ std::string withoutExe(std::string name) {
 
 // 0 if it is not known.
 std::uint64_t createTimeOf(const ProcessHandle* handle) {
-  return handle ? handle->times().value_or(ProcessHandle::Times()).createTime : 0;
+  return handle ? handle->times().value_or(TimedHandle::Times()).createTime : 0;
 }
 
 }  // namespace
@@ -36,6 +38,7 @@ void WindowsSource::start() {
     job_ = system.openJob(options_.command()->launcher);
     if (!job_) context_.tracker.gap("no-job");
   }
+  if (options_.service()) findService();
   readSnapshot(0, 0);
   noteExits();
   started_ = true;
@@ -55,8 +58,11 @@ double WindowsSource::sample(bool last) {
   if (command != nullptr && command->alive() && command->hasExited()) command->finish();
 
   const double gapMs = std::max(0.9 * options_.intervalMs, context_.features.handleTimes ? kSnapshotGapMs : 0);
-  readSnapshot(last ? 0 : gapMs, last ? 0 : kSnapshotBudgetShare * options_.cpuBudgetPercent / 100);
+  if (options_.service() && nowMs - serviceAskedAtMs_ >= kServiceGapMs) findService();
+  const bool listed = readSnapshot(last ? 0 : gapMs, last ? 0 : kSnapshotBudgetShare * options_.cpuBudgetPercent / 100);
   noteExits();
+  if (listed && context_.features.cycleTimes) estimateBursts();
+  partial_ = !listed && std::any_of(alive_.begin(), alive_.end(), std::mem_fn(&WindowsProcess::lags));
   if (totals) settleJob(*totals, last);
   busyMs_ += timer.spentMs();
   return nowMs;
@@ -68,7 +74,7 @@ bool WindowsSource::ended() const {
     return command == nullptr || !command->alive();
   }
   // The last of those that have ended may have started a child.
-  return members_.empty() && !options_.named();
+  return members_.empty() && !options_.byName();
 }
 
 Capabilities WindowsSource::capabilities() const {
@@ -82,11 +88,31 @@ WindowsProcess* WindowsSource::find(Pid pid) const {
   return found == members_.end() ? nullptr : found->second.get();
 }
 
-void WindowsSource::readSnapshot(double maxAgeMs, double share) {
+void WindowsSource::findService() {
+  const std::string& name = options_.service()->name;
+  const auto pid = context_.system.servicePid(name);
+  if (!pid && !started_) {
+    throw Failure("ERR_ACCESS_DENIED",
+                  "Windows would not say where service " + name + " runs; run as an administrator");
+  }
+  servicePid_ = pid.value_or(0);
+  serviceAskedAtMs_ = context_.nowMs;
+}
+
+// Returns whether there was a new one.
+bool WindowsSource::readSnapshot(double maxAgeMs, double share) {
+  const double beforeMs = snapshotAtMs_;
   snapshots_.read({snapshotAtMs_, maxAgeMs, share}, [&](const Snapshot& snapshot, double takenAtMs) {
     snapshotAtMs_ = takenAtMs;
     applySnapshot(snapshot, std::max(0.0, clock_.toElapsedMs(takenAtMs)));
   });
+  return snapshotAtMs_ > beforeMs;
+}
+
+void WindowsSource::estimateBursts() {
+  UnchargedBursts bursts;
+  for (const WindowsProcess* process : alive_) bursts.add(process->cycleAccount());
+  for (WindowsProcess* process : alive_) process->estimate(bursts);
 }
 
 void WindowsSource::applySnapshot(const Snapshot& snapshot, double takenAtMs) {
@@ -115,6 +141,8 @@ void WindowsSource::applySnapshot(const Snapshot& snapshot, double takenAtMs) {
     if (process->hasHandle() ? (unlisted || !process->pollable()) && process->hasExited() : unlisted) process->finish();
   }
   admitFromSnapshot(snapshot, takenAtMs);
+  // Once its process is known, the answer could lead only to the pid's next owner.
+  if (find(servicePid_) != nullptr) servicePid_ = 0;
 
   noteExits();
   for (auto member = members_.begin(); member != members_.end();) {
@@ -155,6 +183,7 @@ void WindowsSource::checkTargets(const Snapshot& snapshot) {
 bool WindowsSource::isRoot(const Snapshot& snapshot, const ProcessEntry& entry) {
   if (!started_ && (options_.everything() || std::count(targets_.begin(), targets_.end(), entry.pid()) > 0))
     return true;
+  if (entry.pid() == servicePid_) return true;
   if (!options_.named() || entry.pid() == context_.system.ownPid()) return false;
   // A name never changes, so each process is compared once.
   const auto [compared, isNew] = comparedNames_.try_emplace(entry.pid(), entry.createTime());
@@ -253,7 +282,7 @@ void WindowsSource::joinJob(WindowsProcess& process) {
 void WindowsSource::noteExits() {
   for (WindowsProcess* process : alive_) {
     if (!process->alive() && process->inJob) {
-      jobCounted_ += process->lifetimeCpu();
+      jobCounted_ += process->charged();
       jobUnsettled_ = true;
     }
     if (process->parent == nullptr || process->parent->alive()) continue;
@@ -278,7 +307,7 @@ void WindowsSource::settleJob(const Job::Totals& totals, bool last) {
   std::uint32_t aliveInJob = 0;
   for (const WindowsProcess* process : alive_) {
     if (!process->inJob) continue;
-    counted += process->lifetimeCpu();
+    counted += process->charged();
     ++aliveInJob;
     if (!process->pollable() && !last) return;
   }

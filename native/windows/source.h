@@ -1,5 +1,6 @@
 // The Windows Source. Snapshots find processes and give their threads, as often as the budget allows. Between them,
-// handles give totals. Under `launch`, a job object announces every process and has the exact total.
+// handles give totals and running threads. Under `launch`, a job object announces every process and has the exact
+// total.
 #pragma once
 
 #include <memory>
@@ -23,10 +24,13 @@ class WindowsSource final : public Source {
   bool ended() const override;
   Capabilities capabilities() const override;
   double busyMs() const override { return busyMs_; }
+  bool partial() const override { return partial_; }
 
  private:
   WindowsProcess* find(Pid pid) const;
-  void readSnapshot(double maxAgeMs, double share);
+  void findService();
+  bool readSnapshot(double maxAgeMs, double share);
+  void estimateBursts();
   void applySnapshot(const Snapshot& snapshot, double takenAtMs);
   bool isUnidentified(const WindowsProcess& process) const;
   bool couldBeNewcomer(const ProcessEntry& entry) const;
@@ -57,6 +61,9 @@ class WindowsSource final : public Source {
   double searchedAtMs_ = 0;
   double busyMs_ = 0;
   bool started_ = false;
+  bool partial_ = false;
+  Pid servicePid_ = 0;
+  double serviceAskedAtMs_ = 0;
 
   std::unique_ptr<Job> job_;
   CpuTime jobCounted_;  // of the members that have ended, and what was unattributed

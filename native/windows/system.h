@@ -11,17 +11,22 @@
 
 namespace procscope {
 
-// While it is held, the pid cannot be reused, and the final times can be read after exit.
-class ProcessHandle {
+// Of a thread or a process. While it is held, the id cannot be reused, and the final times can be read after exit.
+class TimedHandle {
  public:
   struct Times {
     std::uint64_t createTime = 0;
     CpuTime cpu;
   };
 
-  virtual ~ProcessHandle() = default;
+  virtual ~TimedHandle() = default;
   virtual std::optional<Times> times() const = 0;
-  virtual std::optional<std::uint64_t> cycles() const = 0;
+};
+
+class ProcessHandle : public TimedHandle {
+ public:
+  virtual std::optional<double> workingSetBytes() const = 0;
+  virtual Pid ppid() const = 0;
   // Nothing while it runs.
   virtual std::optional<std::uint32_t> exitCode() const = 0;
   // Nothing once it has ended.
@@ -64,8 +69,17 @@ class System {
   virtual Query querySnapshot(unsigned char* buffer, std::size_t capacity, std::size_t& size) = 0;
   // These give null or nothing when they are refused.
   virtual std::unique_ptr<ProcessHandle> openProcess(Pid pid) = 0;
+  virtual std::unique_ptr<TimedHandle> openThread(Pid tid) = 0;
   virtual std::unique_ptr<Job> openJob(Pid launcher) = 0;
   virtual std::optional<std::string> threadName(Pid tid) = 0;
+  // 0 unless it is installed and has a process.
+  virtual std::optional<Pid> servicePid(const std::string& name) = 0;
+  // Also true of a process that we may not open.
+  virtual bool hasProcess(Pid pid) = 0;
+  // How fast the cycle count of a running thread grows. It takes about a millisecond, and gives 0 if there is none.
+  virtual double measureCyclesPerMs() = 0;
+  // On the clock of create times.
+  virtual std::uint64_t now() const = 0;
   virtual Pid ownPid() const = 0;
   virtual Pid ownTid() const = 0;
   // In lower case, by the rules of file names.

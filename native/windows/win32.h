@@ -28,6 +28,12 @@ inline std::uint64_t toNumber(const FILETIME& time) {
 // How the launcher and its host both reach the command's job object.
 inline std::wstring jobName(DWORD launcher) { return L"Local\\procscope-job-" + std::to_wstring(launcher); }
 
+// A directory cannot be deleted or renamed while it is some process's working directory.
+inline void leaveWorkingDirectory() {
+  wchar_t elsewhere[MAX_PATH];
+  if (GetSystemDirectoryW(elsewhere, MAX_PATH) != 0) SetCurrentDirectoryW(elsewhere);
+}
+
 // Null before Windows 10 1803 and Server 2019.
 inline Handle createHighResolutionTimer() {
   constexpr DWORD kHighResolution = 0x2;

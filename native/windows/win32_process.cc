@@ -1,5 +1,7 @@
 #include "windows/win32_process.h"
 
+#include <psapi.h>
+
 #include <algorithm>
 
 #include "windows/snapshot.h"
@@ -31,22 +33,20 @@ std::unique_ptr<Win32Process> Win32Process::open(Pid pid) {
   Handle handle(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION | SYNCHRONIZE, FALSE, pid));
   // Another account's process may let us ask about it, and not wait for it.
   if (!handle) handle.reset(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, pid));
-  return handle ? std::make_unique<Win32Process>(std::move(handle)) : nullptr;
+  // Windows ignores the lowest two bits of the pid that it is asked for.
+  return handle && GetProcessId(handle.get()) == pid ? std::make_unique<Win32Process>(std::move(handle)) : nullptr;
 }
 
-std::optional<ProcessHandle::Times> Win32Process::times() const {
+std::optional<TimedHandle::Times> Win32Process::times() const {
   FILETIME created, exited, kernel, user;
   if (!GetProcessTimes(handle_.get(), &created, &exited, &kernel, &user)) return std::nullopt;
   return Times{toNumber(created), fromWindowsTime(toNumber(user), toNumber(kernel))};
 }
 
-std::optional<std::uint64_t> Win32Process::cycles() const {
-  // Wine 8 lacks it, and a missing import would abort at the first call.
-  static auto* const queryCycles =
-      findFunction<BOOL WINAPI(HANDLE, PULONG64)>(L"kernel32.dll", "QueryProcessCycleTime");
-  ULONG64 count = 0;
-  if (queryCycles == nullptr || !queryCycles(handle_.get(), &count)) return std::nullopt;
-  return count;
+std::optional<double> Win32Process::workingSetBytes() const {
+  PROCESS_MEMORY_COUNTERS counters{};
+  if (!K32GetProcessMemoryInfo(handle_.get(), &counters, sizeof counters)) return std::nullopt;
+  return static_cast<double>(counters.WorkingSetSize);
 }
 
 std::optional<std::uint32_t> Win32Process::exitCode() const {

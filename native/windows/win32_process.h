@@ -16,11 +16,11 @@ class Win32Process final : public ProcessHandle {
   explicit Win32Process(Handle handle) : handle_(std::move(handle)) {}
 
   std::optional<Times> times() const override;
-  std::optional<std::uint64_t> cycles() const override;
+  std::optional<double> workingSetBytes() const override;
+  Pid ppid() const override;
   std::optional<std::uint32_t> exitCode() const override;
   std::optional<std::string> commandLine() const override;
   std::string name() const override;
-  Pid ppid() const;
   // False when the system will not say, as Wine does not for these rights.
   bool isOutside(HANDLE job) const;
 

@@ -1,10 +1,10 @@
 // The real System, and the Machine that is built on it.
-
-#include <unordered_set>
-
+#include "windows/listings.h"
 #include "windows/source.h"
 #include "windows/win32_job.h"
 #include "windows/win32_process.h"
+#include "windows/win32_services.h"
+#include "windows/win32_thread.h"
 
 static_assert(sizeof(void*) == 8, "the snapshot decoder knows the 64-bit layout only");
 
@@ -15,6 +15,13 @@ namespace {
 constexpr ULONG kSystemProcessInformation = 5;
 constexpr LONG kInfoLengthMismatch = static_cast<LONG>(0xC0000004);
 constexpr LONG kBufferTooSmall = static_cast<LONG>(0xC0000023);
+
+std::wstring toWide(const std::string& text) {
+  std::wstring wide(text.size(), L'\0');
+  const int size = static_cast<int>(text.size());
+  wide.resize(static_cast<std::size_t>(MultiByteToWideChar(CP_UTF8, 0, text.data(), size, wide.data(), size)));
+  return wide;
+}
 
 class Win32System final : public System {
  public:
@@ -27,35 +34,44 @@ class Win32System final : public System {
   }
 
   std::unique_ptr<ProcessHandle> openProcess(Pid pid) override { return Win32Process::open(pid); }
+  std::unique_ptr<TimedHandle> openThread(Pid tid) override { return Win32Thread::open(tid); }
   std::unique_ptr<Job> openJob(Pid launcher) override { return Win32Job::open(launcher); }
 
   std::optional<std::string> threadName(Pid tid) override {
-    const Handle thread(getDescription_ ? OpenThread(THREAD_QUERY_LIMITED_INFORMATION, FALSE, tid) : nullptr);
-    wchar_t* text = nullptr;
-    if (!thread || FAILED(getDescription_(thread.get(), &text))) return std::nullopt;
-    const std::unique_ptr<void, decltype(&LocalFree)> owner(text, LocalFree);
-    return toUtf8(std::wstring_view(text ? text : L""));
+    const auto thread = Win32Thread::open(tid);
+    return thread ? thread->name() : std::nullopt;
+  }
+
+  std::optional<Pid> servicePid(const std::string& name) override { return findServicePid(toWide(name)); }
+
+  bool hasProcess(Pid pid) override {
+    const Handle process(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, pid));
+    return process ? GetProcessId(process.get()) == pid : GetLastError() != ERROR_INVALID_PARAMETER;
+  }
+
+  double measureCyclesPerMs() override { return Win32Thread::measureCyclesPerMs(); }
+
+  std::uint64_t now() const override {
+    FILETIME time;
+    GetSystemTimeAsFileTime(&time);
+    return toNumber(time);
   }
 
   Pid ownPid() const override { return GetCurrentProcessId(); }
   Pid ownTid() const override { return GetCurrentThreadId(); }
 
   std::string foldCase(const std::string& name) const override {
-    std::wstring wide(name.size(), L'\0');
-    const int size = static_cast<int>(name.size());
-    const int length = MultiByteToWideChar(CP_UTF8, 0, name.data(), size, wide.data(), size);
+    std::wstring wide = toWide(name);
+    const int length = static_cast<int>(wide.size());
     LCMapStringEx(LOCALE_NAME_INVARIANT, LCMAP_LOWERCASE, wide.data(), length, wide.data(), length, nullptr, nullptr,
                   0);
-    return toUtf8(std::wstring_view(wide.data(), static_cast<std::size_t>(length)));
+    return toUtf8(std::wstring_view(wide));
   }
 
  private:
   using QuerySystem = LONG NTAPI(ULONG, PVOID, ULONG, PULONG);
-  using GetDescription = HRESULT WINAPI(HANDLE, PWSTR*);
 
   QuerySystem* const querySystem_ = findFunction<QuerySystem>(L"ntdll.dll", "NtQuerySystemInformation");
-  // Server 2016 has it in KernelBase alone.
-  GetDescription* const getDescription_ = findFunction<GetDescription>(L"kernelbase.dll", "GetThreadDescription");
 };
 
 class WindowsMachine final : public Machine {
@@ -75,21 +91,10 @@ class WindowsMachine final : public Machine {
   }
 
   std::vector<Listing> list(const std::vector<Pid>& pids) override {
-    const std::unordered_set<Pid> wanted(pids.begin(), pids.end());
-    std::vector<Listing> listings;
-    snapshots_.read({0, 0, 0}, [&](const Snapshot& snapshot, double takenAtMs) {
-      FILETIME now;
-      GetSystemTimeAsFileTime(&now);
-      for (const ProcessEntry& process : snapshot.processes()) {
-        if (!pids.empty() && wanted.count(process.pid()) == 0) continue;
-        const auto start = static_cast<double>(process.createTime());
-        listings.push_back({static_cast<double>(process.pid()), static_cast<double>(process.ppid()), start,
-                            std::max(0.0, (static_cast<double>(toNumber(now)) - start) / 1e4), process.cpu().totalMs, 0,
-                            process.workingSetBytes(), takenAtMs});
-      }
-    });
-    return listings;
+    return listProcesses(system_, snapshots_, features_, pids);
   }
+
+  bool claimPrivileges() override { return enableDebugPrivilege(); }
 
   std::unique_ptr<Source> createSource(const Options& options, Tracker& tracker, const Stopwatch& clock) override {
     return std::make_unique<WindowsSource>(system_, snapshots_, features_, options, tracker, clock);

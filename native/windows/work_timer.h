@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/source.h"
+#include "windows/snapshot.h"
 
 namespace procscope {
 
@@ -12,12 +13,10 @@ class WorkTimer {
  public:
   double spentMs() const {
     const double wallMs = wall_.nowMs();
-    return wallMs <= kCpuStepMs ? wallMs : std::min(wallMs, threadCpuMs() - startCpuMs_ + kCpuStepMs);
+    return wallMs <= kClockStepMs ? wallMs : std::min(wallMs, threadCpuMs() - startCpuMs_ + kClockStepMs);
   }
 
  private:
-  static constexpr double kCpuStepMs = 15.625;
-
   const double startCpuMs_ = threadCpuMs();
   const Stopwatch wall_{};
 };

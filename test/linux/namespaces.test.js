@@ -158,8 +158,10 @@ describe('in namespaces', () => {
 
   it('names the cause under the /proc of a namespace that it is not in', async () => {
     const script = 'unshare --pid --fork mount -t proc proc /proc && exec "$@"';
+    // A sanitizer cannot start without its own /proc.
+    const env = { ...process.env, LD_PRELOAD: undefined, PROCSCOPE_BINARIES: undefined };
     const { status, stderr } = await t.finished(
-      t.spawnOwned('unshare', ['--mount', 'sh', '-c', script, 'sh', process.execPath, t.CLI, 'run', 'true']),
+      t.spawnOwned('unshare', ['--mount', 'sh', '-c', script, 'sh', process.execPath, t.CLI, 'run', 'true'], { env }),
     );
     assert.equal(status, 125);
     assert.match(stderr, /belongs to a PID namespace that this process is not in/);

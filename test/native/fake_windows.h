@@ -13,6 +13,7 @@ struct FakeThread {
   Pid tid = 0;
   std::uint64_t userMs = 0, kernelMs = 0;
   std::uint32_t switches = 1, state = 5, waitReason = 6;
+  std::uint64_t createTime = 0;
 };
 
 struct FakeProcess {
@@ -28,7 +29,9 @@ class FakeWindows : public System {
  public:
   static constexpr Pid kOwnPid = 9999;
 
-  FakeWindows() { add({kOwnPid, 0, 1, u"node.exe", 5000}); }
+  static constexpr std::uint64_t kCyclesPerMs = 2'000'000;
+
+  FakeWindows() { add({kOwnPid, 0, 1, u"node.exe", 5000, 0, 5000 * kCyclesPerMs}).threads[0].userMs = 5000; }
 
   FakeProcess& add(FakeProcess process) {
     if (process.threads.size() == 1 && process.threads[0].tid == 0) process.threads[0].tid = process.pid + 100'000;
@@ -60,10 +63,21 @@ class FakeWindows : public System {
     if (processes.count(pid) == 0 || pid == refusedPid) return nullptr;
     return std::make_unique<Handle>(processes[pid], processes[handlesLie ? kOwnPid : pid]);
   }
+  std::unique_ptr<TimedHandle> openThread(Pid tid) override {
+    for (const auto& [pid, process] : processes) {
+      if (pid != refusedPid && threadOf(*process, tid) != nullptr)
+        return std::make_unique<ThreadHandle>(*this, process, tid);
+    }
+    return nullptr;
+  }
   std::unique_ptr<Job> openJob(Pid) override { return std::make_unique<FakeJob>(*this); }
   std::optional<std::string> threadName(Pid tid) override { return "thread-" + std::to_string(tid); }
   Pid ownPid() const override { return kOwnPid; }
-  Pid ownTid() const override { return 1; }
+  Pid ownTid() const override { return kOwnPid + 100'000; }
+  std::optional<Pid> servicePid(const std::string&) override { return service; }
+  bool hasProcess(Pid pid) override { return processes.count(pid) != 0; }
+  double measureCyclesPerMs() override { return cyclesPerMs; }
+  std::uint64_t now() const override { return 10'000'001; }
   std::string foldCase(const std::string& name) const override {
     std::string folded = name;
     for (char& letter : folded) letter = static_cast<char>(std::tolower(letter));
@@ -77,6 +91,10 @@ class FakeWindows : public System {
   Pid refusedPid = 0;
   Pid escapedPid = 0;       // from the job
   bool handlesLie = false;  // as Wine's do
+  bool threadHandlesLie = false;
+  int threadReads = 0;
+  double cyclesPerMs = kCyclesPerMs;
+  std::optional<Pid> service = 0;
   std::vector<Job::Newcomer> newcomers;
   Job::Totals jobTotals;
 
@@ -86,11 +104,34 @@ class FakeWindows : public System {
     std::optional<Times> times() const override {
       return Times{process->createTime, fromWindowsTime(timed->userMs * 10'000, timed->kernelMs * 10'000)};
     }
-    std::optional<std::uint64_t> cycles() const override { return process->cycles; }
+    std::optional<double> workingSetBytes() const override { return static_cast<double>(process->workingSet); }
+    Pid ppid() const override { return process->ppid; }
     std::optional<std::uint32_t> exitCode() const override { return process->exitCode; }
     std::optional<std::string> commandLine() const override { return "app.exe serve"; }
     std::string name() const override { return toUtf8(process->name); }
     std::shared_ptr<FakeProcess> process, timed;
+  };
+
+  static const FakeThread* threadOf(const FakeProcess& process, Pid tid) {
+    for (const FakeThread& thread : process.threads) {
+      if (thread.tid == tid) return &thread;
+    }
+    return nullptr;
+  }
+
+  struct ThreadHandle final : TimedHandle {
+    ThreadHandle(FakeWindows& system, std::shared_ptr<FakeProcess> owner, Pid id)
+        : windows(system), process(owner), tid(id) {}
+    std::optional<Times> times() const override {
+      ++windows.threadReads;
+      const FakeThread* const thread = threadOf(*process, tid);
+      if (thread == nullptr) return std::nullopt;
+      const FakeThread& timed = windows.threadHandlesLie ? windows.processes[kOwnPid]->threads[0] : *thread;
+      return Times{thread->createTime, fromWindowsTime(timed.userMs * 10'000, timed.kernelMs * 10'000)};
+    }
+    FakeWindows& windows;
+    std::shared_ptr<FakeProcess> process;
+    Pid tid;
   };
 
   struct FakeJob final : Job {
@@ -135,6 +176,7 @@ class FakeWindows : public System {
     for (const FakeThread& thread : process.threads) {
       put<u64>(record, 0, thread.kernelMs * 10'000);
       put<u64>(record, 8, thread.userMs * 10'000);
+      put<u64>(record, 16, thread.createTime);
       put<u64>(record, 48, thread.tid);
       put<u32>(record, 64, thread.switches);
       put<u32>(record, 68, thread.state);

@@ -3,5 +3,6 @@
 #include "core_cases.h"
 #include "linux_cases.h"
 #include "windows_cases.h"
+#include "windows_pace_cases.h"
 
 int main(int argc, char** argv) { return listOrRunCase(argc, argv); }

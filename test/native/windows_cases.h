@@ -86,7 +86,6 @@ TEST("windows: finds the child of a parent that ended before the snapshot (case 
   WindowsRig rig(system, watching({100}));
   system.add({104, 100, 2});
   parent.exitCode = 0;
-  ++parent.cycles;
   rig.sample(false);
   CHECK(!rig.source.ended());
   rig.sample(true);
@@ -144,7 +143,7 @@ TEST("windows: fifty samplers share one snapshot for a tick (case 25)") {
   CHECK(system.queries == 1 && uses == 50);
 }
 
-TEST("windows: between snapshots, handles give totals, bursts under a tick, and final times") {
+TEST("windows: between snapshots, handles give totals and final times") {
   FakeWindows system;
   FakeProcess& process = system.add({100, 4, 1, u"app.exe", 1000});
   WindowsRig rig(system, watching({100}));
@@ -152,11 +151,10 @@ TEST("windows: between snapshots, handles give totals, bursts under a tick, and 
   rig.sample(false);
   CHECK(rig.records(Record::Process).empty());
 
-  ++process.cycles;
+  process.kernelMs = 16;
   rig.sample(false);
-  CHECK(!std::isnan(rig.records(Record::Process).at(0).numbers[1]) && rig.records(Record::Tick)[0].numbers[1] == 0);
+  CHECK(rig.records(Record::Tick)[0].numbers[1] == 16 && !rig.source.partial());
 
-  ++process.cycles;
   process.kernelMs = 125;
   process.exitCode = 0xC000013A;
   rig.sample(false);

@@ -3,6 +3,10 @@
 //   break-away [ ]     spawn, asking to leave the job
 //   on-new-console [ PROGRAM ARGUMENT... ]   runs that, and exits as it does
 //   interrupt          sends Ctrl-C to every process on its console
+//   yield MS           loops on SwitchToThread for that much CPU time
+//   service [ ]        takes those steps as a Windows service, until it is told to stop
+//   suspensions TID    prints "suspensions", then how often that thread is suspended, or -1 if it has gone
+//   kill-holder PID TID   waits until that process has the thread suspended, and kills it at that moment
 #pragma once
 
 #include <windows.h>
@@ -84,6 +88,48 @@ inline void reap() {
   children->clear();
 }
 
+inline void serve(const Steps& steps) {
+  static const Steps work = steps;
+  static SERVICE_STATUS_HANDLE manager = nullptr;
+  static const auto report = [](DWORD state) {
+    SERVICE_STATUS status{SERVICE_WIN32_OWN_PROCESS, state, SERVICE_ACCEPT_STOP, 0, 0, 0, 0};
+    SetServiceStatus(manager, &status);
+  };
+  const auto run = [](DWORD, char**) {
+    manager = RegisterServiceCtrlHandlerA("", [](DWORD control) {
+      if (control == SERVICE_CONTROL_STOP) report(SERVICE_STOPPED);
+    });
+    report(SERVICE_RUNNING);
+    ::perform(work);
+  };
+  char name[] = "";
+  const SERVICE_TABLE_ENTRYA table[] = {{name, run}, {}};
+  StartServiceCtrlDispatcherA(table);
+  std::_Exit(0);
+}
+
+inline long suspensionsOf(DWORD tid) {
+  const HANDLE thread = OpenThread(THREAD_SUSPEND_RESUME, FALSE, tid);
+  const long count = static_cast<long>(SuspendThread(thread));
+  ResumeThread(thread);
+  CloseHandle(thread);
+  return count;
+}
+
+inline void killHolder(DWORD pid, DWORD tid) {
+  const auto find = [](const char* name) {
+    const FARPROC found = GetProcAddress(GetModuleHandleW(L"ntdll.dll"), name);
+    return reinterpret_cast<LONG(NTAPI*)(HANDLE)>(reinterpret_cast<void (*)()>(found));
+  };
+  const HANDLE holder = OpenProcess(PROCESS_ALL_ACCESS, FALSE, pid);
+  for (;; find("NtResumeProcess")(holder), Sleep(1)) {
+    find("NtSuspendProcess")(holder);
+    // It takes a moment to stop.
+    if (suspensionsOf(tid) > 0 && (Sleep(50), suspensionsOf(tid) > 0)) break;
+  }
+  TerminateProcess(holder, 1);
+}
+
 inline bool perform(const std::string& step, Script& script) {
   if (step == "break-away") {
     spawnSelf(script.group(), CREATE_BREAKAWAY_FROM_JOB);
@@ -94,6 +140,18 @@ inline bool perform(const std::string& step, Script& script) {
     DWORD code = 0;
     GetExitCodeProcess(children->back(), &code);
     ExitProcess(code);
+  } else if (step == "yield") {
+    for (const double untilMs = threadCpuMs() + script.number(); threadCpuMs() < untilMs;) {
+      for (int i = 0; i < 20'000; ++i) SwitchToThread();
+    }
+  } else if (step == "service") {
+    serve(script.group());
+  } else if (step == "suspensions") {
+    std::printf("suspensions %ld\n", suspensionsOf(static_cast<DWORD>(script.number())));
+    std::fflush(stdout);
+  } else if (step == "kill-holder") {
+    const auto holder = static_cast<DWORD>(script.number());
+    killHolder(holder, static_cast<DWORD>(script.number()));
   } else if (step == "interrupt") {
     GenerateConsoleCtrlEvent(CTRL_C_EVENT, 0);
   } else {

@@ -86,12 +86,12 @@ class SimulatedCapture {
     if (kind == Record::Exit) {
       --alive_;
       processes.at(numbers[0]).exited = true;
-      processes.at(numbers[0]).estimatedMs = numbers[4];
       processes.at(numbers[0]).exitCode = numbers[2];
     }
     if (kind == Record::Process) {
       Reported& process = processes.at(numbers[0]);
       process.cpuMs = record["cpuMs"];
+      process.estimatedMs = record["estimatedMs"];
       process.rssBytes = record["rssBytes"];
       const Process* const owner = world_.withPid(process.pid);
       world_.say("=== ", process.pid, " has ", process.cpuMs, ", and its owner now ", owner ? owner->own.totalMs : 0);

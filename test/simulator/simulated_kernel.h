@@ -21,6 +21,9 @@ class SimulatedKernel final : public Kernel {
   double threadCpuMs() override { return kCallMs * calls_; }
   Pid ownTid() override { return kOwnTid; }
 
+  // This world has no cgroups.
+  std::vector<Pid> listService(const std::string&) override { return {}; }
+
   std::vector<Pid> listProcesses() override {
     std::vector<Pid> pids;
     if (!enter()) return pids;

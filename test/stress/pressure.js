@@ -30,11 +30,15 @@ describe('pressure', function () {
       });
 
       it('a storm of forks, far faster than it is sampled', async () => {
-        const script = `repeat 4 [ fork [ repeat ${t.scaled(3000, 50_000)} [ fork [ ] reap ] ] ] reap usage`;
+        const forks = t.scaled(3000, 50_000);
+        const script = `repeat 4 [ fork [ repeat ${forks} [ fork [ ] reap ] ] ] reap usage`;
         const sampler = t.launching(script, { intervalMs: 3_600_000, processEvents });
         const { processes, gaps } = await assertTotalHolds(sampler);
-        const lost = processEvents && capabilities().sources.processEvents;
-        assert.deepEqual([processes.complete, gaps.some(({ reason }) => reason === 'events-lost')], [false, lost]);
+        // Events that pile up bring a sample forward, which may or may not be in time.
+        const hasEvents = processEvents && capabilities().sources.processEvents;
+        const lost = gaps.some(({ reason }) => reason === 'events-lost');
+        assert.deepEqual([processes.complete, lost], [hasEvents && !lost, hasEvents && lost]);
+        if (processes.complete) assert.equal(processes.total, 5 + 4 * forks);
       });
 
       for (const [pids, burnMs, rounds, leastPolledShare] of [
@@ -197,9 +201,11 @@ describe('pressure', function () {
   it('a limit on threads gives a coded error, wherever it bites', async function () {
     needsRoot(this);
     const outcomes = new Set();
-    for (let spare = 0; spare < 4; spare++) {
+    // Probing the machine takes threads too, so the limit comes both before it and after.
+    for (const input of [0, 1, 2, 3].flatMap((spare) => [false, true].map((probed) => ({ spare, probed })))) {
       const results = await t.inNode(
-        async ({ capabilities, launch, snapshot, watch }, spare) => {
+        async ({ capabilities, launch, snapshot, watch }, { spare, probed }) => {
+          if (probed) capabilities();
           await require('node:fs/promises').access('/');
           const threads = require('node:fs').readdirSync('/proc/self/task').length;
           require('node:child_process').execFileSync('prlimit', [`--pid=${process.pid}`, `--nproc=${threads + spare}`]);
@@ -212,7 +218,7 @@ describe('pressure', function () {
         // A user of its own, as the limit counts all of a user's threads.
         {
           root: t.asOrdinaryUser().root,
-          input: spare,
+          input,
           wrapper: ['setpriv', '--reuid=61234', '--regid=61234', '--clear-groups'],
         },
       );

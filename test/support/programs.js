@@ -16,9 +16,11 @@ const PORTABLE_SOURCES = [
   'linux/kernel/perf_records',
   'linux/kernel/timing',
   'windows/features',
+  'windows/listings',
   'windows/process',
   'windows/snapshot',
   'windows/source',
+  'windows/threads',
 ].map((name) => `native/${name}.cc`);
 
 function newestChange(folder) {

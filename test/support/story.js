@@ -68,7 +68,10 @@ class Story {
     return this.add({ type: 'exec', id, timeMs: this.timeMs, name: role, argv: [role], role });
   }
 
-  exit(id, fields) {
+  /** `estimatedMs` marks that much of its time so far. */
+  exit(id, { estimatedMs, ...fields } = {}) {
+    if (estimatedMs)
+      this.add({ type: 'process', id, sinceMs: null, counters: { ...this.#counters.get(id), estimatedMs } });
     return this.add({ type: 'exit', id, timeMs: this.timeMs, exitCode: 0, exitSignal: null, ...fields });
   }
 
@@ -108,7 +111,7 @@ class Story {
     });
   }
 
-  tick(afterMs = 10) {
+  tick(afterMs = 10, partial = 0) {
     const rest = {
       unattributedMs: this.#unattributedMs,
       unattributedSinceMs: null,
@@ -116,6 +119,7 @@ class Story {
       late: 0,
       throttled: 0,
       ownCpuMs: 0,
+      partial,
     };
     return this.add({ type: 'tick', timeMs: (this.timeMs += afterMs), ...this.#total, ...rest });
   }

@@ -146,9 +146,9 @@ describe('an estimate of CPU time', () => {
     assert.deepEqual(await replay(save(story)), summary);
   });
 
-  it('is no more than the time that a window has', async () => {
-    const story = new Story().spawn(1, 'cc').use(1, { userMs: 90 }).tick(100);
-    story.use(1, { userMs: 10 }).exit(1, { estimatedMs: 50 }).tick(100);
+  it('starts again in a window, also for a live process', async () => {
+    const story = new Story().spawn(1, 'cc').use(1, { unsplitMs: 90, estimatedMs: 40 }).tick(100);
+    story.use(1, { unsplitMs: 10, estimatedMs: 50 }).tick(100);
     assert.equal((await replay(save(story), { from: 100 })).estimatedMs, 10);
   });
 

@@ -13,17 +13,13 @@ describe('Windows', () => {
     for (const name of ['handleTimes', 'cycles', 'commandLines', 'threadStates', 'io', 'faults']) {
       assert.equal(sources[name], platform.kind === 'windows', name);
     }
+    assert.ok(sources.threadTimes && sources.handleMemory && (sources.cycles || !sources.cycleTimes));
   });
 
   it('counts every brief descendant of a launched command', async () => {
     const summary = await t.launching('repeat 20 [ spawn [ as-brief ] reap ]', { intervalMs: 1000 }).done;
     assert.deepEqual([summary.processes.total, summary.gaps, summary.processes.complete], [21, [], true]);
     assert.equal(t.roleNamed(summary, 'subject as-brief').total, 20);
-  });
-
-  it('says that system calls cannot be named', async () => {
-    const { gaps, processes } = await t.launching('burn 50', { syscalls: true }).done;
-    assert.deepEqual([gaps.map(({ reason }) => reason), processes.complete], [['syscalls-windows'], true]);
   });
 
   it('lets a child break away from the job', async () => {
@@ -71,7 +67,7 @@ describe('Windows', () => {
     // A console of its own keeps the event from the tests.
     const args = ['on-new-console', '[', process.execPath, t.CLI, 'run', t.SUBJECT, 'interrupt', 'hold', ']'];
     const { status, stderr } = await t.finished(t.spawnOwned(t.SUBJECT, args));
-    assert.match(stderr, new RegExp(`· exit ${status} ·[^]+ROLE`));
+    assert.match(stderr, new RegExp(`exit ${status} [^]+ROLE`));
     assert.ok(status === 0xc000013a || capabilities().platform.kind === 'wine');
   });
 
@@ -94,35 +90,26 @@ describe('Windows', () => {
 
   it('finds the spin, and says what evidence is missing', async () => {
     const [finding, ...others] = (await diagnose('spin.js')).findings;
+    const seesWork = capabilities().sources.io;
     assert.deepEqual([finding.kind, finding.syscall, others], ['kernel-spin', null, []]);
     assert.match(finding.role, /^plugin/);
-    assert.match(finding.message, /Calls cannot be named on Windows/);
-    assert.equal(finding.message.includes('cannot be seen here'), !capabilities().sources.io);
+    assert.match(finding.message, /Add --syscalls/);
+    assert.deepEqual(
+      [finding.severity, /cannot be seen here/.test(finding.message)],
+      seesWork ? ['warning', false] : ['note', true],
+    );
+  });
+
+  it('writes only ASCII into a pipe, and JSON that means the same', async () => {
+    const { stdout, stderr } = await t.cli(['run', '--json', '-', t.SUBJECT, 'burn', 300, 'as-\u00e9\u00b7']);
+    assert.match(stderr.replace('\u00e9', ''), /^[\0-\x7f]+OVER TIME[^]+#[\0-\x7f]+$/);
+    assert.match(stdout, /^[\0-\x7f]+$/);
+    assert.equal(JSON.parse(stdout).command.at(-1), 'as-\u00e9\u00b7');
   });
 
   it('finds a storm of 120 plugins', async function () {
     this.timeout(120_000);
     const storm = (await diagnose('storm.js', 120)).findings.find(({ kind }) => kind === 'process-storm');
     assert.deepEqual([storm.evidence.peak, storm.evidence.parentRole], [120, 'node storm.js']);
-  });
-
-  it('follows a tree of 200 processes within its budget', async function () {
-    this.timeout(120_000);
-    const root = t.start('repeat 200 [ spawn [ as-idle hold ] ] say ready wait burn 1000 say done hold');
-    await root.heard('ready');
-    const sampler = await t.watching(root);
-    await sampler.sampled(30);
-    const before = sampler.summary();
-    root.proceed();
-    await root.heard('done');
-    await t.until(() => sampler.summary().durationMs > before.durationMs + 4000);
-    const after = sampler.summary();
-
-    assert.equal(t.roleNamed(after, 'subject as-idle').peak, 200);
-    t.assertBetween(after.cpuMs - before.cpuMs, 950, 1200, 'the total');
-    const percent = (100 * (after.sampling.cpuMs - before.sampling.cpuMs)) / (after.durationMs - before.durationMs);
-    console.log(`      200 processes cost ${percent.toFixed(1)}% of a core`);
-    // The budget is 10%, and a second's worth of it can be saved up.
-    t.assertBetween(percent, 0, 12.5, 'our share of a core');
   });
 });

@@ -9,27 +9,37 @@ const MOST_ROLES = 1000;
 
 interface Rhythm {
   runStartMs: number;
+  /** How long before that it may have started. */
+  runDoubtMs: number;
   runCpuMs: number;
   lastMs: number;
   largestMs: number;
   burstAtMs: number | null;
 }
 
+interface Gap {
+  lengthMs: number;
+  doubtMs: number;
+}
+
+const medianOf = (values: number[]): number => values.sort((a, b) => a - b)[values.length >> 1] ?? 0;
+
 /** Finds how often the processes of a role wake up to do something. */
 export class Bursts {
   readonly #rhythms = new WeakMap<ProcessNode, Rhythm>();
-  readonly #gapsByRole = new Map<string, number[]>();
+  readonly #gapsByRole = new Map<string, Gap[]>();
 
   note({ process, cpuMs, sinceMs }: Activity, timeMs: number): void {
     let rhythm = this.#rhythms.get(process);
     if (!rhythm) {
       this.#rhythms.set(
         process,
-        (rhythm = { runStartMs: timeMs, runCpuMs: 0, lastMs: timeMs, largestMs: 0, burstAtMs: null }),
+        (rhythm = { runStartMs: timeMs, runDoubtMs: 0, runCpuMs: 0, lastMs: timeMs, largestMs: 0, burstAtMs: null }),
       );
     } else if (rhythm.lastMs < sinceMs) {
       this.#endRun(process.role, rhythm);
       rhythm.runStartMs = timeMs;
+      rhythm.runDoubtMs = timeMs - sinceMs;
       rhythm.runCpuMs = 0;
     }
     rhythm.runCpuMs += cpuMs;
@@ -38,9 +48,13 @@ export class Bursts {
 
   /** Null unless most gaps between bursts are alike. */
   periodMs(role: string): number | null {
-    const gaps = (this.#gapsByRole.get(role) ?? []).toSorted((a, b) => a - b);
-    const median = gaps[gaps.length >> 1] ?? 0;
-    const alike = gaps.filter((gap) => Math.abs(gap - median) <= 0.2 * median);
+    const gaps = this.#gapsByRole.get(role) ?? [];
+    const lengths = gaps.map(({ lengthMs }) => lengthMs);
+    const median = medianOf(lengths);
+    // Readings that are far apart show one period as two lengths, and only their mean is right.
+    const toleranceMs = Math.max(0.2 * median, 1.2 * medianOf(gaps.map(({ doubtMs }) => doubtMs)));
+    if (toleranceMs > 0.5 * median) return null;
+    const alike = lengths.filter((gap) => Math.abs(gap - median) <= toleranceMs);
     if (alike.length < FEWEST_GAPS || alike.length < 0.6 * gaps.length) return null;
     return Number((sumOf(alike, (gap) => gap) / alike.length).toPrecision(2));
   }
@@ -52,7 +66,8 @@ export class Bursts {
     if (!isBurst) return;
     if (rhythm.burstAtMs !== null && (this.#gapsByRole.has(role) || this.#gapsByRole.size < MOST_ROLES)) {
       const gaps = this.#gapsByRole.get(role) ?? [];
-      if (gaps.push(rhythm.runStartMs - rhythm.burstAtMs) > 2 * GAPS_KEPT) gaps.splice(0, GAPS_KEPT);
+      const gap = { lengthMs: rhythm.runStartMs - rhythm.burstAtMs, doubtMs: rhythm.runDoubtMs };
+      if (gaps.push(gap) > 2 * GAPS_KEPT) gaps.splice(0, GAPS_KEPT);
       this.#gapsByRole.set(role, gaps);
     }
     rhythm.burstAtMs = rhythm.runStartMs;

@@ -41,8 +41,8 @@ export class Findings implements Observer {
     this.#usedMs.set(process, (this.#usedMs.get(process) ?? 0) + cpuMs);
   }
 
-  tick({ timeMs }: TickRecord): void {
-    if (timeMs - this.#fromMs >= WINDOW_MS) this.#endWindow(timeMs);
+  tick({ timeMs, partial }: TickRecord): void {
+    if (!partial && timeMs - this.#fromMs >= WINDOW_MS) this.#endWindow(timeMs);
   }
 
   #endWindow(toMs: number): void {

@@ -16,7 +16,10 @@ const LEAST_SHARE = 0.01;
 
 /** Calls whose work shows in no counter. */
 const WORK =
-  /^(send|recv|splice|tee|vmsplice|unlink|mkdir|rmdir|rename|link|symlink|f?ch(mod|own)|getrandom|f(data)?sync|fallocate|accept|connect|io_submit|io_uring)/;
+  /^(send|recv|splice|tee|vmsplice|unlink|mkdir|rmdir|rename|link|symlink|f?ch(mod|own)|getrandom|f(data)?sync|fallocate|accept|connect|io_submit|io_uring|Nt(SetInformationFile|DeleteFile|FlushBuffersFile|CreateUserProcess))/;
+/** Calls whose work shows in the counters of I/O, and of faults, where there are any. */
+const IO = /^(p?(read|write)(v2?|64)?$|copy_file_range|Nt(Read|Write|DeviceIoControl)File|NtCopyFileChunk)/;
+const PAGING = /^(m(un|re)?map|madvise|brk|Nt(Allocate|Free)VirtualMemory|Nt(Map|Unmap)ViewOfSection)/;
 const MOST_WORK_SHARE = 0.05;
 /** A walk lists up to a thousand files with one call, and then makes a call for each. */
 const MOST_LISTING_SHARE = 0.0005;
@@ -108,7 +111,10 @@ function callsOf(process: ProcessNode): Syscall[] {
 function callsDoWork(process: ProcessNode): boolean {
   const succeeding = callsOf(process).filter(({ error }) => !error);
   const shareOf = (names: RegExp): number => sumOf(succeeding, ({ name, share }) => (names.test(name) ? share : 0));
-  return shareOf(WORK) >= MOST_WORK_SHARE || shareOf(/^getdents/) >= MOST_LISTING_SHARE;
+  const { readBytes, pageFaults } = process.counters;
+  const uncounted =
+    shareOf(WORK) + (readBytes === null ? shareOf(IO) : 0) + (pageFaults === null ? shareOf(PAGING) : 0);
+  return uncounted >= MOST_WORK_SHARE || shareOf(/^(getdents|NtQueryDirectoryFile)/) >= MOST_LISTING_SHARE;
 }
 
 function outcomeOf({ error, returnsAtOnce }: Syscall): string {
@@ -117,9 +123,6 @@ function outcomeOf({ error, returnsAtOnce }: Syscall): string {
 }
 
 function advise(call: Syscall | undefined, { platform, syscalls }: StartRecord): string[] {
-  if (platform.kind === 'windows' || platform.kind === 'wine') {
-    return ['Calls cannot be named on Windows; Windows Performance Recorder can show its stacks.'];
-  }
   const oldWsl = platform.kind === 'wsl1' && (platform.windowsBuild ?? 0) < WSL_EPOLL_FIXED;
   const known = oldWsl && (!call || call.name.startsWith('epoll'));
   const wsl = known
@@ -147,7 +150,9 @@ function describe(process: ProcessNode, watch: Watch, others: number, { start, t
   const sentences = [
     `${who} has been busy for ${formatMs(toMs - sinceMs)}, ${formatPercent(round(kernelShare, 2))} of it in the kernel` +
       (used.bytes === null ? '.' : `, with ${used.bytes === 0 ? 'no' : 'hardly any'} reads or writes.`),
-    ...(unknown.length > 0 ? [`Its ${unknown.join(' and ')} cannot be seen here, so it may be doing real work.`] : []),
+    ...(unknown.length > 0
+      ? [`Its ${unknown.join(' and ')} cannot be seen here${call ? '' : ', so it may be doing real work'}.`]
+      : []),
     ...advise(call, start),
   ];
   const evidence = {
@@ -164,7 +169,8 @@ function describe(process: ProcessNode, watch: Watch, others: number, { start, t
   return [
     {
       kind: 'kernel-spin',
-      severity: 'warning',
+      // A plain copy of a file looks the same, until its call is known.
+      severity: unknown.length > 0 && !call ? 'note' : 'warning',
       role,
       timeMs: toMs,
       startMs: sinceMs,

@@ -77,8 +77,10 @@ class Kernel {
   virtual double threadCpuMs() = 0;
   virtual Pid ownTid() = 0;
 
-  // These four are empty when they fail.
+  // These five are empty when they fail.
   virtual std::vector<Pid> listProcesses() = 0;
+  // The name is the same at each call.
+  virtual std::vector<Pid> listService(const std::string& name) = 0;
   virtual std::vector<Pid> listThreads(Pid pid) = 0;
   virtual std::vector<Pid> readChildren(Pid pid, Pid tid) = 0;
   virtual std::vector<ThreadStat> readThreadStats(Pid pid) = 0;

@@ -14,6 +14,7 @@
 #include "linux/kernel/journal_reader.h"
 #include "linux/kernel/perf_events.h"
 #include "linux/kernel/procfs.h"
+#include "linux/kernel/units.h"
 
 namespace procscope {
 
@@ -55,6 +56,10 @@ class RealKernel::Connection final : public Kernel {
 
   std::vector<Pid> listProcesses() override { return proc_.list(proc_.open({""})); }
   std::vector<Pid> listThreads(Pid pid) override { return proc_.list(proc_.open({"task", pid})); }
+
+  std::vector<Pid> listService(const std::string& name) override {
+    return (unit_ ? *unit_ : unit_.emplace(name)).listProcesses();
+  }
 
   std::vector<Pid> readChildren(Pid pid, Pid tid) override {
     return parsePids(proc_.readAll({"children", pid, tid}).value_or(""));
@@ -174,6 +179,7 @@ class RealKernel::Connection final : public Kernel {
   Handle loadavg_;
   std::optional<PerfEvents> events_;
   std::optional<JournalReader> journal_;
+  std::optional<UnitCgroup> unit_;
 };
 
 RealKernel::RealKernel(const Machine::Settings& settings)

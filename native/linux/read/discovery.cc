@@ -130,10 +130,10 @@ std::vector<Pid> Discovery::scanForChildren(bool fresh) {
   return found;
 }
 
-std::vector<Pid> Discovery::pollNamed(const std::string& name, double nowMs, bool fresh) {
+std::vector<Pid> Discovery::pollNamed(const Options& options, double nowMs, bool fresh) {
   if (!fresh && nowMs < nextNameScanMs_) return {};
   nextNameScanMs_ = nowMs + kNameScanMs;
-  std::vector<Pid> found = findByName(kernel_, table_, name, fresh, nameScan_);
+  std::vector<Pid> found = findByName(kernel_, table_, options, fresh, nameScan_);
   eraseIf(found, [&](Pid pid) { return tree_.withPid(pid) != nullptr; });
   return found;
 }

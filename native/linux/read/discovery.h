@@ -8,6 +8,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "core/source.h"
 #include "linux/read/process_table.h"
 #include "linux/tree/tree.h"
 
@@ -42,7 +43,7 @@ class Discovery {
   std::vector<Pid> searchAdopters();
   std::vector<Pid> searchBelow(const std::vector<Pid>& parents);
   // Nothing until a scan is due, unless it is `fresh`.
-  std::vector<Pid> pollNamed(const std::string& name, double nowMs, bool fresh);
+  std::vector<Pid> pollNamed(const Options& options, double nowMs, bool fresh);
 
  private:
   std::vector<Pid> searchWhereItRan(double nowMs);

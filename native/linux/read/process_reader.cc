@@ -258,8 +258,9 @@ void ProcessReader::reportExit(double timeMs, const Credits::Ended& more) {
   if (!tracked_) return;
   program_.flush(false);
   reading_.cpu.totalMs += more.cpuMs;
+  reading_.estimatedMs = more.estimatedMs;
   if (more.cpuMs > 0) tracker_.update(tracked_, reading_, cpuAtMs_);
-  tracker_.exit(tracked_, timeMs, toExitStatus(waitStatus_), more.estimatedMs);
+  tracker_.exit(tracked_, timeMs, toExitStatus(waitStatus_));
   tracked_.reset();
 }
 

@@ -84,9 +84,8 @@ std::optional<std::vector<Candidate>> walkSmallTree(Kernel& kernel, std::vector<
 // Parents first, and each process once.
 std::vector<Entry> findTree(Kernel& kernel, ProcessTable& table, const Options& options, Tracker& tracker) {
   unsigned long seenScan = 0;
-  std::vector<Candidate> roots =
-      readAll(kernel, options.named() ? findByName(kernel, table, options.named()->name, true, seenScan)
-                                      : checkTargets(kernel, options, tracker));
+  std::vector<Candidate> roots = readAll(kernel, options.byName() ? findByName(kernel, table, options, true, seenScan)
+                                                                  : checkTargets(kernel, options, tracker));
   const bool walk = kernel.features.children && !options.everything();
   auto candidates = walk ? walkSmallTree(kernel, roots) : std::nullopt;
   if (!candidates) candidates = readAll(kernel, kernel.listProcesses());

@@ -27,10 +27,11 @@ std::vector<Pid> checkTargets(Kernel& kernel, const Options& options, Tracker& t
   return targets;
 }
 
-std::vector<Pid> findByName(Kernel& kernel, ProcessTable& table, const std::string& name, bool fresh,
+std::vector<Pid> findByName(Kernel& kernel, ProcessTable& table, const Options& options, bool fresh,
                             unsigned long& seenScan) {
+  if (options.service()) return kernel.listService(options.service()->name);
   const auto matches = [&](Pid pid, const ProcessTable::Entry& entry) {
-    return pid != kernel.features.self && entry.isNamed(name);
+    return pid != kernel.features.self && entry.isNamed(options.named()->name);
   };
   return table.poll(kernel, {true, fresh, matches}, seenScan);
 }

@@ -10,8 +10,8 @@ namespace procscope {
 
 // Those of the pids in the options that can be watched. Each of the others is reported as missing.
 std::vector<Pid> checkTargets(Kernel& kernel, const Options& options, Tracker& tracker);
-// None if there has been no scan since `seenScan`.
-std::vector<Pid> findByName(Kernel& kernel, ProcessTable& table, const std::string& name, bool fresh,
+// Those that a service has, or that have a name. Of the latter, none if there has been no scan since `seenScan`.
+std::vector<Pid> findByName(Kernel& kernel, ProcessTable& table, const Options& options, bool fresh,
                             unsigned long& seenScan);
 
 }  // namespace procscope

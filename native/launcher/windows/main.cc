@@ -2,8 +2,10 @@
 // neither, and kills its own children when it dies, which the command must not be.
 //
 // usage: procscope-launcher CONTROL_FD "PROGRAM" COMMAND LINE...
+//        procscope-launcher --look CONTROL_FD USE_STATE_CHANGE     names system calls, as look.h describes
+//        procscope-launcher --guard WORDS...                        is started by that, as suspender.h describes
 //
-// The control pipe carries the lines that posix.cc lists. Error numbers are those of Windows.
+// The control pipe carries the lines that ../posix.cc lists. Error numbers are those of Windows.
 #include <io.h>
 
 #include <cstdlib>
@@ -11,24 +13,15 @@
 #include <string>
 #include <vector>
 
+#include "launcher/windows/control.h"
+#include "launcher/windows/look.h"
+#include "launcher/windows/suspender.h"
 #include "windows/win32.h"
 
 namespace {
 
+using procscope::Control;
 using procscope::Handle;
-
-void say(HANDLE control, const char* word, DWORD number) {
-  const std::string line = std::string(word) + " " + std::to_string(number) + "\n";
-  DWORD written = 0;
-  WriteFile(control, line.data(), static_cast<DWORD>(line.size()), &written, nullptr);
-}
-
-// Returns false once the host has gone.
-bool hear(HANDLE control) {
-  char line[16];
-  DWORD size = 0;
-  return ReadFile(control, line, sizeof line, &size, nullptr) && size > 0;
-}
 
 // Takes a word, or a quoted path, and the space after it.
 std::wstring takeWord(std::wstring& line) {
@@ -60,16 +53,10 @@ void setLimits(HANDLE job, DWORD flags) {
 // Ctrl-C and Ctrl-Break are meant for the command. Unlike ignoring them, a handler is not inherited.
 BOOL WINAPI surviveInterrupt(DWORD event) { return event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT; }
 
-}  // namespace
-
-int main() {
-  std::wstring commandLine = GetCommandLineW();
-  takeWord(commandLine);
-  const int controlFd = _wtoi(takeWord(commandLine).c_str());
+int launch(int controlFd, std::wstring commandLine) {
   const std::wstring program = takeWord(commandLine);
   if (controlFd < 3 || commandLine.empty()) return 125;
-  const auto control = reinterpret_cast<HANDLE>(_get_osfhandle(controlFd));
-  SetHandleInformation(control, HANDLE_FLAG_INHERIT, 0);
+  const Control control(controlFd);
   SetConsoleCtrlHandler(surviveInterrupt, TRUE);
 
   STARTUPINFOW startup{};
@@ -84,7 +71,7 @@ int main() {
   PROCESS_INFORMATION command{};
   if (!CreateProcessW(program.c_str(), commandLine.data(), nullptr, nullptr, TRUE, CREATE_SUSPENDED, nullptr, nullptr,
                       &startup, &command)) {
-    say(control, "failed", GetLastError());
+    control.say("failed", GetLastError());
     return 127;
   }
   // Until the command has run, it goes when we do, or it would stay suspended for ever.
@@ -94,23 +81,33 @@ int main() {
   for (int fd = 0; fd < controlFd; ++fd) {
     if (!descriptors.empty() && descriptors[sizeof(int) + static_cast<std::size_t>(fd)] != 0) _close(fd);
   }
-  // A working directory cannot be deleted or renamed, and the command may leave this one to do that.
-  wchar_t elsewhere[MAX_PATH];
-  if (GetSystemDirectoryW(elsewhere, MAX_PATH) != 0) SetCurrentDirectoryW(elsewhere);
+  procscope::leaveWorkingDirectory();
 
-  say(control, "held", command.dwProcessId);
-  if (!hear(control)) {
+  control.say("held", command.dwProcessId);
+  if (!control.hear()) {
     TerminateProcess(command.hProcess, 125);
     return 125;
   }
   if (job) setLimits(job.get(), JOB_OBJECT_LIMIT_BREAKAWAY_OK);
   ResumeThread(command.hThread);
-  say(control, "started", command.dwProcessId);
+  control.say("started", command.dwProcessId);
 
   WaitForSingleObject(command.hProcess, INFINITE);
   DWORD code = 0;
   GetExitCodeProcess(command.hProcess, &code);
-  say(control, "exited", code);
-  while (hear(control)) continue;
+  control.say("exited", code);
+  while (control.hear()) continue;
   return 0;
+}
+
+}  // namespace
+
+int main() {
+  std::wstring commandLine = GetCommandLineW();
+  takeWord(commandLine);
+  const std::wstring first = takeWord(commandLine);
+  if (first == L"--guard") return procscope::runGuard(commandLine);
+  if (first != L"--look") return launch(_wtoi(first.c_str()), commandLine);
+  const int controlFd = _wtoi(takeWord(commandLine).c_str());
+  return controlFd < 3 ? 125 : procscope::serveLooks(Control(controlFd), commandLine == L"1");
 }

@@ -1,0 +1,16 @@
+// What it takes to watch a Windows service.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/readings.h"
+
+namespace procscope {
+
+// As System::servicePid.
+std::optional<Pid> findServicePid(const std::wstring& name);
+// For the whole process. Returns false unless its account holds the privilege, as an elevated administrator does.
+bool enableDebugPrivilege();
+
+}  // namespace procscope
