@@ -2,23 +2,12 @@
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { roundMs } from '../analysis/rounding';
-import type { Capabilities, Gap, ProcessInfo, Sample, Summary } from '../model/types';
+import type { Capabilities, Gap, Sample, Summary } from '../model/types';
 import { formatBytes, formatMs, plural } from '../model/format';
 import { launch } from '../sampling/launch';
 import { WINDOWS } from '../sampling/platform';
+import type { Check, OwnAccount, Workload } from './doctor-types';
 import { checkWindows } from './doctor-windows';
-import type { OwnAccount } from './doctor-workload';
-
-export interface Check {
-  name: string;
-  passed: boolean;
-  detail: string;
-}
-
-export interface Workload {
-  own: OwnAccount;
-  seen: ProcessInfo;
-}
 
 export interface SelfCheck {
   /** The typical growth of one busy thread's time, between two readings that differ. */

@@ -5,7 +5,7 @@ import { formatBytes, formatMs } from '../model/format';
 import type { Summary } from '../model/types';
 import { Looker, type Answer, startLookingLauncher } from '../sampling/looker';
 import { snapshot } from '../sampling/snapshot';
-import type { Check, Workload } from './doctor-check';
+import type { Check, Workload } from './doctor-types';
 
 const PROTECTIONS = ['', 'a guard process', 'Windows itself'];
 /** Every Windows runs the first, and Wine the second. */

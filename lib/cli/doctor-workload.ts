@@ -3,13 +3,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync, writeSync } from 'node:fs';
 import { isMainThread, parentPort, Worker } from 'node:worker_threads';
-
-export interface OwnAccount {
-  cpuMs: number;
-  kernelMs: number;
-  workerMs: number;
-  rssBytes: number;
-}
+import type { OwnAccount } from './doctor-types';
 
 function cpuMs(): number {
   const { user, system } = process.cpuUsage();

@@ -3,13 +3,13 @@ import { WINDOWS } from '../sampling/platform';
 
 // One for one, so that columns stay in line.
 const GLYPHS = '·×…↑→↓▁▂▃▄▅▆▇█░▒';
-const IN_ASCII = '|x>^>v_.:-=+*#.=';
+const IN_ASCII = '.x>^>v_.:-=+*#.=';
 const ANY_GLYPH = new RegExp(`[${GLYPHS}]`, 'g');
 
 /** Text for people. Windows Terminal and editors' terminals announce themselves, and can draw it all. */
 export function drawable(text: string, isTerminal: boolean): string {
   if (!WINDOWS || (isTerminal && (process.env.WT_SESSION || process.env.TERM_PROGRAM))) return text;
-  return text.replace(ANY_GLYPH, (glyph) => IN_ASCII.charAt(GLYPHS.indexOf(glyph)));
+  return text.replaceAll(' · ', ' | ').replace(ANY_GLYPH, (glyph) => IN_ASCII.charAt(GLYPHS.indexOf(glyph)));
 }
 
 /** The same JSON, which no code page can change. */

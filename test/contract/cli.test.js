@@ -19,7 +19,7 @@ describe('procscope run', () => {
     const { status, stdout, stderr } = await run(['--json', json], 'as-job say hello burn 300 exit 3');
     assert.equal(status, 3);
     assert.match(stdout, /^hello \d+ \d+\r?\n$/);
-    assert.match(stderr, /· exit 3 ·/);
+    assert.match(stderr, /[·|] exit 3 [·|]/);
     assert.match(stderr, /^subject as-job +1 +1 +\d+ ms +~?[\d.]+%/m);
     assert.match(stderr, /^BUSIEST THREADS[^]+^CPU OVER TIME[^]+of CPU attributed[^]+procscope used/m);
     assert.ok(!stderr.includes('\x1b'));
@@ -104,7 +104,7 @@ describe('procscope top', () => {
     await t.until(() => text.split('ROLE').length > 2);
     child.stdout.destroy();
     assert.deepEqual(await once(child, 'exit'), [0, null]);
-    assert.match(text, /^subject as-parent +\d+ +0% .*\n {2}subject as-child +×2 +\d+.*█/m);
+    assert.match(text, /^subject as-parent +\d+ +0% .*\n {2}subject as-child +[×x]2 +\d+.*[█#]/m);
     assert.ok(!text.includes('\x1b'));
   });
 });
@@ -112,8 +112,14 @@ describe('procscope top', () => {
 describe('procscope doctor', () => {
   it('explains each missing source, and passes its own checks', async () => {
     const { status, stdout } = await t.cli(['doctor', '--json']);
-    const { platform, sources, missing, checks, measuredStepMs } = JSON.parse(stdout);
-    assert.deepEqual([status, checks.length, checks.filter(({ passed }) => !passed)], [0, 6, []]);
+    const { platform, sources, missing, checks, measuredStepMs, pace } = JSON.parse(stdout);
+    assert.deepEqual([status, checks.filter(({ passed }) => !passed)], [0, []]);
+    const ofWindows = [...(sources.cycleTimes ? ['cycles'] : []), 'listing', 'calls', 'service'];
+    assert.deepEqual(
+      checks.map(({ name }) => name),
+      ['total', 'kernel', 'first thread', 'second thread', 'memory', 'child', ...(t.WINDOWS ? ofWindows : [])],
+    );
+    assert.ok(pace.sampleCostMs > 0 && pace.samplesPerSecond > 0 && pace.threadReadingsPerSecond > 0);
     assert.deepEqual({ platform, sources }, { platform: capabilities().platform, sources: capabilities().sources });
     assert.deepEqual(
       missing.map(({ source }) => source),
