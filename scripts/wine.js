@@ -28,7 +28,8 @@ function runInWine(words, cwd) {
   const fd = fs.openSync(log, 'w');
   const { status } = wine(words, ['ignore', fd, fd]);
   fs.closeSync(fd);
-  spawnSync(`${WINE}/wineserver64`, ['-k'], { env });
+  // It saves its registry as it ends.
+  for (const flag of ['--kill', '--wait']) spawnSync(`${WINE}/wineserver64`, [flag], { env });
   return { status: status ?? 1, output: fs.readFileSync(log, 'utf8') };
 }
 

@@ -17,12 +17,19 @@ constexpr double kHotMs = 250;
 State WindowsThreads::read(const ProcessRef& process, const ProcessEntry& entry, double takenAtMs) {
   State liveliest = State::Exited;
   sinceSnapshot_ = {};
+  std::size_t listed = 0;
+  double olderThreadsMs = 0;
   for (std::size_t i = 0; i < entry.threadCount(); ++i) {
+    const double threadMs = entry.thread(i).cpu().totalMs;
+    // Wine gives a thread that is starting or ending the time of its whole process.
+    if (threadMs >= entry.cpu().totalMs && olderThreadsMs > 2 * kClockStepMs) continue;
+    olderThreadsMs += threadMs;
+    ++listed;
     read(process, entry.thread(i), takenAtMs);
     const State state = context_.features.threadStates ? entry.thread(i).state() : State::Unknown;
     if (state != State::Unknown) liveliest = std::min(liveliest, state);
   }
-  for (auto thread = threads_.begin(); threads_.size() > entry.threadCount() && thread != threads_.end();) {
+  for (auto thread = threads_.begin(); threads_.size() > listed && thread != threads_.end();) {
     const bool ended = thread->second.listedAtMs != takenAtMs;
     if (ended) end(thread->second);
     thread = ended ? threads_.erase(thread) : std::next(thread);

@@ -53,6 +53,19 @@ TEST("windows: time of a thread that no snapshot has listed costs one search") {
   CHECK(rig.records(Record::Thread).at(0)["kernelMs"] == 160);
 }
 
+TEST("windows: a starting thread that is listed with its process's time, as by Wine, is given none of it") {
+  FakeWindows system;
+  FakeProcess& process = addWithThreads(system, 100, 1);
+  WindowsRig rig(system, watching({100}));
+  process.threads.push_back({7, process.userMs});
+  rig.sample(true);
+  CHECK(rig.records(Record::Thread).empty());
+  process.threads[1].userMs = 0;
+  charge(process, 1, 16);
+  rig.sample(true);
+  CHECK(rig.records(Record::Thread).size() == 1 && rig.records(Record::Thread)[0]["cpuMs"] == 16);
+}
+
 TEST("windows: a thread id with a new owner gives the old thread none of its time") {
   FakeWindows system;
   FakeProcess& process = addWithThreads(system, 100, 1);
