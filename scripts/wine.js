@@ -19,7 +19,9 @@ const env = {
 const nodeExe = () => path.join(condaTool('nodejs', '20.20', 'win-64'), 'node.exe');
 
 function runInWine(words, cwd) {
-  const wine = (args, stdio = 'ignore') => spawnSync(`${WINE}/wine64`, args, { cwd, env, stdio });
+  // About one process in 5,000 dies as it starts, when Linux has put its heap at an address that Wine needs.
+  const wine = (args, stdio = 'ignore') =>
+    spawnSync('setarch', ['--addr-no-randomize', `${WINE}/wine64`, ...args], { cwd, env, stdio });
   if (!fs.existsSync(env.WINEPREFIX)) wine(['wineboot', '-i']);
   // Node refuses the version of Windows that Wine claims by default.
   wine(['winecfg', '-v', 'win10']);
@@ -28,8 +30,7 @@ function runInWine(words, cwd) {
   const fd = fs.openSync(log, 'w');
   const { status } = wine(words, ['ignore', fd, fd]);
   fs.closeSync(fd);
-  // It saves its registry as it ends.
-  for (const flag of ['--kill', '--wait']) spawnSync(`${WINE}/wineserver64`, [flag], { env });
+  spawnSync(`${WINE}/wineserver64`, ['-k'], { env });
   return { status: status ?? 1, output: fs.readFileSync(log, 'utf8') };
 }
 

@@ -17,18 +17,70 @@ jobs:
       - run: npm test
       - run: npm run test:plain
 
+  # The Windows binaries that go into the tarball.
+  mingw:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+      - run: sudo apt-get update && sudo apt-get install -y g++-mingw-w64-x86-64-posix
+      - run: npm ci --ignore-scripts
+      - run: node -e "require('./scripts/build-windows').buildWindows('mingw')"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: mingw
+          path: mingw
+
   windows:
+    needs: mingw
     strategy:
       fail-fast: false
       matrix:
         os: [windows-2022, windows-2025]
+        compiler: [msvc, mingw]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
           node-version: 20
-      # The package is built by MSVC. The tests' own program is built by the runner's MinGW.
+      # This builds the package with MSVC. The tests' own program is built by the runner's MinGW.
       - run: npm ci
+      - name: Put the shipped binaries in place of those
+        if: matrix.compiler == 'mingw'
+        uses: actions/download-artifact@v4
+        with:
+          name: mingw
+          path: build/Release
       - run: node dist/cli/main.js doctor
       - run: npm test
+      - run: npm run test:plain
+
+  wsl:
+    strategy:
+      fail-fast: false
+      matrix:
+        version: [1, 2]
+    runs-on: windows-2025
+    defaults:
+      run:
+        shell: wsl-bash {0}
+    steps:
+      - run: git config --global core.autocrlf false
+        shell: cmd
+      - uses: actions/checkout@v4
+      - uses: Vampire/setup-wsl@v6
+        with:
+          distribution: Debian-13
+          wsl-version: ${{ matrix.version }}
+          additional-packages: ca-certificates g++ make nodejs npm procps python3
+      # Windows' own drives have neither Linux's permissions nor its speed.
+      - run: cp -r . ~/procscope && cd ~/procscope && npm ci
+      - run: cd ~/procscope && node dist/cli/main.js doctor
+      # The Linux suite needs what WSL 1 lacks, such as process events.
+      - if: matrix.version == 1
+        run: cd ~/procscope && npx mocha "test/contract/*.test.js" "test/unit/*.test.js"
+      - if: matrix.version == 2
+        run: cd ~/procscope && npm test

@@ -55,6 +55,8 @@ const MESSAGES: Record<string, string> = {
     'A process broke away from the job object, as those of Git Bash do, so its brief descendants and their CPU time are missing.',
   'details-denied':
     'Some processes could not be opened, so their command lines, and with them their roles, are unknown, and they are read only as often as the whole machine is. Run as an administrator.',
+  'service-shared':
+    'This service may share its process, such as svchost, with others, and the figures are those of the whole process. `tasklist /svc` lists who is in it.',
   'no-job': 'The command could not be put in a job object, so processes that lived between two snapshots are missing.',
   'wsl-vm': 'vmmem is the whole WSL 2 virtual machine. To see its processes, run procscope inside WSL.',
   'no-launcher':
@@ -91,7 +93,7 @@ export class Gaps implements Observer {
 
   hideProcesses(): boolean {
     return [...this.#details.keys()].some(
-      (reason) => !/^(unwaited|syscalls-|recording-|details-|trace-(?!ended))/.test(reason),
+      (reason) => !/^(unwaited|syscalls-|recording-|details-|service-|trace-(?!ended))/.test(reason),
     );
   }
 

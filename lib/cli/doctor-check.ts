@@ -23,13 +23,14 @@ function typicalStep(samples: readonly Sample[], pid: number): number | null {
   return steps.sort((a, b) => a - b)[steps.length >> 1] ?? null;
 }
 
-function compare({ own, seen }: Workload, total: number, clockStepMs: number): Check[] {
+function compare({ own, seen }: Workload, { processes: { total }, gaps }: Summary, clockStepMs: number): Check[] {
   const near = (name: string, what: string, seenMs: number, ownMs: number, share: number): Check => ({
     name,
     passed: Math.abs(seenMs - ownMs) <= share * own.cpuMs + 3 * clockStepMs,
     detail: `${what}: ${formatMs(seenMs)}; by its own count, ${formatMs(ownMs)}`,
   });
   const [first = 0, second = 0] = seen.threads.map(({ cpuMs }) => cpuMs).sort((a, b) => b - a);
+  const leftJob = gaps.some(({ reason }) => reason === 'left-job');
   const rssBytes = seen.rssBytes ?? 0;
   return [
     near('total', 'CPU time', seen.cpuMs, own.cpuMs, 0.03),
@@ -43,8 +44,8 @@ function compare({ own, seen }: Workload, total: number, clockStepMs: number): C
     },
     {
       name: 'child',
-      passed: total >= 2,
-      detail: `${plural(total, 'process', 'processes')} seen; it started one child`,
+      passed: total >= 2 && !leftJob,
+      detail: `${plural(total, 'process', 'processes')} seen; it started one child${leftJob ? ', which left the job object' : ''}`,
     },
   ];
 }
@@ -75,7 +76,7 @@ export async function selfCheck({ clockStepMs }: Capabilities): Promise<SelfChec
   const seen = sampler.tree().processes.find((process) => process.pid === pid);
   const workload = own && seen && { own, seen };
   const checks = workload
-    ? compare(workload, summary.processes.total, clockStepMs)
+    ? compare(workload, summary, clockStepMs)
     : [{ name: 'workload', passed: false, detail: 'the workload ended without reporting' }];
   if (workload && WINDOWS) checks.push(...(await checkWindows(workload, summary, clockStepMs)));
   sampler.stdin?.end();

@@ -7,7 +7,12 @@ import { Looker, type Answer, startLookingLauncher } from '../sampling/looker';
 import { snapshot } from '../sampling/snapshot';
 import type { Check, Workload } from './doctor-types';
 
-const PROTECTIONS = ['', 'a guard process', 'Windows itself'];
+const PROTECTIONS = [
+  '',
+  'a guard process',
+  'Windows itself',
+  'a guard process, unless the job that holds both is ended,',
+];
 /** Every Windows runs the first, and Wine the second. */
 const SERVICES = ['RpcSs', 'PlugPlay'];
 

@@ -28,18 +28,25 @@ const ERRORS = new Map(
     .map(([name, number]) => [number, name]),
 );
 
-const ERROR_NOT_SUPPORTED = 50;
 const ERROR_INVALID_PARAMETER = 87;
-const MAY_SLEEP =
-  /^Nt(Wait|Delay|RemoveIoCompletion|SignalAndWait|AlpcSendWait|ReplyWait|User(GetMessage|MsgWait|WaitMessage))/;
+/** By ERROR_NOT_SUPPORTED and ERROR_EXE_MACHINE_TYPE_MISMATCH. */
+const WINDOWS_GAPS: Record<number, string> = { 50: 'syscalls-unsafe', 216: 'syscalls-unavailable' };
+/** The likelier first. I/O sleeps too, on a pipe or a console. */
+const MAY_SLEEP = [
+  /^Nt(Wait|Delay|RemoveIoCompletion|SignalAndWait|AlpcSendWait|ReplyWait|User(GetMessage|MsgWait|WaitMessage))/,
+  /^Nt(Read|Write|FsControl|DeviceIoControl|FlushBuffers)File/,
+];
 
 /** Windows shows where a thread is, also while it sleeps. The stops that its idle time explains are no busy calls. */
 export function withoutSleep(calls: readonly CallCount[], stops: number, busyShare: number): CallCount[] {
-  const waits = sumOf(calls, ({ name, count }) => (MAY_SLEEP.test(name) ? count : 0));
-  const kept = Math.max(0, 1 - (stops * Math.max(0, 1 - busyShare)) / waits);
-  return calls
-    .map((call) => (MAY_SLEEP.test(call.name) ? { ...call, count: Math.round(kept * call.count) } : call))
-    .filter(({ count }) => count > 0);
+  let asleep = stops * Math.max(0, 1 - busyShare);
+  for (const names of MAY_SLEEP) {
+    const found = sumOf(calls, ({ name, count }) => (names.test(name) ? count : 0));
+    const kept = Math.max(0, 1 - asleep / found);
+    calls = calls.map((call) => (names.test(call.name) ? { ...call, count: Math.round(kept * call.count) } : call));
+    asleep = Math.max(0, asleep - found);
+  }
+  return calls.filter(({ count }) => count > 0);
 }
 
 /** Undefined if the launcher cannot be run. It exits when its channel closes, and keeps no host alive. */
@@ -86,7 +93,7 @@ export class Looker {
     if (refusal === 0) return { calls: WINDOWS ? withoutSleep(this.#calls, stops, busyShare) : this.#calls };
     if (WINDOWS) {
       if (refusal === ERROR_INVALID_PARAMETER) return {};
-      return { gap: refusal === ERROR_NOT_SUPPORTED ? 'syscalls-unsafe' : 'syscalls-protected' };
+      return { gap: WINDOWS_GAPS[refusal] ?? 'syscalls-protected' };
     }
     if (refusal === constants.errno.ESRCH || refusal === constants.errno.ENOENT) return {};
     return { gap: `syscalls-${explainRefusal(refusal, `/proc/${pid}/task/${tid}`, this.#isAncestor)}` };

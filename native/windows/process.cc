@@ -31,6 +31,15 @@ WindowsProcess::WindowsProcess(WindowsContext& context, Birth birth, std::uint64
   tracked = context.tracker.spawn(std::move(birth));
 }
 
+void WindowsProcess::identify(const ProcessEntry& entry, WindowsProcess* itsParent,
+                              std::unique_ptr<ProcessHandle> handle) {
+  createTime = entry.createTime();
+  ppid = entry.ppid();
+  parent = itsParent;
+  handle_ = std::move(handle);
+  context_.tracker.correctParent(tracked, ppid, parent != nullptr ? parent->tracked : nullptr);
+}
+
 void WindowsProcess::name(std::string name) {
   nameless_ = name.empty();
   const bool readable = !nameless_ && handle_ && context_.features.commandLines;

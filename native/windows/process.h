@@ -20,6 +20,8 @@ class WindowsProcess {
                  double sinceMs);
 
   void read(const ProcessEntry& entry, double takenAtMs);
+  // For one of which only the pid was known.
+  void identify(const ProcessEntry& entry, WindowsProcess* itsParent, std::unique_ptr<ProcessHandle> handle);
   // For one that was found so early that its name or command line could not be read.
   void name(std::string name);
   // Reads its totals and its running threads through handles, unless it has been idle for long and was looked at
@@ -43,7 +45,7 @@ class WindowsProcess {
   const CycleAccount& cycleAccount() const { return account_; }
 
   const Pid pid;
-  const Pid ppid;
+  Pid ppid;
   std::uint64_t createTime;
   const double foundAtMs;
   ProcessRef tracked;

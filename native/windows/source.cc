@@ -28,6 +28,12 @@ std::uint64_t createTimeOf(const ProcessHandle* handle) {
   return handle ? handle->times().value_or(TimedHandle::Times()).createTime : 0;
 }
 
+bool isChildOfServiceManager(const Snapshot& snapshot, const ProcessEntry& child) {
+  return std::any_of(snapshot.processes().begin(), snapshot.processes().end(), [&](const ProcessEntry& entry) {
+    return entry.pid() == child.ppid() && snapshot.name(entry) == "services.exe";
+  });
+}
+
 }  // namespace
 
 void WindowsSource::start() {
@@ -90,12 +96,13 @@ WindowsProcess* WindowsSource::find(Pid pid) const {
 
 void WindowsSource::findService() {
   const std::string& name = options_.service()->name;
-  const auto pid = context_.system.servicePid(name);
-  if (!pid && !started_) {
+  const auto status = context_.system.serviceStatus(name);
+  if (!status && !started_) {
     throw Failure("ERR_ACCESS_DENIED",
                   "Windows would not say where service " + name + " runs; run as an administrator");
   }
-  servicePid_ = pid.value_or(0);
+  service_ = status.value_or(ServiceStatus());
+  if (service_.shared && service_.pid != 0) context_.tracker.gap("service-shared");
   serviceAskedAtMs_ = context_.nowMs;
 }
 
@@ -121,7 +128,7 @@ void WindowsSource::applySnapshot(const Snapshot& snapshot, double takenAtMs) {
   for (const ProcessEntry& entry : snapshot.processes()) {
     WindowsProcess* const member = find(entry.pid());
     if (member != nullptr && member->alive() && isUnidentified(*member) && couldBeNewcomer(entry))
-      member->createTime = entry.createTime();
+      identify(*member, entry);
     // A handle keeps its pid from being reused.
     if (member != nullptr && (member->hasHandle() || member->createTime == entry.createTime())) {
       if (member->alive() || entry.threadCount() > 0) member->listedAtMs = takenAtMs;
@@ -142,7 +149,7 @@ void WindowsSource::applySnapshot(const Snapshot& snapshot, double takenAtMs) {
   }
   admitFromSnapshot(snapshot, takenAtMs);
   // Once its process is known, the answer could lead only to the pid's next owner.
-  if (find(servicePid_) != nullptr) servicePid_ = 0;
+  if (find(service_.pid) != nullptr) service_ = {};
 
   noteExits();
   for (auto member = members_.begin(); member != members_.end();) {
@@ -156,6 +163,13 @@ void WindowsSource::applySnapshot(const Snapshot& snapshot, double takenAtMs) {
 
 // The job announced it and we could not open it, so its pid says nothing of who has that pid now, or had it before.
 bool WindowsSource::isUnidentified(const WindowsProcess& process) const { return job_ && process.createTime == 0; }
+
+// It may only have been too young to be opened.
+void WindowsSource::identify(WindowsProcess& process, const ProcessEntry& entry) {
+  auto handle = context_.system.openProcess(entry.pid());
+  if (createTimeOf(handle.get()) != entry.createTime()) handle.reset();
+  process.identify(entry, parentOf(entry.ppid(), entry.createTime()), std::move(handle));
+}
 
 bool WindowsSource::couldBeNewcomer(const ProcessEntry& entry) const {
   const WindowsProcess* const command = find(options_.command()->pid);
@@ -183,7 +197,7 @@ void WindowsSource::checkTargets(const Snapshot& snapshot) {
 bool WindowsSource::isRoot(const Snapshot& snapshot, const ProcessEntry& entry) {
   if (!started_ && (options_.everything() || std::count(targets_.begin(), targets_.end(), entry.pid()) > 0))
     return true;
-  if (entry.pid() == servicePid_) return true;
+  if (entry.pid() == service_.pid) return !service_.pending || isChildOfServiceManager(snapshot, entry);
   if (!options_.named() || entry.pid() == context_.system.ownPid()) return false;
   // A name never changes, so each process is compared once.
   const auto [compared, isNew] = comparedNames_.try_emplace(entry.pid(), entry.createTime());

@@ -33,6 +33,7 @@ class WindowsSource final : public Source {
   void estimateBursts();
   void applySnapshot(const Snapshot& snapshot, double takenAtMs);
   bool isUnidentified(const WindowsProcess& process) const;
+  void identify(WindowsProcess& process, const ProcessEntry& entry);
   bool couldBeNewcomer(const ProcessEntry& entry) const;
   void checkTargets(const Snapshot& snapshot);
   bool isRoot(const Snapshot& snapshot, const ProcessEntry& entry);
@@ -62,7 +63,7 @@ class WindowsSource final : public Source {
   double busyMs_ = 0;
   bool started_ = false;
   bool partial_ = false;
-  Pid servicePid_ = 0;
+  ServiceStatus service_;
   double serviceAskedAtMs_ = 0;
 
   std::unique_ptr<Job> job_;

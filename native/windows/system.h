@@ -60,6 +60,12 @@ class Job {
 };
 
 // Thread-safe.
+struct ServiceStatus {
+  Pid pid = 0;           // 0 unless it is installed and has a process
+  bool pending = false;  // while it starts or stops, the pid may be an old one
+  bool shared = false;   // its process may run other services too
+};
+
 class System {
  public:
   enum class Query { Done, TooSmall, Failed };
@@ -72,8 +78,7 @@ class System {
   virtual std::unique_ptr<TimedHandle> openThread(Pid tid) = 0;
   virtual std::unique_ptr<Job> openJob(Pid launcher) = 0;
   virtual std::optional<std::string> threadName(Pid tid) = 0;
-  // 0 unless it is installed and has a process.
-  virtual std::optional<Pid> servicePid(const std::string& name) = 0;
+  virtual std::optional<ServiceStatus> serviceStatus(const std::string& name) = 0;
   // Also true of a process that we may not open.
   virtual bool hasProcess(Pid pid) = 0;
   // How fast the cycle count of a running thread grows. It takes about a millisecond, and gives 0 if there is none.

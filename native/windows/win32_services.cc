@@ -15,12 +15,12 @@ using ServiceHandle = std::unique_ptr<std::remove_pointer_t<SC_HANDLE>, ServiceC
 
 }  // namespace
 
-std::optional<Pid> findServicePid(const std::wstring& name) {
+std::optional<ServiceStatus> findService(const std::wstring& name) {
   const ServiceHandle manager(OpenSCManagerW(nullptr, nullptr, SC_MANAGER_CONNECT));
   if (!manager) return std::nullopt;
   // It is opened each time, as a service cannot be removed or installed again while a handle to it is held.
   const ServiceHandle service(OpenServiceW(manager.get(), name.c_str(), SERVICE_QUERY_STATUS));
-  if (!service) return GetLastError() == ERROR_ACCESS_DENIED ? std::nullopt : std::optional<Pid>(0);
+  if (!service) return GetLastError() == ERROR_ACCESS_DENIED ? std::nullopt : std::optional(ServiceStatus());
   SERVICE_STATUS_PROCESS status{};
   DWORD size = 0;
   if (!QueryServiceStatusEx(service.get(), SC_STATUS_PROCESS_INFO, reinterpret_cast<BYTE*>(&status), sizeof status,
@@ -28,7 +28,10 @@ std::optional<Pid> findServicePid(const std::wstring& name) {
     return std::nullopt;
   }
   // The pid of a stopped service may be an old one.
-  return status.dwCurrentState == SERVICE_STOPPED ? 0 : status.dwProcessId;
+  const DWORD state = status.dwCurrentState;
+  return ServiceStatus{state == SERVICE_STOPPED ? 0 : status.dwProcessId,
+                       state == SERVICE_START_PENDING || state == SERVICE_STOP_PENDING,
+                       (status.dwServiceType & SERVICE_WIN32_SHARE_PROCESS) != 0};
 }
 
 bool enableDebugPrivilege() {

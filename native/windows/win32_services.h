@@ -4,12 +4,12 @@
 #include <optional>
 #include <string>
 
-#include "core/readings.h"
+#include "windows/system.h"
 
 namespace procscope {
 
-// As System::servicePid.
-std::optional<Pid> findServicePid(const std::wstring& name);
+// As System::serviceStatus.
+std::optional<ServiceStatus> findService(const std::wstring& name);
 // For the whole process. Returns false unless its account holds the privilege, as an elevated administrator does.
 bool enableDebugPrivilege();
 

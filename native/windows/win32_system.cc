@@ -42,7 +42,7 @@ class Win32System final : public System {
     return thread ? thread->name() : std::nullopt;
   }
 
-  std::optional<Pid> servicePid(const std::string& name) override { return findServicePid(toWide(name)); }
+  std::optional<ServiceStatus> serviceStatus(const std::string& name) override { return findService(toWide(name)); }
 
   bool hasProcess(Pid pid) override {
     const Handle process(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, pid));

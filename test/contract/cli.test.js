@@ -46,6 +46,7 @@ describe('procscope run', () => {
     const cases = [
       [['--duration', '30'], /'30' is invalid. Give a number and a unit/],
       [['--interval', '0.1ms'], /Give from 1 ms/],
+      [['--budget', '0'], /--budget.* is invalid/],
       [['--json', path.join(folder, 'nowhere', 'x.json')], /cannot write .*x.json: no such file or directory; choose/],
       [['--json', folder], /it is a directory/],
       [['--jsn'], /unknown option '--jsn' \(Did you mean --json\?\)/],
@@ -72,6 +73,20 @@ describe('procscope attach', () => {
     assert.ok(stdout.includes(`no process has pid ${dead.pid}`));
   });
 
+  it('takes fewer samples to stay within --budget, and gives the rate that threads got', async () => {
+    const busy = t.start('say ready burn 1e9');
+    await busy.heard('ready');
+    const within = async (budget) => {
+      const flags = ['--interval', '1ms', '--duration', '0.7s', '--budget', budget, '--json', '-'];
+      const { stdout, stderr } = await t.cli(['attach', busy.pid, ...flags]);
+      return { ...JSON.parse(stdout).sampling, stderr };
+    };
+    const [tight, loose] = [await within('0.1%'), await within('50')];
+    assert.ok(tight.throttled > 0 && tight.samples < loose.samples / 2, `${tight.samples} of ${loose.samples}`);
+    t.assertBetween(tight.threadReadingsPerSecond, 0.1, tight.samples / 0.7, 'the readings a second');
+    assert.doesNotMatch(tight.stderr, /1,000 (a|per) s/);
+  });
+
   it('finds a name, and keeps standard output for --json -', async () => {
     const name = `named-${process.pid}x`;
     const program = path.join(t.scratchFolder(), name + path.extname(t.SUBJECT));
@@ -88,6 +103,8 @@ describe('procscope attach', () => {
       [['nomad'], /use --name/],
       [['--name', 'no-such-program-here'], /no process is named/],
       [['--name', 'vmmemWSL'], /run procscope inside WSL/],
+      [['--service', 'no-such-service-here'], /no running service is named no-such-service-here; start it/],
+      [[1, '--service', 'nomad'], /give only one of/],
       [[], /say what to watch/],
     ];
     await t.each(cases, async ([args, pattern]) => assertOneLine(await t.cli(['attach', ...args]), 2, pattern));

@@ -121,6 +121,24 @@ const CASES = [
       assert.match(assertDoctorPasses(doctor, ['exitStatus', 'processEvents', 'exitTimes']).processEvents, /ulimit -l/),
   },
   {
+    title: "--service follows a unit's cgroup through a restart",
+    run: `grep -q cgroup2 /proc/mounts || mount -t cgroup2 none /sys/fs/cgroup
+      unit=/sys/fs/cgroup/system.slice/nomad.service
+      serve() { mkdir -p $unit && sh -c "echo 0 > $unit/cgroup.procs && exec subject $*" && rmdir $unit; }
+      mkfifo go; serve as-first say ready wait < go > said &
+      exec 3> go; until [ -s said ]; do sleep 0.1; done
+      procscope attach --service nomad --json - --record record 3>&- & attach=$!
+      until grep -qs as-first record; do sleep 0.1; done
+      echo >&3; while [ -d $unit ]; do sleep 0.1; done
+      serve as-second wait < go &
+      until grep -qs as-second record; do sleep 0.1; done
+      echo >&3; kill -TERM $attach; wait`
+      .replaceAll('\n', ';')
+      .replaceAll('&;', '&'),
+    check: ({ roles }) =>
+      assert.deepEqual(roles.map(({ name }) => name).sort(), ['subject as-first', 'subject as-second']),
+  },
+  {
     title: 'doctor passes, and misses what comes with newer kernels',
     newerToo: true,
     run: 'procscope doctor --json',

@@ -74,7 +74,7 @@ class FakeWindows : public System {
   std::optional<std::string> threadName(Pid tid) override { return "thread-" + std::to_string(tid); }
   Pid ownPid() const override { return kOwnPid; }
   Pid ownTid() const override { return kOwnPid + 100'000; }
-  std::optional<Pid> servicePid(const std::string&) override { return service; }
+  std::optional<ServiceStatus> serviceStatus(const std::string&) override { return service; }
   bool hasProcess(Pid pid) override { return processes.count(pid) != 0; }
   double measureCyclesPerMs() override { return cyclesPerMs; }
   std::uint64_t now() const override { return 10'000'001; }
@@ -94,7 +94,7 @@ class FakeWindows : public System {
   bool threadHandlesLie = false;
   int threadReads = 0;
   double cyclesPerMs = kCyclesPerMs;
-  std::optional<Pid> service = 0;
+  std::optional<ServiceStatus> service = ServiceStatus();
   std::vector<Job::Newcomer> newcomers;
   Job::Totals jobTotals;
 

@@ -153,25 +153,56 @@ TEST("windows: bursts that are charged fairly by chance get no estimate") {
   CHECK(estimateHelpers(2.0 / 16, false).estimatedMs == 0);
 }
 
+TEST("windows: a pending service's pid is taken only for a service's process, and a shared one raises a gap") {
+  FakeWindows system;
+  system.add({8, 4, 1, u"services.exe"});
+  system.add({100, 4, 2});
+  system.add({200, 8, 2, u"svchost.exe"});
+  Options options = watching({});
+  options.target = Service{"wuauserv"};
+  system.service = ServiceStatus{100, true, false};
+  WindowsRig stale(system, options);
+  CHECK(stale.spawned().empty() && stale.records(Record::Gap).empty());
+  system.service = ServiceStatus{200, true, true};
+  WindowsRig rig(system, options);
+  CHECK(rig.spawned() == PidSet{200} && rig.records(Record::Gap).at(0).texts[0] == "service-shared");
+}
+
+TEST("windows: a newcomer that was too young to be opened gets its parent, command line and exit code later") {
+  FakeWindows system;
+  system.add({100, 4, 1000, u"make.exe"});
+  Options options = watching({});
+  options.target = Command{100, 4, {}};
+  WindowsRig rig(system, options);
+  system.newcomers.push_back({108, 0, {}, nullptr});
+  FakeProcess& child = system.add({108, 100, 2000});
+  rig.sample(true);
+  CHECK(rig.records(Record::Gap).empty() && rig.records(Record::Spawn).at(0).numbers[3] == 100);
+  CHECK(rig.records(Record::Exec).at(0).texts[1] == "app.exe serve");
+  child.exitCode = 7;
+  rig.sample(false);
+  CHECK(rig.records(Record::Exit).at(0).numbers[2] == 7);
+}
+
 TEST("windows: a service is followed to its new process, and not to the next owner of its old pid") {
   FakeWindows system;
   FakeProcess& first = system.add({100, 4, 1});
   system.add({104, 100, 2});
-  system.service = 100;
+  system.service = ServiceStatus{100};
   Options options = watching({});
   options.target = Service{"nomad"};
   WindowsRig rig(system, options);
   CHECK(rig.spawned() == PidSet{100, 104});
 
   first.exitCode = system.processes[104]->exitCode = 0;
-  system.service = 0;
+  system.service = ServiceStatus{0};
   rig.sample(true);
   system.add({100, 4, 3});
   rig.sample(true);
   CHECK(rig.spawned().empty() && !rig.source.ended());
 
   system.add({200, 4, 4});
-  system.service = 200;
+  system.service = ServiceStatus{200};
   rig.clock = Stopwatch(monotonicMs() - 1000);
   rig.sample(true);
   CHECK(rig.spawned() == PidSet{200});

@@ -34,24 +34,20 @@ function underTerraform(test, args, { flags = '', before = '', ordinaryUser = fa
 }
 
 /** The Summary of one of examples/incidents under `run`. Words that start with -- are procscope's. */
-async function diagnose(script, ...words) {
+const diagnose = (...words) => diagnoseWith({}, ...words);
+
+async function diagnoseWith(env, script, ...words) {
   const json = path.join(t.scratchFolder(), 'summary.json');
   const flags = words.filter((word) => String(word).startsWith('--'));
   const args = words.filter((word) => !flags.includes(word));
-  await t.cli([
-    'run',
-    '--json',
-    json,
-    ...flags,
-    process.execPath,
-    path.join(t.ROOT, 'examples', 'incidents', script),
-    ...args,
-  ]);
+  const command = [process.execPath, path.join(t.ROOT, 'examples', 'incidents', script), ...args];
+  await t.cli(['run', '--json', json, ...flags, ...command], { env: { ...process.env, ...env } });
   return JSON.parse(fs.readFileSync(json, 'utf8'));
 }
 
 module.exports = {
   diagnose,
+  diagnoseWith,
   runWorkload,
   underTerraform,
   underNomad: (test, args, flags) =>

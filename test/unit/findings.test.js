@@ -1,4 +1,5 @@
 const assert = require('node:assert/strict');
+const { assertWithin } = require('../support');
 const { Story } = require('../support/story');
 
 const range = (count, first = 1) => Array.from({ length: count }, (_, i) => first + i);
@@ -73,6 +74,36 @@ describe('kernel-spin', () => {
     assert.deepEqual(kinds(calling(['newfstatat', null, 1000], ['getdents64'])), []);
   });
 
+  it('is a note where work cannot be seen, until a call is named that does none', () => {
+    const calling = (name, counters) =>
+      spin((sample, story) => {
+        if (name) story.add({ type: 'syscalls', id: 1, calls: [{ name, error: null, atOnce: true, count: 9 }] });
+        return counters;
+      });
+    for (const unseen of [{}, { pageFaults: 0 }]) {
+      assert.deepEqual(kinds(calling(null, unseen)), ['note kernel-spin provider']);
+      assert.match(calling(null, unseen).summary().findings[0].message, /may be doing real work.*Add --syscalls/);
+      assert.deepEqual(kinds(calling('epoll_wait', unseen)), ['warning kernel-spin provider']);
+      for (const name of ['read', 'copy_file_range', 'NtWriteFile']) assert.deepEqual(kinds(calling(name, unseen)), []);
+    }
+    assert.deepEqual(kinds(calling('mmap', {})), []);
+    assert.deepEqual(kinds(calling('read', NO_IO)), ['warning kernel-spin provider']);
+  });
+
+  it('is found in a process that is read only every 1.7 s', () => {
+    const story = new Story().spawn(1, 'service');
+    for (let sample = 1; sample <= 85; sample++) {
+      const isRead = sample % 17 === 0;
+      if (isRead) story.use(1, { kernelMs: 1700, sinceMs: story.timeMs - 1600, ...NO_IO });
+      story.tick(100, isRead ? 0 : 1);
+    }
+    assert.deepEqual(kinds(story), ['warning kernel-spin service']);
+    const samples = story.events.sample.slice(34);
+    assert.deepEqual(new Set(samples.map(({ cpuPercent }) => cpuPercent)), new Set([100]));
+    assert.equal(samples.filter(({ partial }) => !partial).length, 3);
+    assert.equal(story.summary().sampling.threadReadingsPerSecond, 0.588);
+  });
+
   it("leaves out procscope's own thread", () => {
     const story = new Story({ hostPid: 1 }).spawn(1, 'procscope');
     assert.deepEqual(kinds(story.during(6000, () => story.use(1, { kernelMs: 90, ...NO_IO }))), []);
@@ -139,6 +170,22 @@ describe('helper-overhead', () => {
       [severity, evidence],
       ['note', { processes: 50, durationMs: 10_000, cpuPercent: 15, cpuPercentEach: 0.3, periodMs: 1000 }],
     );
+  });
+
+  it('gives the mean period where readings are far apart, and none where they are too far', () => {
+    const periodAt = (readEveryMs) => {
+      const story = new Story();
+      for (const id of range(50)) story.spawn(id, 'executor', { born: false }).use(id, { state: 'sleeping' });
+      while (story.timeMs < 30_000) {
+        const burstsBy = (ms) => Math.floor(ms / 1000);
+        const bursts = burstsBy(story.timeMs + readEveryMs) - burstsBy(story.timeMs);
+        if (bursts > 0) for (const id of range(50)) story.use(id, { kernelMs: 3 });
+        story.tick(readEveryMs);
+      }
+      return story.summary().findings[0].evidence.periodMs;
+    };
+    for (const ms of [130, 300, 370]) assertWithin(2, periodAt(ms), 1000, `the period, read every ${ms} ms`);
+    assert.deepEqual([550, 700, 900].map(periodAt), [null, null, null]);
   });
 
   it('is a warning when it is large, and has no period when they never rest', () => {

@@ -2,7 +2,10 @@
 const assert = require('node:assert/strict');
 const { launch } = require('../..');
 const t = require('../support');
-const { diagnose } = require('../support/workloads');
+const { withFault } = require('../support/programs');
+const { diagnose, diagnoseWith } = require('../support/workloads');
+
+const WSL1 = { ...withFault('wsl1'), PROCSCOPE_DISABLE: 'processEvents,exitStatus,seize' };
 
 describe('incidents', function () {
   this.timeout(60_000);
@@ -13,6 +16,27 @@ describe('incidents', function () {
     assert.match(finding.syscall, /^epoll_p?wait$/);
     assert.ok(finding.timeMs < 5000);
   });
+
+  it("that spin is a warning with its call, with WSL 1's /proc", async () => {
+    const { platform, findings } = await diagnoseWith(WSL1, 'spin.js', '--syscalls');
+    assert.deepEqual(
+      [platform.kind, ...findings.map(({ kind, severity, syscall }) => [kind, severity, syscall])],
+      ['wsl1', ['kernel-spin', 'warning', 'epoll_wait']],
+    );
+  });
+
+  for (const [where, env] of Object.entries({ "WSL 1's /proc": WSL1, 'no io file': { PROCSCOPE_DISABLE: 'io' } })) {
+    it(`a copy is a note that suggests --syscalls, and nothing with it, with ${where}`, async () => {
+      const findingsWith = async (...flags) => {
+        const copy = t.spawnOwned('dd', ['if=/dev/zero', 'of=/dev/null', 'bs=1M']);
+        const args = ['attach', copy.pid, '--duration', '5s', '--json', '-', ...flags];
+        return JSON.parse((await t.cli(args, { env: { ...process.env, ...env } })).stdout).findings;
+      };
+      const [[note, ...others], named] = await Promise.all([findingsWith(), findingsWith('--syscalls')]);
+      assert.deepEqual([note.kind, note.severity, others, named], ['kernel-spin', 'note', [], []]);
+      assert.match(note.message, /Add --syscalls/);
+    });
+  }
 
   it('a storm of 1,000 plugins, within 3 s', async () => {
     const [{ kind, timeMs, evidence }, ...others] = (await diagnose('storm.js')).findings;

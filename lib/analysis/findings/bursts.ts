@@ -11,6 +11,8 @@ interface Rhythm {
   runStartMs: number;
   /** How long before that it may have started. */
   runDoubtMs: number;
+  /** How long it was seen to rest before that. */
+  restMs: number;
   runCpuMs: number;
   lastMs: number;
   largestMs: number;
@@ -20,6 +22,7 @@ interface Rhythm {
 interface Gap {
   lengthMs: number;
   doubtMs: number;
+  restMs: number;
 }
 
 const medianOf = (values: number[]): number => values.sort((a, b) => a - b)[values.length >> 1] ?? 0;
@@ -32,14 +35,21 @@ export class Bursts {
   note({ process, cpuMs, sinceMs }: Activity, timeMs: number): void {
     let rhythm = this.#rhythms.get(process);
     if (!rhythm) {
-      this.#rhythms.set(
-        process,
-        (rhythm = { runStartMs: timeMs, runDoubtMs: 0, runCpuMs: 0, lastMs: timeMs, largestMs: 0, burstAtMs: null }),
-      );
+      rhythm = {
+        runStartMs: timeMs,
+        runDoubtMs: 0,
+        restMs: 0,
+        runCpuMs: 0,
+        lastMs: timeMs,
+        largestMs: 0,
+        burstAtMs: null,
+      };
+      this.#rhythms.set(process, rhythm);
     } else if (rhythm.lastMs < sinceMs) {
       this.#endRun(process.role, rhythm);
       rhythm.runStartMs = timeMs;
       rhythm.runDoubtMs = timeMs - sinceMs;
+      rhythm.restMs = sinceMs - rhythm.lastMs;
       rhythm.runCpuMs = 0;
     }
     rhythm.runCpuMs += cpuMs;
@@ -51,9 +61,11 @@ export class Bursts {
     const gaps = this.#gapsByRole.get(role) ?? [];
     const lengths = gaps.map(({ lengthMs }) => lengthMs);
     const median = medianOf(lengths);
+    const doubtMs = medianOf(gaps.map((gap) => gap.doubtMs));
+    // If only single readings find rest, bursts that come sooner have run together.
+    if (medianOf(gaps.map((gap) => gap.restMs)) < 1.5 * doubtMs) return null;
     // Readings that are far apart show one period as two lengths, and only their mean is right.
-    const toleranceMs = Math.max(0.2 * median, 1.2 * medianOf(gaps.map(({ doubtMs }) => doubtMs)));
-    if (toleranceMs > 0.5 * median) return null;
+    const toleranceMs = Math.max(0.2 * median, 1.2 * doubtMs);
     const alike = lengths.filter((gap) => Math.abs(gap - median) <= toleranceMs);
     if (alike.length < FEWEST_GAPS || alike.length < 0.6 * gaps.length) return null;
     return Number((sumOf(alike, (gap) => gap) / alike.length).toPrecision(2));
@@ -66,7 +78,7 @@ export class Bursts {
     if (!isBurst) return;
     if (rhythm.burstAtMs !== null && (this.#gapsByRole.has(role) || this.#gapsByRole.size < MOST_ROLES)) {
       const gaps = this.#gapsByRole.get(role) ?? [];
-      const gap = { lengthMs: rhythm.runStartMs - rhythm.burstAtMs, doubtMs: rhythm.runDoubtMs };
+      const gap = { lengthMs: rhythm.runStartMs - rhythm.burstAtMs, doubtMs: rhythm.runDoubtMs, restMs: rhythm.restMs };
       if (gaps.push(gap) > 2 * GAPS_KEPT) gaps.splice(0, GAPS_KEPT);
       this.#gapsByRole.set(role, gaps);
     }

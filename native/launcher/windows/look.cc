@@ -23,6 +23,13 @@ struct Look {
   std::map<std::string_view, unsigned> calls;
 };
 
+// It makes its commonest calls from wow64cpu.dll, where they have no names, so the others would get all the blame.
+bool is32Bit(DWORD pid) {
+  const Handle process(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, pid));
+  BOOL wow64 = FALSE;
+  return process && IsWow64Process(process.get(), &wow64) && wow64;
+}
+
 class Looker {
  public:
   explicit Looker(std::unique_ptr<Suspender> suspender) : suspender_(std::move(suspender)) {}
@@ -33,6 +40,7 @@ class Looker {
     const Handle thread(OpenThread(rights, FALSE, tid));
     if (!thread) look.refusal = GetLastError();
     if (thread && GetProcessIdOfThread(thread.get()) != pid) look.refusal = ERROR_INVALID_PARAMETER;
+    if (look.refusal == 0 && is32Bit(pid)) look.refusal = ERROR_EXE_MACHINE_TYPE_MISMATCH;
 
     const auto latest = Clock::now() + kLongestLook;
     Clock::duration held{};
@@ -106,11 +114,11 @@ int serveLooks(const Control& control, bool useStateChange) {
   DWORD sleeper = 0;
   const Handle spare(CreateThread(nullptr, 0, sleepForEver, nullptr, 0, &sleeper));
   auto suspender = spare && useStateChange ? Suspender::withStateChange(spare.get()) : nullptr;
-  const int protection = suspender ? 2 : 1;
   if (spare && !suspender) suspender = Suspender::withGuard();
+  const Protection protection = suspender ? suspender->protection() : Protection::None;
   const auto looker = suspender ? std::make_unique<Looker>(std::move(suspender)) : nullptr;
   const bool works = looker && namesAKnownCall(*looker, sleeper);
-  control.say("ready", works ? protection : 0);
+  control.say("ready", static_cast<int>(works ? protection : Protection::None));
 
   while (const auto line = control.hear()) {
     if (line->rfind("look ", 0) != 0) continue;

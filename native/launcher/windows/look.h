@@ -1,6 +1,6 @@
 // Names the system calls of a thread by stopping it a few times and reading its instruction pointer.
 //
-//   says   ready PROTECTION        first: 2 with state change objects, 1 with a guard, 0 if the probe failed
+//   says   ready PROTECTION        first, as suspender.h numbers it; 0 if the probe failed
 //   hears  look PID TID
 //   says   named CALL COUNT        for each call that it was found in
 //   says   looked REFUSAL STOPS    an error number or 0, and how often it was stopped

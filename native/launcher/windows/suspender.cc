@@ -12,6 +12,7 @@ class StateChange final : public Suspender {
  public:
   bool exists() const { return create_ != nullptr && change_ != nullptr; }
   DWORD rights() const override { return THREAD_SUSPEND_RESUME | THREAD_SET_INFORMATION; }
+  Protection protection() const override { return Protection::StateChange; }
 
   DWORD suspend(HANDLE thread) override {
     constexpr ACCESS_MASK kChangeState = 1;
@@ -57,7 +58,8 @@ NotesView mapNotes(HANDLE section) {
   return NotesView(static_cast<Notes*>(MapViewOfFile(section, FILE_MAP_WRITE, 0, 0, sizeof(Notes))));
 }
 
-// Starts this program again, with no console, so that neither Ctrl-C nor a closed window ends it.
+// Starts this program again, with no console, so that neither Ctrl-C nor a closed window ends it. It leaves our job
+// where that is allowed, as the job of an SSH session kills all its processes at once.
 bool startGuard(const std::wstring& words) {
   std::wstring program(32768, L'\0');
   program.resize(GetModuleFileNameW(nullptr, program.data(), static_cast<DWORD>(program.size())));
@@ -65,10 +67,11 @@ bool startGuard(const std::wstring& words) {
   STARTUPINFOW startup{};
   startup.cb = sizeof startup;
   PROCESS_INFORMATION started{};
-  if (!CreateProcessW(program.c_str(), line.data(), nullptr, nullptr, TRUE, DETACHED_PROCESS, nullptr, nullptr,
-                      &startup, &started)) {
-    return false;
-  }
+  const auto create = [&](DWORD flags) {
+    return CreateProcessW(program.c_str(), line.data(), nullptr, nullptr, TRUE, DETACHED_PROCESS | flags, nullptr,
+                          nullptr, &startup, &started) != FALSE;
+  };
+  if (!create(CREATE_BREAKAWAY_FROM_JOB) && !create(0)) return false;
   CloseHandle(started.hThread);
   CloseHandle(started.hProcess);
   return true;
@@ -79,6 +82,12 @@ std::wstring toWord(const Handle& handle) { return std::to_wstring(reinterpret_c
 class Guarded final : public Suspender {
  public:
   DWORD rights() const override { return THREAD_SUSPEND_RESUME; }
+
+  Protection protection() const override {
+    BOOL inJob = TRUE;
+    IsProcessInJob(guard_.get(), nullptr, &inJob);
+    return inJob ? Protection::GuardInJob : Protection::Guard;
+  }
 
   bool isGuarded() { return (guard_ && WaitForSingleObject(guard_.get(), 0) == WAIT_TIMEOUT) || start(); }
 
@@ -112,7 +121,8 @@ class Guarded final : public Suspender {
     if (!us || !notes_ || !watching || !startGuard(toWord(us) + toWord(section) + toWord(watching) + L"1"))
       return false;
     if (WaitForSingleObject(watching.get(), kLongestStartMs) != WAIT_OBJECT_0) return false;
-    guard_.reset(OpenProcess(SYNCHRONIZE, FALSE, static_cast<DWORD>(notes_->guardPid)));
+    guard_.reset(
+        OpenProcess(SYNCHRONIZE | PROCESS_QUERY_LIMITED_INFORMATION, FALSE, static_cast<DWORD>(notes_->guardPid)));
     return guard_ != nullptr;
   }
 

@@ -5,12 +5,16 @@
 // through a process that exits at once, so that killing the host's tree leaves it alive.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
 #include "windows/win32.h"
 
 namespace procscope {
+
+// The host is told its number.
+enum class Protection : std::uint8_t { None, Guard, StateChange, GuardInJob };
 
 // One thread at a time.
 class Suspender {
@@ -22,6 +26,7 @@ class Suspender {
   virtual ~Suspender() = default;
   // Those that a thread must be opened with.
   virtual DWORD rights() const = 0;
+  virtual Protection protection() const = 0;
   // Returns an error number, or 0.
   virtual DWORD suspend(HANDLE thread) = 0;
   virtual void resume(HANDLE thread) = 0;
