@@ -71,7 +71,7 @@ jobs:
       - run: git config --global core.autocrlf false
         shell: cmd
       - uses: actions/checkout@v4
-      - uses: Vampire/setup-wsl@v6
+      - uses: Vampire/setup-wsl@v7
         with:
           distribution: Debian-13
           wsl-version: ${{ matrix.version }}

@@ -127,7 +127,7 @@ const CASES = [
       serve() { mkdir -p $unit && sh -c "echo 0 > $unit/cgroup.procs && exec subject $*" && rmdir $unit; }
       mkfifo go; serve as-first say ready wait < go > said &
       exec 3> go; until [ -s said ]; do sleep 0.1; done
-      procscope attach --service nomad --json - --record record 3>&- & attach=$!
+      procscope attach --service nomad --json - --output record 3>&- & attach=$!
       until grep -qs as-first record; do sleep 0.1; done
       echo >&3; while [ -d $unit ]; do sleep 0.1; done
       serve as-second wait < go &
