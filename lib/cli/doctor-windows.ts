@@ -1,6 +1,6 @@
 // Exercises what only Windows has, each against a known answer. They are the paths that differ most between versions.
 import { once } from 'node:events';
-import { listProcesses } from '../compat/listing';
+import { listProcesses } from '../sampling/listing';
 import { formatBytes, formatMs } from '../model/format';
 import type { Summary } from '../model/types';
 import { Looker, type Answer, startLookingLauncher } from '../sampling/looker';

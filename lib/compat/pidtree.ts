@@ -1,6 +1,7 @@
 // The interface of pidtree 1.
 import { WINDOWS } from '../sampling/platform';
-import { type Listing, listProcesses, respond } from './listing';
+import { type Listing, listProcesses } from '../sampling/listing';
+import { respond } from './respond';
 
 type Found = number | { ppid?: number; pid: number };
 

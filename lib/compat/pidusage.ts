@@ -1,7 +1,8 @@
 // The interface of pidusage 4. It holds no descriptor and no timer.
 import { WINDOWS } from '../sampling/platform';
 import { isPid } from '../sampling/target';
-import { type Listing, listProcesses, respond } from './listing';
+import { type Listing, listProcesses } from '../sampling/listing';
+import { respond } from './respond';
 
 const DEFAULT_MAXAGE_MS = 60_000;
 
