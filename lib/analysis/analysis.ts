@@ -2,13 +2,15 @@ import type { CaptureRecord, StartRecord } from '../model/records';
 import { sumOf } from '../model/sum';
 import { identityOf, type Tree } from '../model/tree';
 import type { Summary } from '../model/types';
+import { losesExits } from './blind-spots';
 import { BusiestThreads } from './busiest-threads';
 import { Events, type EventSink } from './events';
 import { Findings } from './findings/findings';
-import { Gaps, losesExits } from './gaps';
+import { Gaps } from './gaps';
 import { RoleTable } from './role-table';
 import { roundMs } from './rounding';
 import { stepFor } from './series';
+import { SharedPages } from './shared-pages';
 import { type Observer, RecordStream } from './stream';
 import { ThreadPace } from './thread-pace';
 import { Totals } from './totals';
@@ -19,6 +21,7 @@ export class Analysis {
   readonly #stream: RecordStream;
   readonly #totals: Totals;
   readonly #pace: ThreadPace;
+  readonly #shared: SharedPages;
   readonly #findings: Findings;
   readonly #roles = new RoleTable();
   readonly #threads = new BusiestThreads();
@@ -30,10 +33,12 @@ export class Analysis {
     this.tree = stream.tree;
     this.#totals = new Totals(stream);
     this.#pace = new ThreadPace(stream);
+    this.#shared = new SharedPages(stream);
     this.#findings = new Findings(stream, (finding) => {
       if (sink.wants('finding')) sink.put('finding', finding);
     });
-    stream.observe(this.#totals, this.#roles, this.#threads, this.#pace, this.#gaps, ...this.#findings.observers);
+    stream.observe(this.#totals, this.#roles, this.#threads, this.#pace, this.#shared, this.#gaps);
+    stream.observe(...this.#findings.observers);
     stream.observe({
       gap: ({ reason }) => {
         if (!losesExits(reason, stream.start.platform)) return;
@@ -59,11 +64,12 @@ export class Analysis {
 
   summary(): Summary {
     const totals = this.#totals;
-    const { tree, start, status, commandEnded } = this.#stream;
+    const { tree, start, status, commandEnded, sawEveryProcess } = this.#stream;
     const { startedAt, platform, sources, command, intervalMs } = start;
     const { timeMs, cpuMs, userMs, kernelMs, unattributedMs, dropped, late, throttled, ownCpuMs } = totals.lastTick;
     const roles = this.#roles.roles(tree.processes.values(), timeMs);
-    const followed = sources.includes('processEvents') || sources.includes('trace');
+    // A process that is read and ends within one sample is in no sample's sum.
+    const peakRssBytes = Math.max(totals.peakRssBytes, ...roles.map((role) => role.peakRssBytes ?? 0)) || null;
     return {
       startedAt,
       ...structuredClone({ platform, sources, command, missing: tree.missing }),
@@ -75,17 +81,18 @@ export class Analysis {
       unattributedMs,
       briefChildren: this.#roles.briefChildrenByRole(timeMs),
       estimatedMs: roundMs(sumOf(roles, ({ estimatedMs }) => estimatedMs)),
-      // A process that is read and ends within one sample is in no sample's sum.
-      peakRssBytes: Math.max(totals.peakRssBytes, ...roles.map(({ peakRssBytes }) => peakRssBytes ?? 0)) || null,
+      peakRssBytes,
+      repeatedRssBytes: this.#shared.repeatedBytesOf(peakRssBytes),
       peakPssBytes: totals.peakPssBytes,
       processes: {
         total: totals.processes,
         peak: totals.peakProcesses,
-        complete: followed && !this.#gaps.hideProcesses(),
+        complete: sawEveryProcess,
       },
       gaps: this.#gaps.list(),
       leftRunning: commandEnded ? Array.from(tree.processes.values(), identityOf) : [],
       findings: this.#findings.list(),
+      unchecked: this.#findings.unchecked(),
       roles,
       threads: this.#threads.list(tree.threads.values(), timeMs, (process) => this.finalName(process.role)),
       timeline: { stepMs: stepFor(timeMs), cpuMs: totals.timeline.values(timeMs).map(roundMs) },

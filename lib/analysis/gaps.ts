@@ -1,5 +1,6 @@
 import type { ProcessNode } from '../model/tree';
-import type { Gap, Platform } from '../model/types';
+import type { Gap } from '../model/types';
+import { isVirtualMachine } from './blind-spots';
 import type { Observer } from './stream';
 
 const MOST_GAPS = 50;
@@ -69,16 +70,6 @@ export function explainGap(reason: string, detail?: string): Gap {
   return { reason, message: typeof detail === 'string' ? `${message} The cause: ${detail}.` : message };
 }
 
-/** All that Windows can see of WSL 2. */
-export function isVirtualMachine(name: string): boolean {
-  return /^vmmem(wsl)?(\.exe)?$/i.test(name);
-}
-
-/** A process whose exit was lost seems alive until it is next read, so no later count of those alive is to be trusted. */
-export function losesExits(reason: string, { kind }: Platform): boolean {
-  return reason === 'events-lost' && kind !== 'windows' && kind !== 'wine';
-}
-
 /** What a capture could not see. */
 export class Gaps implements Observer {
   readonly #details = new Map<string, string | undefined>();
@@ -89,12 +80,6 @@ export class Gaps implements Observer {
 
   spawn({ name }: ProcessNode): void {
     if (isVirtualMachine(name)) this.#details.set('wsl-vm', undefined);
-  }
-
-  hideProcesses(): boolean {
-    return [...this.#details.keys()].some(
-      (reason) => !/^(unwaited|syscalls-|recording-|details-|service-|trace-(?!ended))/.test(reason),
-    );
   }
 
   list(): Gap[] {

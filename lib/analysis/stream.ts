@@ -2,6 +2,7 @@
 import type { CaptureRecord, ExecRecord, ExitRecord, SpawnRecord, StartRecord } from '../model/records';
 import { type Activity, type ProcessNode, type ThreadNode, Tree } from '../model/tree';
 import type { CpuTime, ExitStatus, ProcessCounters } from '../model/types';
+import { hidesProcesses, isVirtualMachine } from './blind-spots';
 
 /** What the brief children of a process used in one sample. */
 export interface BriefUse extends CpuTime {
@@ -39,6 +40,7 @@ export interface CaptureState {
   readonly status: ExitStatus;
   /** Whether a launched command has ended, as opposed to its capture being stopped. */
   readonly commandEnded: boolean;
+  readonly sawEveryProcess: boolean;
 }
 
 type Hook = (first: unknown, second: unknown) => void;
@@ -51,12 +53,18 @@ export class RecordStream implements CaptureState {
   /** By type, so that a record costs nothing for the observers that do not want it. */
   readonly #hooks = new Map<keyof Hooks, Hook[]>();
   readonly #briefUses: BriefUse[] = [];
+  #missedProcesses = false;
 
   /** `start` stands in until the records bring their own. */
   constructor(public start: StartRecord) {}
 
   get commandEnded(): boolean {
     return this.start.command !== null && (this.status.exitCode !== null || this.status.exitSignal !== null);
+  }
+
+  get sawEveryProcess(): boolean {
+    const { sources } = this.start;
+    return (sources.includes('processEvents') || sources.includes('trace')) && !this.#missedProcesses;
   }
 
   observe(...observers: Observer[]): void {
@@ -93,6 +101,7 @@ export class RecordStream implements CaptureState {
       case 'spawn':
       case 'exec':
         tree.apply(record);
+        this.#missedProcesses ||= isVirtualMachine(record.name);
         return this.#show(record.type, tree.process(record.id), record);
       case 'exit': {
         const process = tree.process(record.id);
@@ -117,6 +126,9 @@ export class RecordStream implements CaptureState {
       }
       case 'start':
         this.start = record;
+        break;
+      case 'gap':
+        this.#missedProcesses ||= hidesProcesses(record.reason);
         break;
       case 'end':
         this.status = { exitCode: record.exitCode, exitSignal: record.exitSignal };

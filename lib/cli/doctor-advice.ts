@@ -17,6 +17,12 @@ const ADVICE: Record<string, readonly [cost: string, remedy: string]> = {
   wakeups: ['Wake-ups are unknown.', 'It needs context switch counts in /proc/PID/status.'],
   io: ['I/O is unknown.', 'On Linux it needs CONFIG_TASK_IO_ACCOUNTING.'],
   faults: ['Page faults are unknown.', BLOCKED],
+  descriptors: ['A leak of descriptors or handles goes unseen.', BLOCKED],
+  cgroups: [
+    'A quota on CPU time, and kills for lack of memory, go unseen.',
+    'It needs cgroups mounted at /sys/fs/cgroup.',
+  ],
+  load: ['That others keep the machine busy goes unseen.', 'It needs the idle time in /proc/uptime.'],
   pread: ['Files are opened for each read, which costs more.', BLOCKED],
   handleTimes: [
     "A thread that starts to run is found only by a snapshot, and a process's last moments are lost.",

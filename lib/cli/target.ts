@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { explainGap, isVirtualMachine } from '../analysis/gaps';
+import { isVirtualMachine } from '../analysis/blind-spots';
+import { explainGap } from '../analysis/gaps';
 import { addon } from '../sampling/addon';
 import { WINDOWS } from '../sampling/platform';
 import { snapshot } from '../sampling/snapshot';

@@ -1,6 +1,7 @@
 // The stream that everything above the sampling layer is built on. Counters are cumulative, and a record is sent only
 // for what changed. A tick closes the records of one sample.
 import type { Column } from './columns';
+import type { Cgroup, Resources } from './resources';
 import type {
   CpuTime,
   ExitStatus,
@@ -60,6 +61,22 @@ export interface BriefChildrenRecord extends CpuTime {
   type: 'briefChildren';
   id: number;
   sinceMs: number | null;
+}
+
+export interface ResourcesRecord extends Resources {
+  type: 'resources';
+  id: number;
+}
+
+export interface CgroupRecord extends Cgroup {
+  type: 'cgroup';
+}
+
+/** How long all the machine's processors together have been idle, since it started. */
+export interface LoadRecord {
+  type: 'load';
+  timeMs: number;
+  idleMs: number;
 }
 
 interface Update<Counters> {
@@ -130,6 +147,9 @@ export type CaptureRecord =
   | ProcessRecord
   | PeakRecord
   | BriefChildrenRecord
+  | ResourcesRecord
+  | CgroupRecord
+  | LoadRecord
   | ExitRecord
   | ThreadInfoRecord
   | ThreadRecord

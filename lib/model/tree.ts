@@ -10,6 +10,7 @@ import type {
   ThreadRecord,
   TickRecord,
 } from './records';
+import { type Cgroup, NO_RESOURCES, type Resources } from './resources';
 import type { MissingTarget, ProcessCounters, ProcessIdentity, Snapshot, ThreadCounters } from './types';
 
 export interface ThreadNode {
@@ -36,6 +37,9 @@ export interface ProcessNode extends ProcessIdentity {
   parentId: number | null;
   orphaned: boolean;
   counters: ProcessCounters;
+  resources: Resources;
+  /** Its parent's, until its own has been read. */
+  cgroupId: number | null;
   peakRssBytes: number | null;
   /** Null unless it has run since the last tick. */
   activity: Activity | null;
@@ -56,6 +60,7 @@ const UNREAD_PROCESS = processCounters(new RowReader());
 export class Tree {
   readonly processes = new Map<number, ProcessNode>();
   readonly threads = new Map<number, ThreadNode>();
+  readonly cgroups = new Map<number, Cgroup>();
   readonly missing: MissingTarget[] = [];
   /** Who ran in the sample that the last tick closed. */
   activity: readonly Activity[] = [];
@@ -95,6 +100,15 @@ export class Tree {
         break;
       case 'peak':
         if (record.id !== null) raisePeak(this.process(record.id), record.rssBytes);
+        break;
+      case 'resources': {
+        const process = this.process(record.id);
+        process.resources = record;
+        process.cgroupId = record.cgroupId ?? process.cgroupId;
+        break;
+      }
+      case 'cgroup':
+        this.cgroups.set(record.id, record);
         break;
       case 'exit':
         this.#exit(this.process(record.id), record);
@@ -143,6 +157,8 @@ export class Tree {
       threads: new Set(),
       orphaned: false,
       counters: UNREAD_PROCESS,
+      resources: NO_RESOURCES,
+      cgroupId: this.processes.get(parentId ?? 0)?.cgroupId ?? null,
       peakRssBytes: null,
       activity: null,
     });

@@ -1,6 +1,6 @@
 // The public data types. Unknown is null. Later releases may add fields.
 import type { CpuTime, ProcessIdentity, ProcessInfo } from './counters';
-import type { Finding } from './findings';
+import type { Finding, Unchecked } from './findings';
 
 export type { State } from './columns';
 export type { CpuTime, ProcessCounters, ProcessIdentity, ProcessInfo, ThreadCounters, ThreadInfo } from './counters';
@@ -150,6 +150,8 @@ export interface Summary extends CpuTime, ExitStatus {
   estimatedMs: number;
   /** The highest sum of the tree's RSS in a sample, or the peak of one process if that is more. Null if none was read. */
   peakRssBytes: number | null;
+  /** An estimate of how much of that is shared pages, counted again for each further process that has them. */
+  repeatedRssBytes: number | null;
   peakPssBytes: number | null;
   processes: {
     total: number;
@@ -163,6 +165,8 @@ export interface Summary extends CpuTime, ExitStatus {
   leftRunning: ProcessIdentity[];
   /** Warnings first. Each has its strongest evidence. */
   findings: Finding[];
+  /** The kinds of finding that could have gone unnoticed in this capture. */
+  unchecked: Unchecked[];
   /** The busiest first. */
   roles: Role[];
   /** The 20 busiest, ended ones included. */

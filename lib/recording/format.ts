@@ -44,7 +44,12 @@ class Memory {
     } else if (record.type === 'exit') {
       for (const id of this.process(record.id).threads) this.#threads.delete(id);
       this.#processes.delete(record.id);
-    } else if (record.type === 'exec' || record.type === 'orphan' || record.type === 'briefChildren') {
+    } else if (
+      record.type === 'exec' ||
+      record.type === 'orphan' ||
+      record.type === 'briefChildren' ||
+      record.type === 'resources'
+    ) {
       this.process(record.id);
     } else if (record.type === 'peak' && record.id !== null) {
       this.process(record.id);

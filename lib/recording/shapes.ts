@@ -2,6 +2,7 @@
 import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
 import { isPlain } from '../model/checks';
 import type { CaptureRecord, StartRecord } from '../model/records';
+import { MOST_CGROUPS } from '../model/resources';
 
 type Check = (value: unknown) => boolean;
 type Shape = Record<string, Check>;
@@ -61,6 +62,28 @@ const SHAPES: Record<Exclude<CaptureRecord['type'], 'start' | 'tick' | 'process'
   orphan: { id: number, ppid: number, parentId: orNull(number) },
   peak: { id: orNull(number), rssBytes: number },
   briefChildren: { id: number, sinceMs: orNull(number), cpuMs: number, userMs: number, kernelMs: number },
+  resources: {
+    id: number,
+    descriptors: orNull(number),
+    descriptorLimit: orNull(number),
+    sockets: orNull(number),
+    directories: orNull(number),
+    sharedBytes: orNull(number),
+    cgroupId: orNull(number),
+    zombies: number,
+    forked: boolean,
+  },
+  cgroup: {
+    id: (value) => number(value) && Number.isInteger(value) && (value as number) < MOST_CGROUPS,
+    quotaCores: orNull(number),
+    periods: orNull(number),
+    throttledPeriods: orNull(number),
+    memoryLimitBytes: orNull(number),
+    oomKills: orNull(number),
+    taskLimit: orNull(number),
+    path: string,
+  },
+  load: { timeMs: number, idleMs: number },
   exit: { id: number, timeMs: number, ...status },
   threadInfo: { id: number, processId: number, tid: number, name: string, waitingIn: orNull(string) },
   threadExit: { id: number },

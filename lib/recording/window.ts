@@ -73,11 +73,13 @@ class RecordWindow {
     const opening: CaptureRecord[] = [
       { ...this.#start, startedAt: shiftTimestamp(this.#start.startedAt, record.timeMs) },
     ];
+    for (const cgroup of this.#base.cgroups.values()) opening.push({ ...cgroup, type: 'cgroup' });
     for (const process of this.#base.processes.values()) {
-      const { id, ppid, parentId, counters } = process;
+      const { id, ppid, parentId, counters, resources, cgroupId } = process;
       opening.push({ type: 'spawn', ...identityOf(process), timeMs: 0, parentId, born: false });
       if (process.orphaned) opening.push({ type: 'orphan', id, ppid, parentId });
       opening.push({ type: 'process', id, sinceMs: null, counters });
+      opening.push({ ...resources, type: 'resources', id, cgroupId });
     }
     for (const { id, process, tid, name, waitingIn, counters } of this.#base.threads.values()) {
       opening.push({ type: 'threadInfo', id, processId: process.id, tid, name, waitingIn });
@@ -125,6 +127,7 @@ class RecordWindow {
       case 'spawn':
       case 'exec':
       case 'exit':
+      case 'load':
         return { ...record, timeMs: shift(record.timeMs) };
       default:
         return record;

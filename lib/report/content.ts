@@ -1,5 +1,4 @@
 // What a report says, whatever its form.
-import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
 import { coresOverTime } from '../analysis/series';
 import {
   formatBytes,
@@ -16,7 +15,7 @@ import {
   UNKNOWN,
 } from '../model/format';
 import { sumOf } from '../model/sum';
-import type { Role, Summary, Syscall, Thread } from '../model/types';
+import type { Finding, Role, Summary, Syscall, Thread } from '../model/types';
 import { briefChildrenOf, isWorthShowing, UNATTRIBUTED, unattributedRest } from '../model/unattributed';
 import { type Column, type Table, toTable } from './layout';
 import { sparkline } from './sparkline';
@@ -45,13 +44,47 @@ export function facts(summary: Summary): string[] {
   return [formatMs(summary.durationMs), ...outcome(summary), printable(summary.platform.name)];
 }
 
+/** Not the kinds themselves, which a script may look for in a report. */
+const FAULTS: Record<Finding['kind'], string> = {
+  'kernel-spin': 'kernel spins',
+  'busy-loop': 'busy loops',
+  'process-storm': 'process storms',
+  'process-churn': 'restarts',
+  'helper-overhead': 'costly helpers',
+  crash: 'fatal faults',
+  'out-of-memory': 'kills for memory',
+  zombies: 'unreaped children',
+  growth: 'leaks',
+  'cpu-starved': 'lack of CPU',
+  stall: 'hangs',
+  orphans: 'leftover processes',
+};
+
 /** For a capture with no finding. */
-export function verdict({ durationMs, platform }: Summary): string {
-  if (durationMs < DEFAULT_THRESHOLDS.spinMs)
-    return 'Nothing wrong was found, though most faults take a few seconds to show.';
-  return platform.kind === 'gvisor'
-    ? 'No process storm or costly helpers were found. Under gVisor, a kernel spin looks like computing.'
-    : 'Nothing wrong was found: no kernel spin, process storm or costly helpers.';
+export function verdict({ unchecked }: Summary): string {
+  const checked = Object.entries(FAULTS).flatMap(([kind, fault]) =>
+    unchecked.some((each) => each.kind === kind) ? [] : fault,
+  );
+  const blind = [...new Set(unchecked.map(({ reason }) => reason))].map((reason) => {
+    const faults = unchecked.flatMap((each) => (each.reason === reason ? FAULTS[each.kind] : []));
+    return `${faults.join(', ')} (${reason})`;
+  });
+  return printable(
+    [
+      'Nothing wrong was found.',
+      ...(checked.length > 0 ? [`Checked: ${checked.join(', ')}.`] : []),
+      ...(blind.length > 0 ? [`Not fully checked: ${blind.join('; ')}.`] : []),
+    ].join(' '),
+  );
+}
+
+/** A sum of RSS must not pass for the memory that was used, where much of it is the same pages. */
+function describePeak({ peakRssBytes, repeatedRssBytes }: Summary): string[] {
+  if (peakRssBytes === null) return [];
+  const peak = `peak RSS ${formatBytes(peakRssBytes)}`;
+  if (!repeatedRssBytes || repeatedRssBytes < peakRssBytes / 3) return [peak];
+  const part = repeatedRssBytes > peakRssBytes / 2 ? 'most' : 'much';
+  return [`${peak}, ${part} of it shared: about ${formatBytes(peakRssBytes - repeatedRssBytes)} counted once`];
 }
 
 /** For under a role table of `most` rows. */
@@ -66,7 +99,7 @@ export function notes(summary: Summary, most: number): string[] {
 }
 
 export function totals(summary: Summary): string[] {
-  const { cpuMs, durationMs, processes, peakRssBytes, peakPssBytes } = summary;
+  const { cpuMs, durationMs, processes, peakPssBytes } = summary;
   const share = kernelShare(summary);
   const cores = durationMs > 0 ? cpuMs / durationMs : 0;
   const load = cores < 1 ? `${formatPercent(cores)} of a core` : `${cores.toFixed(1)} cores`;
@@ -75,7 +108,7 @@ export function totals(summary: Summary): string[] {
   return [
     `${formatMs(cpuMs)} of CPU (${load})${share === null ? '' : `, ${formatKernelShare(summary)} in the kernel`}`,
     bound + plural(processes.total, 'process', 'processes') + (processes.total > 1 ? `, ${atOnce}` : ''),
-    ...(peakRssBytes === null ? [] : [`peak RSS ${formatBytes(peakRssBytes)}`]),
+    ...(peakPssBytes === null ? describePeak(summary) : describePeak({ ...summary, repeatedRssBytes: null })),
     ...(peakPssBytes === null ? [] : [`peak PSS ${formatBytes(peakPssBytes)}`]),
   ];
 }

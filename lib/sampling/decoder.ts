@@ -29,6 +29,9 @@ const enum Kind {
   End,
   Peak,
   BriefChildren,
+  Resources,
+  Cgroup,
+  Load,
 }
 
 /** As native/core/readings.h cuts those that it reads. */
@@ -158,6 +161,33 @@ export class Decoder {
           userMs: this.#number(),
           kernelMs: this.#number(),
         };
+      case Kind.Resources:
+        return {
+          type: 'resources',
+          id: this.#number(),
+          descriptors: this.#optional(),
+          descriptorLimit: this.#optional(),
+          sockets: this.#optional(),
+          directories: this.#optional(),
+          sharedBytes: this.#optional(),
+          cgroupId: this.#optional(),
+          zombies: this.#number(),
+          forked: this.#number() === 1,
+        };
+      case Kind.Cgroup:
+        return {
+          type: 'cgroup',
+          id: this.#number(),
+          quotaCores: this.#optional(),
+          periods: this.#optional(),
+          throttledPeriods: this.#optional(),
+          memoryLimitBytes: this.#optional(),
+          oomKills: this.#optional(),
+          taskLimit: this.#optional(),
+          path: this.#text(),
+        };
+      case Kind.Load:
+        return { type: 'load', timeMs: this.#number(), idleMs: this.#number() };
       case Kind.Missing: {
         const [pid, owner, code] = [this.#number(), this.#optional(), this.#text() as MissingTarget['code']];
         return { type: 'missing', pid, code, message: describeMissing(pid, code, owner) };

@@ -21,6 +21,18 @@ constexpr double kOwnCostMs = 50;
 // However long the interval, and whatever the budget, buffers of events are checked this often.
 constexpr double kLongestUnwatchedMs = 100;
 
+// Helpers that end because their command has, take a moment to. The waits double up to this, so they add up to 310 ms.
+constexpr int kLongestStragglerWaitMs = 160;
+
+double sampleLast(Source& source) {
+  double timeMs = source.sample(true);
+  for (int waitMs = 10; waitMs <= kLongestStragglerWaitMs && source.hasStragglers(); waitMs *= 2) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(waitMs));
+    timeMs = source.sample(true);
+  }
+  return timeMs;
+}
+
 double wallClockMs() {
   return std::chrono::duration<double, std::milli>(std::chrono::system_clock::now().time_since_epoch()).count();
 }
@@ -113,7 +125,7 @@ void Capture::sampleUntilEnd() {
     early = !source->ended() && !sleepUntil(deadlineMs, nowMs, clock, *source);
 
     last = stopping_ || source->ended();
-    stats.timeMs = source->sample(last);
+    stats.timeMs = last ? sampleLast(*source) : source->sample(false);
     stats.partial = source->partial();
     stats.late = pacer.late();
     stats.throttled = pacer.throttled();

@@ -33,6 +33,9 @@ enum class Record {
   End,            //
   Peak,           // id, rssBytes
   BriefChildren,  // id, sinceMs, CPU time
+  Resources,      // id, the numbers of Resources
+  Cgroup,         // id, the numbers of CgroupReading; path
+  Load,           // timeMs, idleMs
 };
 
 class RecordWriter {

@@ -99,6 +99,8 @@ class Source {
   virtual bool partial() const { return false; }
   // Whether nothing is left to wait for.
   virtual bool ended() const = 0;
+  // Whether a command has ended, and others of its tree have not.
+  virtual bool hasStragglers() const { return false; }
   // Whether the system keeps events for us in a buffer that can overflow; and whether it soon may.
   virtual bool buffersEvents() const { return false; }
   virtual bool eventsPileUp() { return false; }

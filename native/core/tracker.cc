@@ -46,6 +46,7 @@ struct TrackedProcess {
   double spawnMs = 0, lastEventMs = 0, lastForkMs = 0;
   Program program;
   Meter<ProcessReading> meter;
+  Resources resources;
   ExitStatus status;
   double rssBytes = 0, peakBytes = 0;
   double writtenPeakBytes = 0;  // in a reading or a mark
@@ -54,7 +55,7 @@ struct TrackedProcess {
   std::size_t liveThreads = 0;
   std::vector<ThreadRef> changedThreads;
   std::optional<std::pair<Pid, double>> adopter;
-  bool announced = false, queued = false, exited = false, exitWritten = false;
+  bool announced = false, queued = false, exited = false, exitWritten = false, resourcesChanged = false;
 };
 
 ProcessRef Tracker::spawn(Birth birth) {
@@ -102,6 +103,19 @@ void Tracker::peak(const ProcessRef& process, double rssBytes) {
   if (process) return touch(process);
   notices_.begin(Record::Peak, {kUnknown, rssBytes});
 }
+
+void Tracker::note(const ProcessRef& process, double Resources::*figure, double value) {
+  if (isSame(std::exchange(process->resources.*figure, value), value)) return;
+  process->resourcesChanged = true;
+  touch(process);
+}
+
+void Tracker::noteShared(const ProcessRef& process, double bytes) {
+  const double knownBytes = std::fmax(process->resources.sharedBytes, 0);
+  if (std::abs(bytes - knownBytes) > 2e6 + 0.05 * knownBytes) note(process, &Resources::sharedBytes, bytes);
+}
+
+void Tracker::cgroup(std::size_t id, const CgroupReading& reading) { changedCgroups_[id] = reading; }
 
 void Tracker::exit(const ProcessRef& process, double timeMs, ExitStatus status) {
   --liveProcesses_;
@@ -185,6 +199,11 @@ void Tracker::touch(const ThreadRef& thread) {
 void Tracker::flush(RecordWriter& out, const TickStats& stats) {
   out.append(notices_);
   notices_.clear();
+  for (const auto& [id, reading] : changedCgroups_) {
+    out.begin(Record::Cgroup, {static_cast<double>(id)}).numbers(reading.numbers()).text(reading.path);
+  }
+  changedCgroups_.clear();
+  if (const auto load = std::exchange(load_, std::nullopt)) out.begin(Record::Load).numbers(*load);
 
   std::stable_sort(events_.begin(), events_.end(), [](const Event& a, const Event& b) {
     return a.timeMs != b.timeMs ? a.timeMs < b.timeMs : a.rank < b.rank;
@@ -224,6 +243,9 @@ void Tracker::writeChanges(RecordWriter& out, TrackedProcess& process) {
     out.begin(Record::Orphan, {process.id}).number(adopter->first).number(adopter->second);
   }
   process.meter.writeIfChanged(out, Record::Process, process.id);
+  if (std::exchange(process.resourcesChanged, false)) {
+    out.begin(Record::Resources, {process.id}).numbers(process.resources.numbers());
+  }
   process.writtenPeakBytes = std::fmax(process.writtenPeakBytes, process.rssBytes);
   if (process.peakBytes > process.writtenPeakBytes * (process.exited ? 1 : kWorthAPeakRecord)) {
     out.begin(Record::Peak, {process.id, process.writtenPeakBytes = process.peakBytes});

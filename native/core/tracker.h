@@ -3,6 +3,7 @@
 // Changes stay here until a flush, so a flush that is skipped merges samples and loses no CPU time.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@
 #include "core/meter.h"
 #include "core/readings.h"
 #include "core/records.h"
+#include "core/resources.h"
 
 namespace procscope {
 
@@ -40,6 +42,8 @@ struct TickStats {
 
 class Tracker {
  public:
+  static constexpr std::size_t kMostCgroups = 64;
+
   // This and startThread throw Failure when the tree has grown past its limit.
   ProcessRef spawn(Birth birth);
   // Ignored if nothing has changed, unless the exec itself was `witnessed`.
@@ -50,6 +54,9 @@ class Tracker {
   void update(const ProcessRef& process, const ProcessReading& reading, double sinceMs);
   // The system's high-water mark of its RSS. With a null `process`, that of some process in the tree.
   void peak(const ProcessRef& process, double rssBytes);
+  void note(const ProcessRef& process, double Resources::*figure, double value);
+  // Passes on only a change that is worth a record.
+  void noteShared(const ProcessRef& process, double bytes);
   // Ends its threads too. Only its brief children may be reported afterwards.
   void exit(const ProcessRef& process, double timeMs, ExitStatus status = {});
 
@@ -62,6 +69,10 @@ class Tracker {
 
   // CPU time of the tree that no process was credited with. Children of `parent` used it, if that is not null.
   void addUnattributed(const CpuTime& cpu, double sinceMs, const ProcessRef& parent = nullptr);
+  // `id` is below kMostCgroups.
+  void cgroup(std::size_t id, const CgroupReading& reading);
+  // How long the machine's processors have been idle, all added up.
+  void load(double timeMs, double idleMs) { load_ = {timeMs, idleMs}; }
   // A target that cannot be watched. `owner` is the process of a thread id, or 0.
   void missing(Pid pid, std::string_view code, Pid owner = 0);
   // Some processes may go unseen. Each reason is passed on once.
@@ -94,6 +105,8 @@ class Tracker {
   std::vector<ProcessRef> changed_;
   std::vector<std::string> gaps_;
   RecordWriter notices_;
+  std::map<std::size_t, CgroupReading> changedCgroups_;
+  std::optional<std::array<double, 2>> load_;
   std::size_t backlogBytes_ = 0;
   std::size_t liveProcesses_ = 0;
   std::size_t liveThreads_ = 0;

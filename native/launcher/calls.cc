@@ -1,12 +1,18 @@
 #include "launcher/calls.h"
 
 #include <elf.h>
+#include <fcntl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/user.h>
+#include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <utility>
 
 namespace procscope {
 
@@ -49,7 +55,27 @@ int errorOf(long number, long result) {
   return result < 0 && result > -512 ? static_cast<int>(-result) : 0;
 }
 
+std::optional<long> readVoluntarySwitches(pid_t tid) {
+  constexpr char kKey[] = "\nvoluntary_ctxt_switches:";
+  char text[8192];
+  std::snprintf(text, sizeof text, "/proc/%d/task/%d/status", tid, tid);
+  const int file = open(text, O_RDONLY | O_CLOEXEC);
+  if (file < 0) return std::nullopt;
+  const ssize_t size = read(file, text, sizeof text - 1);
+  close(file);
+  text[size > 0 ? size : 0] = '\0';
+  const char* const line = std::strstr(text, kKey);
+  return line != nullptr ? std::optional(std::strtol(line + sizeof kKey - 1, nullptr, 10)) : std::nullopt;
+}
+
 }  // namespace
+
+// Since this was last asked. A wait for a fast disk is over sooner than a call that is slowed by our stops.
+bool CallCounter::hasSlept(pid_t tid) {
+  const auto switches = readVoluntarySwitches(tid);
+  const auto before = std::exchange(sleeps_, switches ? std::optional(*switches - stops_) : std::nullopt);
+  return before && sleeps_ > before;
+}
 
 bool CallCounter::note(pid_t tid) {
   const std::optional<Call> call = readCall(tid);
@@ -57,9 +83,11 @@ bool CallCounter::note(pid_t tid) {
     if (errno != ESRCH) look_.refusal = ENOEXEC;
     return false;
   }
+  if (++stops_ == 1) hasSlept(tid);
   if (open_) {
     const int error = errorOf(*open_, call->result);
-    ++look_.calls[{*open_, Clock::now() - enteredAt_ > kAtOnce ? Look::Return::Later : Look::Return::AtOnce, error}];
+    const bool wasSlow = Clock::now() - enteredAt_ > kAtOnce;
+    ++look_.calls[{*open_, hasSlept(tid) || wasSlow ? Look::Return::Later : Look::Return::AtOnce, error}];
     ++count_;
     open_.reset();
   } else if (call->entering) {

@@ -35,10 +35,14 @@ class CallCounter {
   Look finish();
 
  private:
+  bool hasSlept(pid_t tid);
+
   const Clock::time_point startedAt_ = Clock::now();
   Clock::time_point enteredAt_;
   std::optional<long> open_;  // the number of the call that it is in
   int count_ = 0;
+  long stops_ = 0;
+  std::optional<long> sleeps_;  // its voluntary switches that were not our stops
   Look look_;
 };
 

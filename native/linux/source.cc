@@ -31,6 +31,7 @@ double LinuxSource::sample(bool last) {
   readWhatIsDue(nowMs, last);
   findNewProcesses(nowMs, last);
   settleAccounts(nowMs, last, true);
+  surroundings_.read(nowMs, last);
   if (options_.pss) readPss(nowMs, options_.intervalMs / 2);
   return nowMs;
 }
@@ -75,6 +76,7 @@ void LinuxSource::readWhatIsDue(double nowMs, bool last) {
     const ProcessReader& reader = reconciler_.reader(id);
     const Schedule::Plan plan = schedule_.plan(id, reader.activity(nowMs), nowMs, last);
     if (plan.depth > (hasClocks ? Depth::Clock : Depth::Stat)) reconciler_.request(id, plan.depth);
+    if (plan.depth >= Depth::Details) surroundings_.noteRan(id);
     // Times in stat move in ticks, and can stand still over a fork.
     if (hasClocks ? plan.ran : plan.hot) discovery_.noteRan(reader.pid());
     if (plan.turnedIdle) turnedIdle.push_back(id);
@@ -150,7 +152,8 @@ LinuxSource::LinuxSource(std::unique_ptr<Kernel> kernel, ProcessTable& table, co
       discovery_(*kernel_, table, tree_),
       reconciler_(*kernel_, tracker, clock, options.command() ? options.command()->launcher : 0, tree_, accounts_,
                   schedule_, discovery_),
-      admission_(*kernel_, options, tree_, discovery_, reconciler_) {}
+      admission_(*kernel_, options, tree_, discovery_, reconciler_),
+      surroundings_(*kernel_, tracker, tree_, reconciler_) {}
 
 void LinuxSource::start() {
   std::vector<Pid> roots =
@@ -176,6 +179,7 @@ void LinuxSource::start() {
     if (gap != nullptr) tracker_.gap(gap);
     settleAccounts(0, false, true);
   }
+  surroundings_.start();
   if (options_.pss) readPss(0, std::numeric_limits<double>::infinity());
 }
 

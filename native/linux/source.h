@@ -8,6 +8,7 @@
 #include "linux/admission.h"
 #include "linux/reconciler.h"
 #include "linux/schedule/pss_rounds.h"
+#include "linux/surroundings.h"
 
 namespace procscope {
 
@@ -19,6 +20,7 @@ class LinuxSource final : public Source {
   void start() override;
   double sample(bool last) override;
   bool ended() const override;
+  bool hasStragglers() const override { return command_ != kOutside && ended() && reconciler_.aliveCount() > 0; }
   bool buffersEvents() const override { return reconciler_.events() != Reconciler::Events::Off; }
   bool eventsPileUp() override { return kernel_->recordsPileUp(); }
   Capabilities capabilities() const override;
@@ -48,6 +50,7 @@ class LinuxSource final : public Source {
   Discovery discovery_;
   Reconciler reconciler_;
   Admission admission_;
+  Surroundings surroundings_;
 
   ProcessId command_ = kOutside;
   std::vector<ProcessId> due_;

@@ -18,6 +18,7 @@ constexpr std::pair<const char*, bool WindowsFeatures::*> kOptional[] = {
     {"threadStates", &WindowsFeatures::threadStates},
     {"io", &WindowsFeatures::io},
     {"faults", &WindowsFeatures::faults},
+    {"descriptors", &WindowsFeatures::descriptors},
     {"processEvents", &WindowsFeatures::processEvents},
 };
 
@@ -96,6 +97,7 @@ WindowsFeatures WindowsFeatures::probe(System& system, SharedSnapshot& snapshots
           own && own->ppid() == us.ppid() && isNear(own->workingSetBytes().value_or(-1), us.workingSetBytes(), 2);
       features.threadTimes = threadHandlesWork(system, snapshot, us);
       features.cycleTimes = cyclesMatchTime(snapshot, features.cyclesPerMs);
+      features.descriptors = us.handleCount() > 0 && isNear(us.handleCount(), system.ownHandleCount(), 1.5);
       // Starting Node has moved all of these.
       features.cycles = us.cycles() > 0;
       features.io = us.io().readCalls > 0;

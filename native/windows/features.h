@@ -19,6 +19,7 @@ struct WindowsFeatures {
   bool threadStates = false;  // with wait reasons and context switches
   bool io = false;
   bool faults = false;
+  bool descriptors = false;   // the count of handles
   bool processEvents = true;  // a job object; known only once `launch` has tried
   double cyclesPerMs = 0;
 

@@ -9,6 +9,7 @@ namespace {
 
 constexpr double kIdleMs = 1000;
 constexpr double kIdlePollMs = 100;
+constexpr double kResourcesGapMs = 1000;
 // Of its time between two snapshots. Handles always miss the little that it uses while the second is being taken.
 constexpr double kMostUnpolled = 0.25;
 
@@ -95,6 +96,12 @@ void WindowsProcess::read(const ProcessEntry& entry, double takenAtMs) {
   if (features.faults) {
     reading_.pageFaults = pageFaults_.update(entry.pageFaults());
     reading_.majorPageFaults = hardFaults_.update(entry.hardFaults());
+  }
+  if (takenAtMs >= nextResourcesMs_) {
+    nextResourcesMs_ = takenAtMs + kResourcesGapMs;
+    if (features.descriptors) context_.tracker.note(tracked, &Resources::descriptors, entry.handleCount());
+    const double ownBytes = entry.privateWorkingSetBytes();
+    if (ownBytes > 0) context_.tracker.noteShared(tracked, std::max(0.0, reading_.rssBytes - ownBytes));
   }
 
   const Listed now{entry.cpu(), features.cycles ? entry.cycles() : 0, takenAtMs};

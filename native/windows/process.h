@@ -79,6 +79,7 @@ class WindowsProcess {
   WideCounter pageFaults_, hardFaults_;
   double lookedAtMs_;
   double chargedAtMs_;
+  double nextResourcesMs_ = 0;
   std::optional<double> cycledSinceMs_;  // if the last snapshot showed new cycles
   bool nameless_;
   bool wasListed_ = false;

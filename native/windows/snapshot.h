@@ -62,6 +62,8 @@ class ProcessEntry : public Entry {
   using Entry::Entry;
 
   std::uint32_t threadCount() const { return u32(4); }
+  double privateWorkingSetBytes() const { return count(8); }
+  std::uint32_t handleCount() const { return u32(96); }
   std::uint64_t cycles() const { return u64(24); }
   std::uint64_t createTime() const { return u64(32); }
   CpuTime cpu() const { return fromWindowsTime(u64(40), u64(48)); }

@@ -14,6 +14,7 @@ namespace {
 constexpr double kSnapshotBudgetShare = 0.5;
 constexpr double kSnapshotGapMs = 50;
 constexpr double kServiceGapMs = 250;
+constexpr double kLoadGapMs = 1000;
 
 std::string withoutExe(std::string name) {
   const std::string_view exe = ".exe";
@@ -138,7 +139,7 @@ void WindowsSource::applySnapshot(const Snapshot& snapshot, double takenAtMs) {
     } else if (member == nullptr || member->foundAtMs < takenAtMs) {
       if (member != nullptr) forget(entry.pid());
       // The time of pid 0 is the machine's idle time.
-      if (entry.pid() != 0) strangers_.push_back(&entry);
+      entry.pid() == 0 ? noteIdleTime(entry, takenAtMs) : strangers_.push_back(&entry);
     }
   }
   for (WindowsProcess* process : alive_) {
@@ -159,6 +160,12 @@ void WindowsSource::applySnapshot(const Snapshot& snapshot, double takenAtMs) {
     member = over ? members_.erase(member) : std::next(member);
   }
   searchedAtMs_ = takenAtMs;
+}
+
+void WindowsSource::noteIdleTime(const ProcessEntry& idle, double takenAtMs) {
+  if (takenAtMs - loadAtMs_ < kLoadGapMs || idle.cpu().totalMs == 0) return;
+  loadAtMs_ = takenAtMs;
+  context_.tracker.load(takenAtMs, idle.cpu().totalMs);
 }
 
 // The job announced it and we could not open it, so its pid says nothing of who has that pid now, or had it before.

@@ -22,6 +22,7 @@ class WindowsSource final : public Source {
   void start() override;
   double sample(bool last) override;
   bool ended() const override;
+  bool hasStragglers() const override { return options_.command() != nullptr && ended() && !alive_.empty(); }
   Capabilities capabilities() const override;
   double busyMs() const override { return busyMs_; }
   bool partial() const override { return partial_; }
@@ -34,6 +35,7 @@ class WindowsSource final : public Source {
   void applySnapshot(const Snapshot& snapshot, double takenAtMs);
   bool isUnidentified(const WindowsProcess& process) const;
   void identify(WindowsProcess& process, const ProcessEntry& entry);
+  void noteIdleTime(const ProcessEntry& idle, double takenAtMs);
   bool couldBeNewcomer(const ProcessEntry& entry) const;
   void checkTargets(const Snapshot& snapshot);
   bool isRoot(const Snapshot& snapshot, const ProcessEntry& entry);
@@ -64,6 +66,7 @@ class WindowsSource final : public Source {
   bool started_ = false;
   bool partial_ = false;
   ServiceStatus service_;
+  double loadAtMs_ = 0;
   double serviceAskedAtMs_ = 0;
 
   std::unique_ptr<Job> job_;

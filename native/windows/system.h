@@ -79,6 +79,7 @@ class System {
   virtual std::unique_ptr<Job> openJob(Pid launcher) = 0;
   virtual std::optional<std::string> threadName(Pid tid) = 0;
   virtual std::optional<ServiceStatus> serviceStatus(const std::string& name) = 0;
+  virtual double ownHandleCount() const = 0;
   // Also true of a process that we may not open.
   virtual bool hasProcess(Pid pid) = 0;
   // How fast the cycle count of a running thread grows. It takes about a millisecond, and gives 0 if there is none.

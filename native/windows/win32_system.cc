@@ -42,6 +42,11 @@ class Win32System final : public System {
     return thread ? thread->name() : std::nullopt;
   }
 
+  double ownHandleCount() const override {
+    DWORD count = 0;
+    return GetProcessHandleCount(GetCurrentProcess(), &count) ? count : 0;
+  }
+
   std::optional<ServiceStatus> serviceStatus(const std::string& name) override { return findService(toWide(name)); }
 
   bool hasProcess(Pid pid) override {

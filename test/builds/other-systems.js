@@ -52,6 +52,7 @@ describe('the Windows snapshot', () => {
         'ImageName.Buffer': 64,
         UniqueProcessId: 80,
         InheritedFromUniqueProcessId: 88,
+        HandleCount: 96,
         'VirtualMemoryCounters.PageFaultCount': 128,
         'VirtualMemoryCounters.PeakWorkingSetSize': 136,
         'VirtualMemoryCounters.WorkingSetSize': 144,

@@ -23,6 +23,7 @@ struct FakeProcess {
   std::uint64_t userMs = 0, kernelMs = 0, cycles = 1, workingSet = 4096;
   std::vector<FakeThread> threads{{}};
   std::optional<std::uint32_t> exitCode{};
+  std::uint32_t handles = 150;
 };
 
 class FakeWindows : public System {
@@ -75,6 +76,7 @@ class FakeWindows : public System {
   Pid ownPid() const override { return kOwnPid; }
   Pid ownTid() const override { return kOwnPid + 100'000; }
   std::optional<ServiceStatus> serviceStatus(const std::string&) override { return service; }
+  double ownHandleCount() const override { return FakeProcess().handles; }
   bool hasProcess(Pid pid) override { return processes.count(pid) != 0; }
   double measureCyclesPerMs() override { return cyclesPerMs; }
   std::uint64_t now() const override { return 10'000'001; }
@@ -168,6 +170,8 @@ class FakeWindows : public System {
     put<u64>(record, 64, reinterpret_cast<std::uintptr_t>(name));
     put<u64>(record, 80, process.pid);
     put<u64>(record, 88, process.ppid);
+    put<u64>(record, 8, process.workingSet / 4);
+    put<u32>(record, 96, process.handles);
     put<u32>(record, 128, 700);
     put<u64>(record, 144, process.workingSet);
     put<u64>(record, 184, 2 * process.workingSet);

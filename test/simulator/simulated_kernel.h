@@ -21,8 +21,14 @@ class SimulatedKernel final : public Kernel {
   double threadCpuMs() override { return kCallMs * calls_; }
   Pid ownTid() override { return kOwnTid; }
 
-  // This world has no cgroups.
+  // This world has no cgroups, descriptors or idle time.
   std::vector<Pid> listService(const std::string&) override { return {}; }
+  std::string readMembership(Pid) override { return {}; }
+  std::optional<CgroupReading> readCgroup(const std::string&) override { return std::nullopt; }
+  double countDescriptors(Pid) override { return kUnknown; }
+  double readDescriptorLimit(Pid) override { return kUnknown; }
+  std::optional<DescriptorKinds> readDescriptorKinds(Pid) override { return std::nullopt; }
+  double readIdleMs() override { return kUnknown; }
 
   std::vector<Pid> listProcesses() override {
     std::vector<Pid> pids;

@@ -1,13 +1,16 @@
 import type { TickRecord } from '../../model/records';
 import { sumOf } from '../../model/sum';
 import type { Activity, ProcessNode } from '../../model/tree';
-import type { Finding } from '../../model/types';
+import type { Finding, Unchecked } from '../../model/types';
 import type { CaptureState, Observer } from '../stream';
 import { byRole, type Census, type Detector } from './detector';
 import { DETECTORS } from './detectors';
+import { type Effort, Efforts } from './effort';
 
 const WINDOW_MS = 500;
 const SATURATED_SHARE = 0.6;
+/** Of a core: the least that a process gets which is hot and starved. */
+const LEAST_EFFORT_SHARE = 0.01;
 const MOST_FINDINGS = 100;
 
 /**
@@ -21,10 +24,12 @@ export class Findings implements Observer {
   readonly #raise: (finding: Finding) => void;
   readonly #detectors: readonly Detector[];
   readonly #found = new Map<string, Finding>();
+  readonly #efforts = new Efforts();
   #usedMs = new Map<ProcessNode, number>();
   #parents = new Set<number>();
   #census: Census = { revision: 0, takenAtMs: 0, byRole: new Map() };
   #fromMs = 0;
+  #cpuMs = 0;
 
   constructor(capture: CaptureState, raise: (finding: Finding) => void) {
     this.#capture = capture;
@@ -41,20 +46,32 @@ export class Findings implements Observer {
     this.#usedMs.set(process, (this.#usedMs.get(process) ?? 0) + cpuMs);
   }
 
-  tick({ timeMs, partial }: TickRecord): void {
-    if (!partial && timeMs - this.#fromMs >= WINDOW_MS) this.#endWindow(timeMs);
+  tick({ timeMs, cpuMs, partial }: TickRecord): void {
+    if (!partial && timeMs - this.#fromMs >= WINDOW_MS) this.#endWindow(timeMs, cpuMs);
   }
 
-  #endWindow(toMs: number): void {
+  #endWindow(toMs: number, totalMs: number): void {
     const [{ tree, start }, fromMs, usedMs] = [this.#capture, this.#fromMs, this.#usedMs];
     if (tree.revision !== this.#census.revision) {
       this.#census = { revision: tree.revision, takenAtMs: toMs, byRole: byRole(tree.processes.values()) };
     }
     const saturated = sumOf(usedMs.values(), (ms) => ms) >= SATURATED_SHARE * start.platform.cpus * (toMs - fromMs);
-    const window = { start, tree, census: this.#census, fromMs, toMs, usedMs, parents: this.#parents, saturated };
+    const efforts = new Map<ProcessNode, Effort>();
+    for (const [process, ms] of usedMs) {
+      if (ms < LEAST_EFFORT_SHARE * (toMs - fromMs) || process.counters.state === 'exited') continue;
+      efforts.set(process, this.#efforts.measure(process, start.hostPid));
+    }
+    const [census, parents, cpuMs, explained] = [
+      this.#census,
+      this.#parents,
+      totalMs - this.#cpuMs,
+      new Set<ProcessNode>(),
+    ];
+    const window = { start, tree, census, fromMs, toMs, cpuMs, usedMs, efforts, explained, parents, saturated };
     for (const finding of this.#found.values()) finding.active = false;
     for (const detector of this.#detectors) detector.window?.(window);
     this.#fromMs = toMs;
+    this.#cpuMs = totalMs;
     this.#usedMs = new Map();
     this.#parents = new Set();
   }
@@ -64,10 +81,18 @@ export class Findings implements Observer {
     return structuredClone([...this.#found.values()]).sort((a, b) => rank(a) - rank(b));
   }
 
+  unchecked(): Unchecked[] {
+    return (Object.keys(DETECTORS) as Finding['kind'][]).flatMap((kind, i) => {
+      const reason = this.#detectors[i]?.unchecked?.();
+      return reason ? [{ kind, reason }] : [];
+    });
+  }
+
   #keep(finding: Finding): void {
     const key = `${finding.kind} ${finding.role}`;
     const known = this.#found.get(key);
-    if (!known && this.#found.size >= MOST_FINDINGS) return;
+    // Notes must leave room for warnings.
+    if (!known && this.#found.size >= MOST_FINDINGS / (1 + rank(finding))) return;
     if (known) known.active = rank(finding) <= rank(known);
     if (known && isLesser(finding, known)) return;
     const kept = { ...finding, timeMs: (known ?? finding).timeMs };

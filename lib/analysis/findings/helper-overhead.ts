@@ -2,9 +2,10 @@
 import { formatCount, formatMs, formatPercent } from '../../model/format';
 import { sumOf } from '../../model/sum';
 import type { ProcessNode } from '../../model/tree';
-import type { HelperOverheadFinding } from '../../model/types';
+import type { Finding } from '../../model/types';
+import type { CaptureState } from '../stream';
 import { Bursts } from './bursts';
-import { type Detector, type Report, round, type Window } from './detector';
+import { type Detector, ifShorterThan, type Report, round, toFinding, type Window } from './detector';
 
 /** What a process uses to start up is not its running cost. */
 const SETTLED_MS = 1000;
@@ -13,6 +14,7 @@ const SHORTEST_SPAN_MS = 4000;
 const LONGEST_SPAN_MS = 15_000;
 /** Of a core. */
 const COOL_SHARE = 0.05;
+const FEWEST_TASKS = 5;
 
 /** Summed over the windows since a role has had enough settled processes. */
 interface Tally {
@@ -40,40 +42,49 @@ function add(tally: Tally, group: readonly ProcessNode[], { usedMs, fromMs, toMs
   for (const field of Object.keys(tally) as (keyof Tally)[]) tally[field] *= kept;
 }
 
-function describe(role: string, tally: Tally, periodMs: number | null, { start, toMs }: Window): HelperOverheadFinding {
+/** Whether they are workers that their parent hands tasks to, as each read of theirs has a write of its. */
+function areFed(group: readonly ProcessNode[], { tree }: Window): boolean {
+  const reads = sumOf(group, ({ counters }) => counters.readCalls);
+  const writes = tree.processes.get(group[0]?.parentId ?? 0)?.counters.writeCalls ?? 0;
+  return reads > 0 && writes >= Math.max(reads / 4, FEWEST_TASKS * group.length);
+}
+
+function describe(
+  group: readonly ProcessNode[],
+  role: string,
+  tally: Tally,
+  periodMs: number | null,
+  window: Window,
+): Finding {
+  const { start, toMs } = window;
   const [processes, share, each] = [
     tally.processMs / tally.spanMs,
     tally.cpuMs / tally.spanMs,
     tally.cpuMs / tally.processMs,
   ];
-  const sentences = [
-    `${formatCount(processes)} processes of ${role} use ${formatPercent(share)} of a core together, and ${(100 * each).toPrecision(2)}% each.`,
-    ...(periodMs === null ? [] : [`Each has a burst about every ${formatMs(periodMs)}.`]),
-    'The cost grows with their number: see whether they can poll less often, and compare two versions with `procscope compare`.',
-  ];
-  const evidence = {
-    processes: Math.round(processes),
-    durationMs: round(tally.spanMs),
-    cpuPercent: round(100 * share),
-    cpuPercentEach: round(100 * each, 3),
-    periodMs,
-  };
-  const severity = 100 * share >= start.thresholds.helperWarningPercent ? 'warning' : 'note';
-  return {
-    kind: 'helper-overhead',
-    severity,
+  // The workers of a server are as many and as cool, but are forked, or run when requests come.
+  const polls = periodMs !== null && !group.some(({ resources }) => resources.forked);
+  return toFinding('helper-overhead', {
+    severity: polls && 100 * share >= start.thresholds.helperWarningPercent ? 'warning' : 'note',
     role,
-    timeMs: toMs,
     startMs: round(toMs - tally.spanMs),
     endMs: toMs,
-    message: sentences.join(' '),
-    evidence,
-    active: true,
-    syscall: null,
-  };
+    sentences: [
+      `${formatCount(processes)} processes of ${role} use ${formatPercent(share)} of a core together, and ${(100 * each).toPrecision(2)}% each.`,
+      ...(periodMs === null ? [] : [`Each has a burst about every ${formatMs(periodMs)}.`]),
+      `${polls ? 'The' : 'Unless they are serving requests, the'} cost grows with their number: see whether they can poll less often, and compare two versions with \`procscope compare\`.`,
+    ],
+    evidence: {
+      processes: Math.round(processes),
+      durationMs: round(tally.spanMs),
+      cpuPercent: round(100 * share),
+      cpuPercentEach: round(100 * each, 3),
+      periodMs,
+    },
+  });
 }
 
-export function helperOverheads(report: Report): Detector {
+export function helperOverheads(report: Report, capture: CaptureState): Detector {
   const bursts = new Bursts();
   let tallies = new Map<string, Tally>();
   const search = (window: Window): void => {
@@ -91,10 +102,14 @@ export function helperOverheads(report: Report): Detector {
 
       const { spanMs, processMs, cpuMs, hotMs, awakeMs } = tally;
       const cool = cpuMs < COOL_SHARE * processMs && hotMs < cpuMs / 2 && awakeMs < processMs / 2;
-      if (cool && spanMs >= SHORTEST_SPAN_MS && 100 * cpuMs >= helperCpuPercent * spanMs) {
-        report(describe(role, tally, bursts.periodMs(role), window));
+      if (cool && spanMs >= SHORTEST_SPAN_MS && 100 * cpuMs >= helperCpuPercent * spanMs && !areFed(group, window)) {
+        report(describe(group, role, tally, bursts.periodMs(role), window));
       }
     }
   };
-  return { ran: bursts.note.bind(bursts), window: search };
+  return {
+    ran: bursts.note.bind(bursts),
+    window: search,
+    unchecked: () => ifShorterThan(SETTLED_MS + SHORTEST_SPAN_MS, capture),
+  };
 }

@@ -17,6 +17,9 @@ struct Features {
   bool wchan = false;
   bool io = false;
   bool faults = false;
+  bool descriptors = false;
+  bool cgroups = false;
+  bool load = false;           // the machine's idle time
   bool exitStatus = false;     // of a process that another has reaped
   bool pread = false;          // a file that is kept open gives fresh contents
   bool processEvents = false;  // worth trying; to see them work takes too long at the start
@@ -55,6 +58,9 @@ inline constexpr std::pair<const char*, bool Features::*> kOptionalSources[] = {
     {"wakeups", &Features::wakeups},
     {"io", &Features::io},
     {"faults", &Features::faults},
+    {"descriptors", &Features::descriptors},
+    {"cgroups", &Features::cgroups},
+    {"load", &Features::load},
     {"exitStatus", &Features::exitStatus},
     {"pread", &Features::pread},
     {"wchan", &Features::wchan},

@@ -12,6 +12,7 @@
 
 #include "core/failure.h"
 #include "core/readings.h"
+#include "core/resources.h"
 #include "linux/kernel/features.h"
 #include "linux/kernel/journal_records.h"
 #include "linux/kernel/parse.h"
@@ -39,6 +40,12 @@ class Read : public std::optional<Value> {
 struct ThreadStat {
   Pid tid;
   Stat stat;
+};
+
+// Of a process's descriptors, without its standard streams.
+struct DescriptorKinds {
+  double sockets = 0;
+  double directories = 0;
 };
 
 enum class Attachment {
@@ -102,6 +109,16 @@ class Kernel {
   virtual double readPssBytes(Pid pid, Pid tid) = 0;
   // Empty when it is hidden.
   virtual std::string readWchan(Pid pid, Pid tid) = 0;
+
+  // These three are unknown when they fail.
+  virtual double countDescriptors(Pid pid) = 0;
+  virtual double readDescriptorLimit(Pid pid) = 0;
+  virtual double readIdleMs() = 0;
+  virtual std::optional<DescriptorKinds> readDescriptorKinds(Pid pid) = 0;
+  // The text that says which cgroups it is in. Empty when it fails.
+  virtual std::string readMembership(Pid pid) = 0;
+  // Nothing once they have been removed.
+  virtual std::optional<CgroupReading> readCgroup(const std::string& membership) = 0;
 
   // The nanoseconds of all its threads, ended ones too. Nothing once it is reaped, or if `pid` is only a thread id.
   virtual std::optional<std::uint64_t> readCpuClock(Pid pid) = 0;

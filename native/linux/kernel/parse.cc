@@ -49,6 +49,7 @@ std::optional<Stat> parseStat(std::string_view text) {
 
   stat.ppid = static_cast<Pid>(field[4]);
   stat.exiting = (field[9] & 0x4) != 0;
+  stat.forked = (field[9] & 0x40) != 0;
   stat.minorFaults = field[10];
   stat.reapedMinorFaults = field[11];
   stat.majorFaults = field[12];
@@ -75,9 +76,12 @@ std::optional<Schedstat> parseSchedstat(std::string_view text) {
 }
 
 Status parseStatus(std::string_view text) {
-  return {sumOfLines(text, "Tgid:"), sumOfLines(text, "voluntary_ctxt_switches:"),
-          sumOfLines(text, "nonvoluntary_ctxt_switches:"), 1024 * sumOfLines(text, "VmHWM:"),
-          sumOfLines(text, "TracerPid:")};
+  return {sumOfLines(text, "Tgid:"),
+          sumOfLines(text, "voluntary_ctxt_switches:"),
+          sumOfLines(text, "nonvoluntary_ctxt_switches:"),
+          1024 * sumOfLines(text, "VmHWM:"),
+          sumOfLines(text, "TracerPid:"),
+          1024 * sumOfLines(text, "RssAnon:")};
 }
 
 IoCounts parseIo(std::string_view text) {
@@ -93,6 +97,14 @@ double sumOfLines(std::string_view text, std::string_view key) {
     if (const auto number = takeNumber(rest)) sum = (std::isnan(sum) ? 0 : sum) + static_cast<double>(*number);
   }
   return sum;
+}
+
+double parseIdleMs(std::string_view text) {
+  takeNumber(text);
+  std::string_view hundredths = text.substr(text.find('.') + 1);
+  const double idleMs = 1000 * static_cast<double>(takeNumber(text).value_or(0)) +
+                        10 * static_cast<double>(takeNumber(hundredths).value_or(0));
+  return idleMs > 0 ? idleMs : kUnknown;
 }
 
 std::optional<Pid> parseNewestPid(std::string_view text) {

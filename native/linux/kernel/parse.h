@@ -20,6 +20,7 @@ struct Stat {
   char state = '?';                     // 3
   Pid ppid = 0;                         // 4
   bool exiting = false;                 // 9, PF_EXITING
+  bool forked = false;                  // 9, PF_FORKNOEXEC
   std::uint64_t minorFaults = 0;        // 10
   std::uint64_t reapedMinorFaults = 0;  // 11
   std::uint64_t majorFaults = 0;        // 12
@@ -58,6 +59,7 @@ struct Status {
   double involuntarySwitches = kUnknown;
   double peakRssBytes = kUnknown;
   double tracerPid = kUnknown;
+  double anonymousBytes = kUnknown;
 };
 
 std::optional<Stat> parseStat(std::string_view text);
@@ -66,6 +68,8 @@ Status parseStatus(std::string_view text);
 IoCounts parseIo(std::string_view text);
 // The sum of the numbers on the lines that start with `key`, as in status, io and smaps; unknown if there is none.
 double sumOfLines(std::string_view text, std::string_view key);
+// The second field of uptime; unknown where it is 0, as under gVisor.
+double parseIdleMs(std::string_view text);
 // The last field of loadavg.
 std::optional<Pid> parseNewestPid(std::string_view text);
 std::vector<Pid> parsePids(std::string_view text);

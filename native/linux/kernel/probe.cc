@@ -10,8 +10,10 @@
 #include <system_error>
 #include <thread>
 
+#include "linux/kernel/cgroups.h"
 #include "linux/kernel/cpu_clock.h"
 #include "linux/kernel/exit_status.h"
+#include "linux/kernel/open_files.h"
 #include "linux/kernel/perf_events.h"
 #include "linux/kernel/procfs.h"
 
@@ -83,6 +85,9 @@ void probeOwnThread(Features& features, ProcFs& proc, std::optional<Pid> newestB
   features.wakeups = grows(proc, {"status", self, tid}, "voluntary_ctxt_switches:");
   features.io = grows(proc, {"io", self, tid}, "rchar:");
   features.wchan = showsWait(proc, self, waiter);
+  features.descriptors = countDescriptors(proc, self) > 0;
+  features.cgroups = cgroupsAreMounted() && readCgroup(proc.read({"cgroup", self}).value_or(""));
+  features.load = parseIdleMs(proc.read({"uptime"}).value_or("")) > 0;
   features.processEvents = features.exitTimes = true;
   features.exitStatus = ExitStatusHold::worksHere();
   features.pread = keptFilesRefresh(proc, self, tid);

@@ -81,9 +81,9 @@ Read<std::string_view> ProcFs::readAll(const ProcPath& path, std::size_t limit) 
   return std::string_view(buffer_.data(), used);
 }
 
-std::vector<Pid> ProcFs::list(const Descriptor& folder) {
+std::vector<Pid> ProcFs::list(const Descriptor& folder, std::size_t enough) {
   std::vector<Pid> ids;
-  for (;;) {
+  while (ids.size() < enough) {
     // readdir would allocate 32 KiB for each folder.
     const long size = folder ? syscall(SYS_getdents64, folder.get(), buffer_.data(), buffer_.size()) : -1;
     if (size < 0) noteError(errno);
@@ -96,6 +96,7 @@ std::vector<Pid> ProcFs::list(const Descriptor& folder) {
       entry += length;
     }
   }
+  return ids;
 }
 
 }  // namespace procscope

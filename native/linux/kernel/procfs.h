@@ -30,8 +30,8 @@ class ProcFs {
   Read<std::string_view> read(const Descriptor& file);
   // For files of any length. Stops at `limit` bytes.
   Read<std::string_view> readAll(const ProcPath& path, std::size_t limit = std::string::npos);
-  // The names in a folder that are numbers. Empty when it fails.
-  std::vector<Pid> list(const Descriptor& folder);
+  // The names in a folder that are numbers above 0. Empty when it fails. It may stop once it has `enough`.
+  std::vector<Pid> list(const Descriptor& folder, std::size_t enough = std::string::npos);
 
   // As in Kernel.
   std::size_t shortages() const { return shortages_; }

@@ -9,9 +9,11 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "linux/kernel/cgroups.h"
 #include "linux/kernel/cpu_clock.h"
 #include "linux/kernel/exit_status.h"
 #include "linux/kernel/journal_reader.h"
+#include "linux/kernel/open_files.h"
 #include "linux/kernel/perf_events.h"
 #include "linux/kernel/procfs.h"
 #include "linux/kernel/units.h"
@@ -125,6 +127,26 @@ class RealKernel::Connection final : public Kernel {
     // It is "0" when hidden, and may end in a compiler's suffix.
     const std::string_view function = proc_.read({"wchan", pid, tid}).value_or("0");
     return std::string(function == "0" ? "" : function.substr(0, function.find('.')));
+  }
+
+  double countDescriptors(Pid pid) override { return procscope::countDescriptors(proc_, pid); }
+  double readDescriptorLimit(Pid pid) override {
+    const double limit = sumOfLines(proc_.read({"limits", pid}).value_or(""), "Max open files");
+    return limit > 0 ? limit : kUnknown;
+  }
+  double readIdleMs() override { return parseIdleMs(proc_.read({"uptime"}).value_or("")); }
+  std::optional<DescriptorKinds> readDescriptorKinds(Pid pid) override {
+    return procscope::readDescriptorKinds(proc_, pid);
+  }
+
+  std::string readMembership(Pid pid) override { return std::string(proc_.read({"cgroup", pid}).value_or("")); }
+  std::optional<CgroupReading> readCgroup(const std::string& membership) override {
+    auto reading = procscope::readCgroup(membership);
+    // The topmost cgroup has no count of its own.
+    if (reading && std::isnan(reading->oomKills)) {
+      reading->oomKills = sumOfLines(proc_.readAll({"vmstat"}).value_or(""), "oom_kill ");
+    }
+    return reading;
   }
 
   std::optional<std::uint64_t> readCpuClock(Pid pid) override { return procscope::readCpuClock(pid); }

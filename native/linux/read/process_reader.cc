@@ -206,7 +206,7 @@ bool ProcessReader::hasParentsMemory() {
 void ProcessReader::reportDetails(Depth depth, const Span& span) {
   // The waits of a command that is held back are the launcher's.
   threads_->readDetails({clockNs_, stat_.threadCount, fromBirth_, program_.isHeld()}, depth, span);
-  reportPeak();
+  reportMemory();
   if (!kernel_.features.io) return;
   if (stat_.hasReapedChildren()) {
     reading_.io = threads_->readOwnIo();
@@ -233,18 +233,33 @@ void ProcessReader::reportZombie(const std::optional<JournalRecord::Zombie>& zom
   if (isCommand_ && !zombie->stat.hasReapedChildren()) tracker_.peak(tracked_, zombie->maxRssBytes);
 }
 
-// It takes page faults to raise the mark.
-void ProcessReader::reportPeak() {
+// It takes page faults to raise the mark, or to map a page.
+void ProcessReader::reportMemory() {
   if (sharingUntilMs_ || stat_.exited() || faultsAtPeak_ == reading_.pageFaults) return;
   faultsAtPeak_ = reading_.pageFaults;
-  const double bytes = kernel_.readStatus(pid_, liveTid_).peakRssBytes;
-  if (peak_.isOfCapture(bytes)) tracker_.peak(tracked_, bytes);
+  const Status status = kernel_.readStatus(pid_, liveTid_);
+  if (peak_.isOfCapture(status.peakRssBytes)) tracker_.peak(tracked_, status.peakRssBytes);
+  tracker_.note(tracked_, &Resources::forked, stat_.forked ? 1 : 0);
+
+  // What a fork has without having faulted it in, it got from its parent.
+  if (std::isnan(firstAnonymousBytes_)) firstAnonymousBytes_ = status.anonymousBytes;
+  const double unfaultedBytes = status.anonymousBytes - reading_.pageFaults * kernel_.features.pageBytes;
+  const double inheritedBytes = stat_.forked ? std::fmax(0, std::min(unfaultedBytes, firstAnonymousBytes_)) : 0;
+  // Memory that grew since stat was read must not make this negative.
+  if (reading_.rssBytes >= status.anonymousBytes) {
+    tracker_.noteShared(tracked_, reading_.rssBytes - status.anonymousBytes + inheritedBytes);
+  }
 }
 
 void ProcessReader::reportPss(double nowMs) {
   if (!tracked_ || sharingUntilMs_) return;
   reading_.pssBytes = kernel_.readPssBytes(pid_, liveTid_);
   tracker_.update(tracked_, reading_, nowMs);
+}
+
+void ProcessReader::reportResources(CgroupWatch& cgroups, double nowMs) {
+  if (tracked_)
+    resources_.read(kernel_, tracker_, cgroups, {pid_, tracked_, reading_.cpu.kernelMs, reading_.rssBytes}, nowMs);
 }
 
 void ProcessReader::reportExit(double timeMs, const Credits::Ended& more) {

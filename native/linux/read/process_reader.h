@@ -9,6 +9,7 @@
 #include "core/tracker.h"
 #include "linux/kernel/kernel.h"
 #include "linux/read/program_reader.h"
+#include "linux/read/resource_reader.h"
 #include "linux/read/threads.h"
 #include "linux/schedule/schedule.h"
 
@@ -50,6 +51,8 @@ class ProcessReader {
   // What the launcher saw of it as a zombie, if it was let to.
   void reportZombie(const std::optional<JournalRecord::Zombie>& zombie, double nowMs);
   void reportPss(double nowMs);
+  // After a reading of its details.
+  void reportResources(CgroupWatch& cgroups, double nowMs);
   // It used `more` after its last reading. Nothing is reported of it afterwards.
   void reportExit(double timeMs, const Credits::Ended& more);
 
@@ -80,7 +83,7 @@ class ProcessReader {
   void applyStat(const PidReading& reading, double nowMs);
   bool hasParentsMemory();
   void reportDetails(Depth depth, const Span& span);
-  void reportPeak();
+  void reportMemory();
 
   Kernel& kernel_;
   Tracker& tracker_;
@@ -107,9 +110,11 @@ class ProcessReader {
   ProcessReading reading_;
   HighWaterMark peak_;
   double faultsAtPeak_ = kUnknown;
+  double firstAnonymousBytes_ = kUnknown;
   Stat stat_;
   Kernel::Handle statFile_, timer_, statusHold_;
   ProgramReader program_;
+  ResourceReader resources_;
   std::optional<Threads> threads_;
 };
 

@@ -1,0 +1,66 @@
+// Processes that end by a fault.
+import { formatCount, formatMs, plural } from '../../model/format';
+import type { ExitRecord } from '../../model/records';
+import type { ProcessNode } from '../../model/tree';
+import type { CaptureState } from '../stream';
+import { type Detector, isWindows, nameOf, type Report, toFinding } from './detector';
+import { crashOf, isUnknown } from './statuses';
+
+/** A configure script or a test crashes a brief program or two on purpose. */
+const FEWEST_FAULTS = 3;
+const LEAST_FAULTY_SHARE = 0.25;
+const LONG_LIFE_MS = 5000;
+const MOST_ROLES = 1000;
+
+interface Tally {
+  ended: number;
+  crashed: number;
+  faulted: number;
+  firstMs: number;
+  isWarning: boolean;
+}
+
+export function crashes(report: Report, capture: CaptureState): Detector {
+  const tallies = new Map<string, Tally>();
+  let unknown = 0;
+
+  const exit = (process: ProcessNode, record: ExitRecord): void => {
+    if (isUnknown(record)) return void unknown++;
+    const { role, pid, born, startMs, parentId, orphaned } = process;
+    const { timeMs, exitCode, exitSignal } = record;
+    const tally = tallies.get(role) ?? { ended: 0, crashed: 0, faulted: 0, firstMs: 0, isWarning: false };
+    if (tallies.size < MOST_ROLES) tallies.set(role, tally);
+    tally.ended++;
+    const crash = crashOf(record);
+    if (!crash) return;
+    if (tally.crashed++ === 0) tally.firstMs = timeMs;
+    if (crash.isFault) tally.faulted++;
+    const wasServing = !born || timeMs - startMs >= LONG_LIFE_MS || (parentId === null && !orphaned);
+    tally.isWarning ||= wasServing || tally.faulted >= Math.max(FEWEST_FAULTS, LEAST_FAULTY_SHARE * tally.ended);
+    const what =
+      tally.crashed === 1
+        ? `${nameOf(process)} crashed with ${crash.cause} at ${formatMs(timeMs)}.`
+        : `${formatCount(tally.crashed)} processes of ${role} crashed between ${formatMs(tally.firstMs)} and ${formatMs(timeMs)}, the last (pid ${pid}) with ${crash.cause}.`;
+    const where = isWindows(capture.start)
+      ? 'Its error output or the Application event log may say where.'
+      : 'Its error output may say where, or run it again after `ulimit -c unlimited` for a core dump.';
+    report(
+      toFinding('crash', {
+        severity: tally.isWarning ? 'warning' : 'note',
+        role,
+        startMs: tally.firstMs,
+        endMs: timeMs,
+        sentences: [what, ...(tally.isWarning ? [] : ['A test may do that on purpose.']), where],
+        evidence: { processes: tally.crashed, pid, exitSignal, exitCode },
+      }),
+    );
+  };
+
+  const unchecked = (): string | undefined => {
+    const { sources, command } = capture.start;
+    const remedy = command && !isWindows(capture.start) && !sources.includes('trace') ? '; --trace shows it' : '';
+    if (unknown > 0) return `how ${plural(unknown, 'process', 'processes')} ended is unknown${remedy}`;
+    return capture.sawEveryProcess ? undefined : `brief processes may be missing, and so how they ended${remedy}`;
+  };
+  return { exit, unchecked };
+}

@@ -1,0 +1,43 @@
+// A process that does not wait for children that have ended.
+import { formatCount, formatMs } from '../../model/format';
+import type { ProcessNode } from '../../model/tree';
+import type { Finding } from '../../model/types';
+import type { CaptureState } from '../stream';
+import { type Detector, ifShorterThan, isWindows, nameOf, NOTE_MS, type Report, toFinding } from './detector';
+
+const FEWEST_FOR_A_NOTE = 20;
+const FEWEST_FOR_A_WARNING = 100;
+
+function describe(parent: ProcessNode, sinceMs: number, toMs: number): Finding {
+  const { zombies } = parent.resources;
+  // One that waits for its children in order gets to the others in the end.
+  const waits = Array.from(parent.threads).some(({ waitingIn }) => /do_wait$/.test(waitingIn ?? ''));
+  return toFinding('zombies', {
+    severity: zombies >= FEWEST_FOR_A_WARNING && !waits ? 'warning' : 'note',
+    role: parent.role,
+    startMs: sinceMs,
+    endMs: toMs,
+    sentences: [
+      `${nameOf(parent)} has ${formatCount(zombies)} children that ended and that it has not waited for, and has had such zombies for ${formatMs(toMs - sinceMs)}.`,
+      'Each holds a pid until then.',
+      'Make it wait for them, or if it only adopted them as pid 1 of a container, run it under an init.',
+    ],
+    evidence: { pid: parent.pid, zombies },
+  });
+}
+
+export function zombies(report: Report, capture: CaptureState): Detector {
+  const parents = new Map<ProcessNode, number>();
+  return {
+    resources({ id, zombies }) {
+      const parent = capture.tree.process(id);
+      if (zombies < FEWEST_FOR_A_NOTE) parents.delete(parent);
+      else if (!parents.has(parent)) parents.set(parent, capture.tree.timeMs);
+    },
+    exit: (process) => void parents.delete(process),
+    window({ toMs }) {
+      for (const [parent, sinceMs] of parents) if (toMs - sinceMs >= NOTE_MS) report(describe(parent, sinceMs, toMs));
+    },
+    unchecked: () => (isWindows(capture.start) ? undefined : ifShorterThan(NOTE_MS + 1000, capture)),
+  };
+}
