@@ -65,17 +65,19 @@ export function verdict({ unchecked }: Summary): string {
   const checked = Object.entries(FAULTS).flatMap(([kind, fault]) =>
     unchecked.some((each) => each.kind === kind) ? [] : fault,
   );
-  const blind = [...new Set(unchecked.map(({ reason }) => reason))].map((reason) => {
-    const faults = unchecked.flatMap((each) => (each.reason === reason ? FAULTS[each.kind] : []));
-    return `${faults.join(', ')} (${reason})`;
-  });
-  return printable(
-    [
-      'Nothing wrong was found.',
-      ...(checked.length > 0 ? [`Checked: ${checked.join(', ')}.`] : []),
-      ...(blind.length > 0 ? [`Not fully checked: ${blind.join('; ')}.`] : []),
-    ].join(' '),
-  );
+  // Where no command has ended, nothing can be left over.
+  const groups = [...new Set(unchecked.flatMap(({ kind, reason }) => (kind === 'orphans' ? [] : reason)))]
+    .map((reason) => ({
+      reason,
+      faults: unchecked.flatMap((each) => (each.reason === reason ? FAULTS[each.kind] : [])),
+    }))
+    .sort((a, b) => a.faults.length - b.faults.length);
+  const blind = groups.map(({ reason, faults }) => `${faults.length > 5 ? 'the rest' : faults.join(', ')} (${reason})`);
+  return [
+    'Nothing wrong was found.',
+    ...(checked.length > 0 ? [`Checked: ${checked.join(', ')}.`] : []),
+    ...(blind.length > 0 ? [`Not fully checked: ${blind.join('; ')}.`] : []),
+  ].join(' ');
 }
 
 /** A sum of RSS must not pass for the memory that was used, where much of it is the same pages. */

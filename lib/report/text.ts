@@ -71,14 +71,15 @@ export function renderText(summary: Summary, options: TextOptions): string {
   const show = (table: Table): string[] =>
     table.rows.length === 0 ? [] : fitTable(table, width).map((line, row) => (row === 0 ? paint('bold', line) : line));
   // Findings take their room from the tables.
-  const [roles, threads] = summary.findings.length > 0 ? [5, 3] : [6, 4];
+  const findings = findingLines(summary, options, paint);
+  const [roles, threads] = findings.length > 2 || summary.findings.length > 0 ? [5, 3] : [6, 4];
   const footer = [
     ...wrap(quality(summary), DOT, width),
     ...notes(summary, roles).flatMap((note) => wrap([note], '', width)),
   ];
   const sections = [
     [...heading(summary, options).map((line) => paint('bold', line)), ...wrap(totals(summary), DOT, width)],
-    findingLines(summary, options, paint),
+    findings,
     show(roleTable(summary, roles)),
     show(threadTable(summary, threads)),
     [...overTime(summary, width), ...footer.map((line) => paint('dim', line))],

@@ -112,7 +112,7 @@ void Tracker::note(const ProcessRef& process, double Resources::*figure, double 
 
 void Tracker::noteShared(const ProcessRef& process, double bytes) {
   const double knownBytes = std::fmax(process->resources.sharedBytes, 0);
-  if (std::abs(bytes - knownBytes) > 2e6 + 0.05 * knownBytes) note(process, &Resources::sharedBytes, bytes);
+  if (std::abs(bytes - knownBytes) > 5e5 + 0.05 * knownBytes) note(process, &Resources::sharedBytes, bytes);
 }
 
 void Tracker::cgroup(std::size_t id, const CgroupReading& reading) { changedCgroups_[id] = reading; }

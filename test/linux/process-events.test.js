@@ -163,7 +163,7 @@ describe('process events', () => {
 
   it('leave it to polling to find the daemon of a set-id program that ends at once', async function () {
     const [user, setId] = withSetIdSubject(this);
-    const script = `sleep 20 fork [ become ${setId} as-daemon fork [ sleep 600 ] ] reap sleep 400`;
+    const script = `sleep 20 fork [ become ${setId} as-daemon fork [ sleep 1500 ] ] reap sleep 400`;
     const { summary } = await t.inNode(launchAndCollect, {
       ...user,
       input: [{ intervalMs: 100 }, user.subject, ...t.steps(script)],

@@ -3,7 +3,7 @@ const assert = require('node:assert/strict');
 const t = require('../support');
 const { withFault } = require('../support/programs');
 
-const WSL1 = { ...withFault('wsl1'), PROCSCOPE_DISABLE: 'processEvents,exitStatus' };
+const WSL1 = { ...withFault('wsl1'), PROCSCOPE_DISABLE: 'processEvents,exitStatus,cgroups' };
 
 describe("with WSL 1's /proc", () => {
   it('does the main job from stat files, and gives null for the fake counters', async () => {
@@ -19,7 +19,10 @@ describe("with WSL 1's /proc", () => {
       { env: WSL1, input: [t.SUBJECT, ...t.steps(script)] },
     );
 
-    assert.deepEqual([summary.platform.name, summary.sources], ['WSL 1 (Windows build 16299)', ['stat']]);
+    assert.deepEqual(
+      [summary.platform.name, summary.sources],
+      ['WSL 1 (Windows build 16299)', ['stat', 'descriptors', 'load']],
+    );
     t.assertWithin(6, summary.cpuMs, Number(output.split(' ')[1]), 'the total');
     const [poller] = summary.threads;
     assert.ok(poller.name === 'poller' && poller.kernelMs > poller.userMs, JSON.stringify(poller));
@@ -33,6 +36,9 @@ describe("with WSL 1's /proc", () => {
       env: { ...process.env, ...WSL1, COLUMNS: '200' },
     });
     assert.equal(status, 0, stdout);
-    assert.match(stdout, /^WSL 1 \(Windows build 16299\)[^]+^works +stat$[^]+^missing +io: [^]+wsl --set-version/m);
+    assert.match(
+      stdout,
+      /^WSL 1 \(Windows build 16299\)[^]+^works +stat, descriptors, load$[^]+^missing +io: [^]+wsl --set-version/m,
+    );
   });
 });

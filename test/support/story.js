@@ -75,6 +75,21 @@ class Story {
     return this.add({ type: 'exit', id, timeMs: this.timeMs, exitCode: 0, exitSignal: null, ...fields });
   }
 
+  /** Changes some of its resources. */
+  resources(id, figures) {
+    const { resources } = this.analysis.tree.process(id);
+    return this.add({ ...resources, type: 'resources', id, ...figures });
+  }
+
+  cgroup(id, figures) {
+    const none = { quotaCores: null, periods: null, throttledPeriods: null, memoryLimitBytes: null, taskLimit: null };
+    return this.add({ type: 'cgroup', id, ...none, oomKills: 0, path: '/job', ...figures });
+  }
+
+  waits(id, waitingIn) {
+    return this.add({ type: 'threadInfo', id, processId: id, tid: id, name: '', waitingIn });
+  }
+
   peak(id, rssBytes) {
     return this.add({ type: 'peak', id, rssBytes });
   }

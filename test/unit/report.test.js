@@ -15,7 +15,7 @@ describe('the text report', () => {
   it('fits one screen, and sums the roles that it leaves out', () => {
     const report = renderText(crowd(Array.from({ length: 40 }, (_, i) => `role-${i}`)), { width: 80, color: false });
     assert.ok(report.split('\n').length <= 24, report);
-    assert.match(report, /^\(35 more roles\) +35 +14\.0 s +25%/m);
+    assert.match(report, /^\(36 more roles\) +36 +14\.4 s +25%/m);
   });
 
   it('fits every width, with wide characters too', () => {
@@ -39,12 +39,40 @@ describe('the text report', () => {
     assert.deepEqual(JSON.parse(printableJson(names)), names);
   });
 
-  it('does not rule out a spin where it could not see one', () => {
-    const summary = { ...crowd(['tool']), durationMs: 10_000 };
-    const on = (kind) =>
-      renderText({ ...summary, platform: { ...summary.platform, kind } }, { width: 120, color: false });
-    assert.match(on('linux'), /no kernel spin/);
-    assert.doesNotMatch(on('gvisor'), /no kernel spin/);
+  it('says in an all-clear what was checked, and what could not be', () => {
+    const verdictOf = (ms, start, step = () => {}) => {
+      const story = new Story(start).spawn(1, 'tool');
+      story.during(ms, (sample) => step(story.use(1, { userMs: 5 }), sample));
+      return renderText(story.summary(), { width: 1000, color: false }).split('\n')[3];
+    };
+    const seeing = { command: ['tool'], sources: ['processEvents', 'cgroups', 'descriptors'] };
+    assert.match(verdictOf(12_000, seeing), /^Nothing wrong was found. Checked: kernel spins, busy loops, .*, hangs.$/);
+    assert.match(
+      verdictOf(1000, seeing),
+      /Checked: fatal faults, kills for memory. Not fully checked: the rest \(the capture was too short\).$/,
+    );
+    const unseenExit = (story, sample) =>
+      sample < 3 && story.spawn(sample + 2, 'sed').exit(sample + 2, { exitCode: null });
+    assert.match(
+      verdictOf(12_000, seeing, unseenExit),
+      /Not fully checked: fatal faults \(how 3 processes ended is unknown; --trace shows it\).$/,
+    );
+    const platform = { kind: 'gvisor', name: 'gVisor', release: '', windowsBuild: null, arch: 'x64', cpus: 4 };
+    assert.match(
+      verdictOf(12_000, { platform }),
+      /Checked: busy loops.*Not fully checked: kernel spins \(under gVisor.*kills for memory, lack of CPU \(cgroups/,
+    );
+  });
+
+  it('does not let shared pages pass for memory that was used', () => {
+    const headOf = (sharedBytes) => {
+      const story = new Story();
+      for (let id = 1; id <= 21; id++)
+        story.spawn(id, 'worker').use(id, { rssBytes: 101e6 }).resources(id, { sharedBytes });
+      return renderText(story.tick().summary(), { width: 200, color: false }).split('\n')[1];
+    };
+    assert.match(headOf(100e6), /peak RSS 2.1 GB, most of it shared: about 121 MB counted once$/);
+    assert.match(headOf(5e6), /peak RSS 2.1 GB$/);
   });
 
   it('copes with a capture of nothing', () => {

@@ -60,7 +60,7 @@ export function crashes(report: Report, capture: CaptureState): Detector {
     const { sources, command } = capture.start;
     const remedy = command && !isWindows(capture.start) && !sources.includes('trace') ? '; --trace shows it' : '';
     if (unknown > 0) return `how ${plural(unknown, 'process', 'processes')} ended is unknown${remedy}`;
-    return capture.sawEveryProcess ? undefined : `brief processes may be missing, and so how they ended${remedy}`;
+    return capture.sawEveryProcess ? undefined : `brief processes may be missing${remedy}`;
   };
   return { exit, unchecked };
 }

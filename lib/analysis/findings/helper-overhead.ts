@@ -45,7 +45,7 @@ function add(tally: Tally, group: readonly ProcessNode[], { usedMs, fromMs, toMs
 /** Whether they are workers that their parent hands tasks to, as each read of theirs has a write of its. */
 function areFed(group: readonly ProcessNode[], { tree }: Window): boolean {
   const reads = sumOf(group, ({ counters }) => counters.readCalls);
-  const writes = tree.processes.get(group[0]?.parentId ?? 0)?.counters.writeCalls ?? 0;
+  const writes = tree.processes.get(group.at(-1)?.parentId ?? 0)?.counters.writeCalls ?? 0;
   return reads > 0 && writes >= Math.max(reads / 4, FEWEST_TASKS * group.length);
 }
 
