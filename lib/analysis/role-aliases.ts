@@ -1,4 +1,5 @@
 import type { ProcessIdentity } from '../model/types';
+import { steadyKernelName } from './roles/names';
 
 const MOST_NAMES = 4096;
 const AMBIGUOUS = Symbol();
@@ -16,9 +17,11 @@ export class RoleAliases {
 
   #joins: Joins | undefined;
 
-  note({ name, argv, role }: ProcessIdentity): void {
+  note({ name: kernelName, argv, role }: ProcessIdentity): void {
+    // Names that differ only in a random part are one name.
+    const name = steadyKernelName(kernelName);
     // With the `args` option off, only the role shows that a command line was read.
-    const told = argv !== null || role !== name;
+    const told = argv !== null || (role !== name && role !== kernelName);
     if (told) this.#remember(this.#roleByName, name, role);
     // A role that a command line has given stands as it is.
     this.#remember(this.#nameByRole, role, told ? AMBIGUOUS : name);
