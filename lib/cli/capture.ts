@@ -15,6 +15,8 @@ import { addGateFlag, type GateFlags, gateStatus } from './gate';
 import { checkWritable, DASH, describeTerminal, type Output, toJson, UsageError, write, writeFile } from './output';
 import { readPageAssets } from './page-files';
 
+export type RolePatterns = Record<string, RegExp>;
+
 export interface CaptureFlags extends GateFlags {
   interval: number;
   duration?: number;
@@ -23,6 +25,7 @@ export interface CaptureFlags extends GateFlags {
   html?: string;
   output?: string;
   args: boolean;
+  role?: RolePatterns;
   threshold?: Partial<Thresholds>;
   pss?: boolean;
   syscalls?: boolean;
@@ -47,6 +50,29 @@ function toBudget(text: string): number {
 export function budgetOption(): Option {
   const meaning = `the share of one core past which sampling slows down (default: ${DEFAULTS.cpuBudgetPercent})`;
   return new Option('--budget <percent>', meaning).argParser(toBudget);
+}
+
+function toPattern(source: string): RegExp {
+  try {
+    return new RegExp(source);
+  } catch (error) {
+    const reason = (error as Error).message.split(': ').at(-1);
+    throw new InvalidArgumentError(`The pattern is no regular expression: ${reason}.`);
+  }
+}
+
+function addRole(text: string, roles: RolePatterns = {}): RolePatterns {
+  const [, name = '', source = ''] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
+  // An object lists numbers before its other keys, which would change the order of the rules.
+  if (!/[^\d\s]/.test(name))
+    throw new InvalidArgumentError('Give a name that is no number and a pattern, such as renderer=--type=renderer.');
+  if (Object.hasOwn(roles, name)) throw new InvalidArgumentError('Give each name once, and join its patterns with |.');
+  return { ...roles, [name]: toPattern(source) };
+}
+
+export function roleOption(): Option {
+  const meaning = 'give that role to command lines that match the regular expression (repeatable)';
+  return new Option('--role <name=pattern>', meaning).argParser(addRole);
 }
 
 export function addDurationFlag(command: Command): Command {
@@ -77,6 +103,7 @@ export function addCaptureFlags(command: Command): Command {
       .option('--pss', 'also measure memory with shared pages counted once (slower)')
       .option('--syscalls', 'name the system calls of threads that stay hot in the kernel (traces them briefly)')
       .option('--no-process-events', 'only poll, which misses brief processes and costs the target less')
+      .addOption(roleOption())
       .option('--no-args', 'keep roles, and no command lines')
       .option(
         '--threshold <name=value>',
@@ -109,6 +136,7 @@ export function toWatchOptions(flags: CaptureFlags): WatchOptions & Pick<Capture
     syscalls,
     processEvents,
     args,
+    roles: flags.role,
     thresholds: threshold,
   };
 }

@@ -4,7 +4,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { describeSystemError } from '../model/errors';
 import { LONGEST_INTERVAL_MS } from '../sampling/options';
 import { watch } from '../sampling/watch';
-import { budgetOption, stopOnSignals } from './capture';
+import { budgetOption, roleOption, type RolePatterns, stopOnSignals } from './capture';
 import { durationBetween } from './duration';
 import { complain, UsageError } from './output';
 import { addTargetFlags, chooseTarget, type TargetFlags } from './target';
@@ -18,6 +18,7 @@ interface ServeFlags extends TargetFlags {
   listen: Address;
   interval: number;
   budget?: number;
+  role?: RolePatterns;
   maxRoles?: number;
 }
 
@@ -57,7 +58,7 @@ async function serve(pids: number[], flags: ServeFlags): Promise<void> {
     );
   });
   try {
-    const sampler = watch(target, { intervalMs: flags.interval, cpuBudgetPercent: flags.budget });
+    const sampler = watch(target, { intervalMs: flags.interval, cpuBudgetPercent: flags.budget, roles: flags.role });
     registerMetrics(sampler, registry, { maxRoles: flags.maxRoles });
     stopOnSignals(sampler);
     const { address, family, port } = server.address() as AddressInfo;
@@ -87,6 +88,7 @@ export function defineServe(program: Command): void {
         .default(250, '250ms'),
     )
     .addOption(budgetOption())
+    .addOption(roleOption())
     .option('--max-roles <count>', 'sum later roles as (other) (default: 50)', toRoleCount)
     .addHelpText('after', '\nExamples:\n  procscope serve --name nomad\n  procscope serve 4242 --listen 127.0.0.1:9100')
     .action(serve);

@@ -5,7 +5,7 @@ import { truncate } from '../report/layout';
 import { type Reading, SORTS, topFrame, type View } from '../report/top-frame';
 import type { Sampler } from '../sampling/sampler';
 import { watch } from '../sampling/watch';
-import { addDurationFlag, budgetOption, stopOnSignals, untilDone } from './capture';
+import { addDurationFlag, budgetOption, roleOption, type RolePatterns, stopOnSignals, untilDone } from './capture';
 import { durationBetween } from './duration';
 import { describeTerminal, STDOUT, terminalAt, write } from './output';
 import { Screen } from './screen';
@@ -15,6 +15,7 @@ interface TopFlags extends TargetFlags {
   refresh: number;
   duration?: number;
   budget?: number;
+  role?: RolePatterns;
   sort: View['sort'];
   threads?: boolean;
   fold: boolean;
@@ -87,7 +88,12 @@ function printFrames(sampler: Sampler, refreshMs: number, view: View): undefined
 async function top(pids: number[], flags: TopFlags): Promise<void> {
   const chosen = chooseTarget(pids, flags);
   await requireMatch(chosen);
-  const sampler = watch(chosen.target, { intervalMs: 100, syscalls: flags.syscalls, cpuBudgetPercent: flags.budget });
+  const sampler = watch(chosen.target, {
+    intervalMs: 100,
+    syscalls: flags.syscalls,
+    cpuBudgetPercent: flags.budget,
+    roles: flags.role,
+  });
   stopOnSignals(sampler);
   const view = { folded: flags.fold, threads: flags.threads ?? false, sort: flags.sort };
   const terminal = process.env.TERM === 'dumb' ? undefined : terminalAt(STDOUT);
@@ -112,6 +118,7 @@ export function defineTop(program: Command): void {
     )
     .addOption(new Option('--sort <by>', 'the order of rows (key s)').choices(SORTS).default('cpu'))
     .addOption(budgetOption())
+    .addOption(roleOption())
     .option('--threads', 'show the busiest threads of each row (key t)')
     .option('--no-fold', 'give each process a row (key f)')
     .option('--syscalls', 'name the system call of a spin (traces it briefly)')

@@ -48,6 +48,11 @@ describe('procscope run', () => {
       [['--interval', '0.1ms'], /Give from 1 ms/],
       [['--budget', '0'], /--budget.* is invalid/],
       [['--json', path.join(folder, 'nowhere', 'x.json')], /cannot write .*x.json: no such file or directory; choose/],
+      [['--role', 'worker'], /--role.* is invalid. Give a name/],
+      [['--role', 'worker='], /Give a name/],
+      [['--role', '7=x'], /Give a name that is no number/],
+      [['--role', 'worker=('], /no regular expression: Unterminated group/],
+      [['--role', 'a=x', '--role', 'a=y'], /Give each name once/],
       [['--json', folder], /it is a directory/],
       [['--jsn'], /unknown option '--jsn' \(Did you mean --json\?\)/],
     ];
@@ -123,6 +128,42 @@ describe('procscope top', () => {
     assert.deepEqual(await once(child, 'exit'), [0, null]);
     assert.match(text, /^subject as-parent +\d+ +0% .*\n {2}subject as-child +[×x]2 +\d+.*[█#]/m);
     assert.ok(!text.includes('\x1b'));
+  });
+});
+
+describe('--role', () => {
+  const flags = ['--role', 'never=--type=none', '--role', 'first=as-(job|task)', '--role', 'second=subject'];
+
+  it('names what run starts, by the first pattern that matches', async () => {
+    const output = path.join(t.scratchFolder(), 'capture.ndjson');
+    const { stderr } = await run([...flags, '--output', output], 'as-job burn 100');
+    assert.match(stderr, /^first +1 +1 /m);
+    assert.match((await t.cli(['report', output])).stdout, /^first +1 +1 /m);
+  });
+
+  it('is taken by attach and top', async () => {
+    const root = t.start('as-task say ready hold');
+    await root.heard('ready');
+    await t.each([['attach'], ['top', '--refresh', '200ms']], async (command) => {
+      const { stdout } = await t.cli([...command, root.pid, ...flags, '--duration', '1s']);
+      assert.match(stdout, /^first +\d/m);
+    });
+  });
+
+  it('is taken by serve', async () => {
+    const root = t.start('as-task say ready hold');
+    await root.heard('ready');
+    const agent = t.startCli(['serve', root.pid, ...flags, '--listen', '127.0.0.1:0']);
+    let said = '';
+    agent.stderr.on('data', (text) => (said += text));
+    const [url] = await t.until(() => /http:\S+\/metrics/.exec(said));
+    assert.match(await (await fetch(url)).text(), /role="first"/);
+  });
+
+  it('is refused in one line by each command if it is bad', async () => {
+    await t.each(['attach', 'top', 'serve'], async (command) =>
+      assertOneLine(await t.cli([command, process.pid, '--role', 'a=[']), 2, /no regular expression/),
+    );
   });
 });
 
