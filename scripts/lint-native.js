@@ -29,7 +29,7 @@ for (const file of cppFiles('native')) {
   }
 }
 
-const files = cppFiles('native', 'test', 'bench', 'examples');
+const files = cppFiles('native', 'test', 'bench', 'examples', 'workloads');
 const { status, error } = spawnSync('clang-format', [...process.argv.slice(2), ...files], { stdio: 'inherit' });
 if (error) throw error;
 process.exitCode ||= status;
