@@ -166,7 +166,7 @@ export interface Thresholds {
   spinMs: number;
   /** How much of a core it must use or wait for. Default: 50. */
   spinCpuPercent: number;
-  /** How much of its CPU time must be kernel time. Default: 30. */
+  /** How much of its CPU time must be kernel time. Default: 10. */
   spinKernelPercent: number;
   /** How many new processes of one role make a storm. Default: 100. */
   stormProcesses: number;

@@ -6,7 +6,8 @@ import { type ErrorCode, ProcscopeError } from '../model/errors';
 import type { CaptureRecord, StartRecord } from '../model/records';
 import { toTimestamp } from '../model/timestamp';
 import type { MissingTarget } from '../model/types';
-import { labeller, type Labeller, splitAtNul } from './labels';
+import { Forks } from './forks';
+import { type Label, labeller, type Labeller, splitAtNul } from './labels';
 import type { Checked, WatchOptions } from './options';
 import { currentPlatform } from './platform';
 import { signalName } from './signals';
@@ -42,6 +43,7 @@ export class Decoder {
   readonly start: StartRecord;
   readonly #label: Labeller;
   readonly #names: NameMasker;
+  readonly #forks = new Forks();
   readonly #rows = new RowReader();
   #words: Float64Array = new Float64Array();
   #bytes: Buffer | undefined;
@@ -136,18 +138,19 @@ export class Decoder {
       case Kind.Spawn: {
         const [id, timeMs, pid, ppid] = [this.#number(), this.#number(), this.#number(), this.#number()];
         const [parentId, born] = [this.#optional(), this.#number() === 1];
-        const { name, argv, role } = this.#label(this.#text(), this.#optionalText());
+        const { name, argv, role } = this.#program(id, parentId);
         return { type: 'spawn', id, timeMs, pid, ppid, parentId, born, name, argv, role };
       }
       case Kind.Exec: {
         const [id, timeMs] = [this.#number(), this.#number()];
-        const { name, argv, role } = this.#label(this.#text(), this.#optionalText());
+        const { name, argv, role } = this.#program(id);
         return { type: 'exec', id, timeMs, name, argv, role };
       }
       case Kind.Orphan:
         return { type: 'orphan', id: this.#number(), ppid: this.#number(), parentId: this.#optional() };
       case Kind.Exit: {
         const [id, timeMs, exitCode, signal] = [this.#number(), this.#number(), this.#optional(), this.#optional()];
+        this.#forks.forget(id);
         return { type: 'exit', id, timeMs, exitCode, exitSignal: signal === null ? null : signalName(signal) };
       }
       case Kind.Peak:
@@ -208,6 +211,13 @@ export class Decoder {
       case Kind.Failure:
         throw new ProcscopeError(this.#text() as ErrorCode, this.#text());
     }
+  }
+
+  #program(id: number, parentId?: number | null): Label {
+    const [name, line] = [this.#text(), this.#optionalText()];
+    const label = this.#label(name, line);
+    label.role = this.#forks.roleOf(id, parentId, line, label);
+    return label;
   }
 
   #row(length: number): RowReader {

@@ -6,7 +6,10 @@ import type { Checked, SnapshotOptions } from './options';
 import { WINDOWS } from './platform';
 import { splitCommandLine } from './windows-command';
 
-export type Label = Pick<ProcessIdentity, 'name' | 'argv' | 'role'>;
+export interface Label extends Pick<ProcessIdentity, 'name' | 'argv' | 'role'> {
+  /** If the role is one of the caller's. */
+  isOwn?: true;
+}
 /** `line` is joined by NUL; on Windows, it is the command line as it is. */
 export type Labeller = (name: string, line: string | null) => Label;
 
@@ -32,10 +35,12 @@ export function labeller(
     const own = ownRole(name, raw);
     const argv = raw && maskArguments(raw);
     const shown = names.ofProcess(name, raw?.[0] ?? '', argv?.[0] ?? '');
+    const isOwn = typeof own === 'string' && own !== '';
     return {
       name: shown,
       argv: args ? argv : null,
-      role: typeof own === 'string' && own !== '' ? own.slice(0, LONGEST_OWN_ROLE) : builtIn(shown, argv),
+      role: isOwn ? own.slice(0, LONGEST_OWN_ROLE) : builtIn(shown, argv),
+      ...(isOwn && { isOwn }),
     };
   };
   if (typeof roles === 'function') return label;
@@ -44,6 +49,6 @@ export function labeller(
   let last: { name: string; line: string | null; label: Label } | undefined;
   return (name, line) => {
     if (last?.line !== line || last.name !== name) last = { name, line, label: label(name, line) };
-    return { name: last.label.name, argv: last.label.argv?.slice() ?? null, role: last.label.role };
+    return { ...last.label, argv: last.label.argv?.slice() ?? null };
   };
 }

@@ -18,7 +18,7 @@ import {
   toFinding,
   type Window,
 } from './detector';
-import { callsAreEmpty, type Effort, extend, kernelShareOf, perCpuSecond, type Run, showsWork } from './effort';
+import { type Effort, emptyCalls, extend, kernelShareOf, perCpuSecond, type Run, showsWork } from './effort';
 import { isHot } from './heat';
 
 /** Errors that no healthy loop meets on each turn, unlike ENOENT in a search or EAGAIN in a server. */
@@ -26,8 +26,10 @@ const HARD_ERROR = /^E(MFILE|NFILE|PIPE|BADF|NOSPC|DQUOT|NOMEM|NOBUFS|IO|ROFS|NO
 const LEAST_FAILING_SHARE = 0.1;
 const LEAST_SHORT_WRITES = 2000;
 const LONGEST_SHORT_WRITE = 1000;
+/** Of a core, that it must have got, however much more it wanted. */
+const LEAST_COMPUTING_SHARE = 0.1;
 /** Of a core; and the longest rest between two bursts of one run. */
-const LEAST_POLLING_SHARE = 0.1;
+const LEAST_POLLING_SHARE = 0.05;
 const LONGEST_REST_MS = 2000;
 /** Of its CPU time. From here on, to name its calls tells more than its stacks would. */
 const TELLING_KERNEL_SHARE = 0.1;
@@ -74,10 +76,9 @@ function failing(process: ProcessNode, { hot }: Watch, { start }: Window): Verdi
   const call = calls.find(({ error, share }) => HARD_ERROR.test(error ?? '') && share >= LEAST_FAILING_SHARE);
   const next = 'Look for a loop that tries again where it should give up or wait.';
   if (call) return { severity: 'warning', run: hot, how: '', advice: [describeCall(call), next], call };
-  if (!callsAreEmpty(hot.used) || callsDoWork(process)) return undefined;
-  const { readCalls, writeCalls } = hot.used;
-  const [count, what] = (writeCalls ?? 0) > (readCalls ?? 0) ? [writeCalls, 'write'] : [readCalls, 'read'];
-  const how = `, making ${perSecond(count, hot)} ${what} calls a second that move no bytes`;
+  const what = emptyCalls(hot.used);
+  if (!what || callsDoWork(process)) return undefined;
+  const how = `, making ${perSecond(hot.used[`${what}Calls`], hot)} ${what} calls a second that move no bytes`;
   const named = calls.find(({ name, error }) => name.includes(what) && error);
   const advice = [
     ...(named ? [describeCall(named)] : []),
@@ -135,7 +136,8 @@ function polling(process: ProcessNode, { quiet, hot, bursts }: Watch, { start }:
 function computing(process: ProcessNode, { quiet, hot }: Watch, { start }: Window): Verdict | undefined {
   if (!quiet || !hot) return undefined;
   const run = spanOf(quiet) < spanOf(hot) ? quiet : hot;
-  if (spanOf(run) < NOTE_MS || mayServe(process, run)) return undefined;
+  if (spanOf(run) < NOTE_MS || run.used.cpuMs < LEAST_COMPUTING_SHARE * spanOf(run) || mayServe(process, run))
+    return undefined;
   const share = formatPercent(round(1 - kernelShareOf(run.used), 2));
   const how = `, ${share} of it in its own code${run.used.bytes === null ? '' : ', with hardly any reads or writes'}`;
   return {
@@ -174,7 +176,7 @@ function follow(process: ProcessNode, effort: Effort, watch: Watch, window: Wind
   const fromMs = Math.max(window.fromMs, process.startMs);
   const [hot, quiet] = [watch.hot, watch.quiet];
   // What it did before it began to fail would hide that.
-  const goesOn = hot?.untilMs === fromMs && (callsAreEmpty(hot.used) || !callsAreEmpty(effort));
+  const goesOn = hot?.untilMs === fromMs && (emptyCalls(hot.used) !== undefined || !emptyCalls(effort));
   watch.hot = isHot(process, effort, window) ? extend(goesOn ? hot : undefined, effort, fromMs, toMs) : undefined;
   const longer = extend(quiet && fromMs - quiet.untilMs <= LONGEST_REST_MS ? quiet : undefined, effort, fromMs, toMs);
   watch.quiet = showsWork(longer.used) ? undefined : longer;

@@ -25,6 +25,8 @@ const LONGEST_UNREAD_MS = 2500;
 /** Time waiting for a core, against the time on one and against the time that passed. */
 const LEAST_QUEUED_SHARE = 0.4;
 const LEAST_QUEUED_CORES = 0.25;
+/** A tree that wants less than this is slowed by others, and is not starved. */
+const LEAST_WANTED_CORES = 0.85;
 /** Of the machine. A build that fills it by itself is not starved. */
 const LEAST_BUSY_SHARE = 0.85;
 const LEAST_OTHERS_SHARE = 0.4;
@@ -80,7 +82,9 @@ function isQueueing({ efforts, fromMs, toMs, cpuMs }: Window): boolean {
     efforts,
     ([process, used]) => used.queuedMs ?? (isRunning(process) ? Math.max(0, spanMs - used.cpuMs) : 0),
   );
-  return queuedMs >= Math.max(LEAST_QUEUED_SHARE * cpuMs, LEAST_QUEUED_CORES * spanMs);
+  return (
+    queuedMs >= Math.max(LEAST_QUEUED_SHARE * cpuMs, LEAST_QUEUED_CORES * spanMs, LEAST_WANTED_CORES * spanMs - cpuMs)
+  );
 }
 
 export function starvation(report: Report, capture: CaptureState): Detector {
@@ -89,6 +93,8 @@ export function starvation(report: Report, capture: CaptureState): Detector {
   let queueing: { spell: Spell; misses: number; firstLoad?: LoadRecord; lastLoad?: LoadRecord } | undefined;
   /** The tree is starved, whichever of its roles is the busiest just now. */
   let role: string | undefined;
+  /** What the tree used while queueing that has no owner. */
+  let briefMs = 0;
 
   const cgroup = (now: CgroupRecord): void => {
     const before = known.get(now.id);
@@ -116,7 +122,7 @@ export function starvation(report: Report, capture: CaptureState): Detector {
   const byLoad = (window: Window): Finding[] => {
     // The scheduler can leave it a core of its own for a moment.
     if (isQueueing(window)) (queueing ??= { spell: new Spell(window.fromMs), misses: 0 }).misses = 0;
-    else if (queueing && ++queueing.misses > 2) queueing = undefined;
+    else if (queueing && ++queueing.misses > 1) queueing = undefined;
     if (!queueing) return [];
     const { spell, firstLoad, lastLoad } = queueing;
     spell.add(window, () => true);
@@ -132,7 +138,6 @@ export function starvation(report: Report, capture: CaptureState): Detector {
     return spell.describe(window.toMs, cause, null, othersCores);
   };
 
-  let briefMs = 0;
   return {
     cgroup,
     load(record) {

@@ -8,7 +8,7 @@ import type { Effort } from './effort';
 export const DEFAULT_THRESHOLDS: Thresholds = {
   spinMs: 3000,
   spinCpuPercent: 50,
-  spinKernelPercent: 30,
+  spinKernelPercent: 10,
   stormProcesses: 100,
   helperProcesses: 10,
   helperCpuPercent: 5,
@@ -38,8 +38,8 @@ export interface Window {
   readonly usedMs: ReadonlyMap<ProcessNode, number>;
   /** What those did that used 1% of a core or more, and are still alive. */
   readonly efforts: ReadonlyMap<ProcessNode, Effort>;
-  /** A detector adds those whose use of CPU it has explained, so that later ones leave them out. */
-  readonly explained: Set<ProcessNode>;
+  /** A detector adds those whose use of CPU it has explained, so that later ones leave them out from then on. */
+  readonly explained: WeakSet<ProcessNode>;
   /** Those that started a child. */
   readonly parents: ReadonlySet<number>;
   /** Whether the tree alone used most of the machine, so that a process may want more than it gets. */

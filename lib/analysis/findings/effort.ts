@@ -6,6 +6,10 @@ import { ownWakeups } from '../syscalls';
 const MOST_BYTES = 100_000;
 const MOST_FAULTS = 2000;
 const LEAST_EMPTY_CALLS = 1000;
+/** A collector gives pages back and takes them again, which is no work. Real use of memory moves the RSS. */
+const LEAST_RSS_CHANGE = 16e6;
+const LEAST_BYTES_KEPT_A_FAULT = 1024;
+const MOST_FAULTS_OF_A_COLLECTOR = 100_000;
 
 export interface Effort {
   cpuMs: number;
@@ -15,6 +19,9 @@ export interface Effort {
   readCalls: number | null;
   writeCalls: number | null;
   faults: number | null;
+  /** Its change, which may be negative. */
+  rssBytes: number | null;
+  /** Of the thread that waited longest for a core in each window, as threads can wait side by side. */
   queuedMs: number | null;
   wakeups: number | null;
 }
@@ -34,6 +41,7 @@ const NOTHING: Effort = {
   readCalls: null,
   writeCalls: null,
   faults: null,
+  rssBytes: null,
   queuedMs: null,
   wakeups: null,
 };
@@ -48,6 +56,7 @@ function combine(a: Effort, sign: 1 | -1, b: Effort): Effort {
     readCalls: known(a.readCalls, b.readCalls),
     writeCalls: known(a.writeCalls, b.writeCalls),
     faults: known(a.faults, b.faults),
+    rssBytes: known(a.rssBytes, b.rssBytes),
     queuedMs: known(a.queuedMs, b.queuedMs),
     wakeups: known(a.wakeups, b.wakeups),
   };
@@ -68,22 +77,23 @@ export class Efforts {
     const { cpuMs, userMs, kernelMs, readBytes, writeBytes, otherBytes, readCalls, writeCalls } = process.counters;
     const bytes = readBytes === null ? null : readBytes + (writeBytes ?? 0) + (otherBytes ?? 0);
     const { queuedMs, wakeups } = last;
-    const faults = process.counters.pageFaults;
-    const totals = { cpuMs, userMs, kernelMs, bytes, readCalls, writeCalls, faults, queuedMs, wakeups };
+    const { pageFaults: faults, rssBytes } = process.counters;
+    const totals = { cpuMs, userMs, kernelMs, bytes, readCalls, writeCalls, faults, rssBytes, queuedMs, wakeups };
     for (const thread of process.threads) {
-      if (process.pid !== hostPid || thread.name !== 'procscope') this.#addThread(totals, thread);
+      if (process.pid !== hostPid || thread.name !== 'procscope') this.#addThread(totals, thread, queuedMs ?? 0);
       else for (const time of ['cpuMs', 'userMs', 'kernelMs'] as const) totals[time] -= thread.counters[time];
     }
     this.#totals.set(process, totals);
     return combine(totals, -1, last);
   }
 
-  #addThread(totals: Effort, thread: ThreadNode): void {
+  #addThread(totals: Effort, thread: ThreadNode, lastQueuedMs: number): void {
     const { runQueueMs, wakeups } = thread.counters;
     const now = { queuedMs: runQueueMs ?? 0, wakeups: ownWakeups(wakeups, thread.calls) ?? 0 };
     const before = this.#threads.get(thread);
     this.#threads.set(thread, now);
-    if (runQueueMs !== null) totals.queuedMs = (totals.queuedMs ?? 0) + now.queuedMs - (before?.queuedMs ?? 0);
+    if (runQueueMs !== null)
+      totals.queuedMs = Math.max(totals.queuedMs ?? 0, lastQueuedMs + now.queuedMs - (before?.queuedMs ?? 0));
     if (wakeups !== null) totals.wakeups = (totals.wakeups ?? 0) + now.wakeups - (before?.wakeups ?? 0);
   }
 }
@@ -91,15 +101,23 @@ export class Efforts {
 export const perCpuSecond = (count: number | null, { cpuMs }: Effort): number => (1000 * (count ?? 0)) / cpuMs;
 export const kernelShareOf = ({ userMs, kernelMs }: Effort): number => kernelMs / (userMs + kernelMs) || 0;
 
+export const faultsOften = (used: Effort): boolean => perCpuSecond(used.faults, used) > MOST_FAULTS;
+
 /** Whether it moved data or took memory. */
 export function showsWork(used: Effort): boolean {
-  return perCpuSecond(used.bytes, used) > MOST_BYTES || perCpuSecond(used.faults, used) > MOST_FAULTS;
+  const { bytes, faults, rssBytes } = used;
+  const rssMoved =
+    Math.abs(rssBytes ?? Infinity) >= Math.max(LEAST_RSS_CHANGE, LEAST_BYTES_KEPT_A_FAULT * (faults ?? 0));
+  const takesMemory = (faultsOften(used) && rssMoved) || perCpuSecond(faults, used) > MOST_FAULTS_OF_A_COLLECTOR;
+  return takesMemory || perCpuSecond(bytes, used) > MOST_BYTES;
 }
 
-/** Whether it made many reads or writes that moved nothing. */
-export function callsAreEmpty(used: Effort): boolean {
-  const calls = (used.readCalls ?? 0) + (used.writeCalls ?? 0);
-  return perCpuSecond(calls, used) >= LEAST_EMPTY_CALLS && (used.bytes ?? 0) < 0.5 * calls;
+/** Which calls it made many of, if they moved nothing. */
+export function emptyCalls(used: Effort): 'read' | 'write' | undefined {
+  const [reads, writes] = [used.readCalls ?? 0, used.writeCalls ?? 0];
+  if (perCpuSecond(reads + writes, used) < LEAST_EMPTY_CALLS || (used.bytes ?? 0) >= 0.5 * (reads + writes))
+    return undefined;
+  return writes > reads ? 'write' : 'read';
 }
 
 export function isRunning({ threads }: ProcessNode): boolean {

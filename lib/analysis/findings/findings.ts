@@ -25,6 +25,7 @@ export class Findings implements Observer {
   readonly #detectors: readonly Detector[];
   readonly #found = new Map<string, Finding>();
   readonly #efforts = new Efforts();
+  readonly #explained = new WeakSet<ProcessNode>();
   #usedMs = new Map<ProcessNode, number>();
   #parents = new Set<number>();
   #census: Census = { revision: 0, takenAtMs: 0, byRole: new Map() };
@@ -61,12 +62,7 @@ export class Findings implements Observer {
       if (ms < LEAST_EFFORT_SHARE * (toMs - fromMs) || process.counters.state === 'exited') continue;
       efforts.set(process, this.#efforts.measure(process, start.hostPid));
     }
-    const [census, parents, cpuMs, explained] = [
-      this.#census,
-      this.#parents,
-      totalMs - this.#cpuMs,
-      new Set<ProcessNode>(),
-    ];
+    const [census, parents, cpuMs, explained] = [this.#census, this.#parents, totalMs - this.#cpuMs, this.#explained];
     const window = { start, tree, census, fromMs, toMs, cpuMs, usedMs, efforts, explained, parents, saturated };
     for (const finding of this.#found.values()) finding.active = false;
     for (const detector of this.#detectors) detector.window?.(window);

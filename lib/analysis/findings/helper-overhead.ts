@@ -46,7 +46,7 @@ function add(tally: Tally, group: readonly ProcessNode[], { usedMs, fromMs, toMs
 function areFed(group: readonly ProcessNode[], { tree }: Window): boolean {
   const reads = sumOf(group, ({ counters }) => counters.readCalls);
   const writes = tree.processes.get(group.at(-1)?.parentId ?? 0)?.counters.writeCalls ?? 0;
-  return reads > 0 && writes >= Math.max(reads / 4, FEWEST_TASKS * group.length);
+  return reads > 0 && writes >= Math.max(reads / 16, FEWEST_TASKS * group.length);
 }
 
 function describe(

@@ -6,13 +6,30 @@ import type { Finding, Syscall } from '../../model/types';
 import type { CaptureState } from '../stream';
 import { callsDoWork, callsOf, describeCall } from './calls';
 import { byRole, type Detector, ifShorterThan, nameOf, type Report, round, toFinding, type Window } from './detector';
-import { callsAreEmpty, type Effort, extend, kernelShareOf, perCpuSecond, type Run, showsWork } from './effort';
+import {
+  type Effort,
+  emptyCalls,
+  extend,
+  faultsOften,
+  kernelShareOf,
+  perCpuSecond,
+  type Run,
+  showsWork,
+} from './effort';
 import { isHot } from './heat';
 
 /** For each second of CPU time. One that sleeps more often is being woken for something. */
 const MOST_WAKEUPS = 5000;
 /** Work that comes less often than this, such as a health check, can go on beside a spin. */
 const LEAST_WORK_GAP_MS = 1400;
+/** Of its CPU time. Below this, a program that computes and makes a call now and then looks the same. */
+const SURE_KERNEL_SHARE = 0.3;
+/** What a page fault can cost. */
+const FAULT_MS = 0.003;
+/** What a runtime calls to manage its threads and its heap. */
+const RUNTIME_CALL = /^(futex|sched_yield|(clock_)?nanosleep|madvise|m(un)?map|mprotect|brk|tgkill|getpid|rt_sig)/;
+const WAITING_CALL = /poll|select|^wait|^Nt(Wait|Delay|RemoveIo|Yield)/;
+const LEAST_CALL_SHARE = 0.1;
 const WSL_EPOLL_FIXED = 17763;
 
 interface Watch {
@@ -21,7 +38,21 @@ interface Watch {
   run?: Run;
 }
 
-const doesWork = (used: Effort): boolean => showsWork(used) || perCpuSecond(used.wakeups, used) > MOST_WAKEUPS;
+const wakesOften = (used: Effort): boolean => perCpuSecond(used.wakeups, used) > MOST_WAKEUPS;
+
+function doesWork({ resources }: ProcessNode, used: Effort): boolean {
+  const isPaging = faultsOften(used) && FAULT_MS * (used.faults ?? 0) > used.kernelMs / 2;
+  // With no socket, it can only be woken by threads of its own.
+  return showsWork(used) || isPaging || (wakesOften(used) && resources.sockets !== 0);
+}
+
+/** The commonest, but for those of a busy runtime. */
+function callToBlame(process: ProcessNode, used: Effort): Syscall | undefined {
+  const hasBusyRuntime = wakesOften(used) || faultsOften(used);
+  return callsOf(process).find(
+    ({ name, share }) => !hasBusyRuntime || (!RUNTIME_CALL.test(name) && share >= LEAST_CALL_SHARE),
+  );
+}
 
 function advise(call: Syscall | undefined, { platform, syscalls }: StartRecord): string[] {
   const oldWsl = platform.kind === 'wsl1' && (platform.windowsBuild ?? 0) < WSL_EPOLL_FIXED;
@@ -37,19 +68,23 @@ function advise(call: Syscall | undefined, { platform, syscalls }: StartRecord):
   return [describeCall(call), ...(known ? wsl : [next])];
 }
 
-/** What it could be doing that no counter shows. A copy, a sender and a walk all look like a spin until a call is named. */
-function doubtAbout({ resources: { sockets, directories } }: ProcessNode, used: Effort): string | undefined {
+/** Why it may be healthy. A copy, a sender and a walk all look like a spin until a call is named. */
+function doubtAbout(process: ProcessNode, used: Effort, call: Syscall | undefined): string | undefined {
+  const { sockets, directories } = process.resources;
   const unknown = [...(used.bytes === null ? ['I/O'] : []), ...(used.faults === null ? ['page faults'] : [])];
-  if (unknown.length > 0) return `Its ${unknown.join(' and ')} cannot be seen here`;
-  if (callsAreEmpty(used)) return undefined;
-  if (sockets) return `It has ${plural(sockets, 'socket')}, and Linux does not count send and recv`;
-  return directories ? 'It has had a directory open, and Linux does not count a walk' : undefined;
+  if (emptyCalls(used) || call?.error || WAITING_CALL.test(call?.name ?? '')) return undefined;
+  if (!call && unknown.length > 0) return `Its ${unknown.join(' and ')} cannot be seen here`;
+  if (!call && sockets) return `It has ${plural(sockets, 'socket')}, and Linux does not count send and recv`;
+  if (!call && directories) return 'It has had a directory open, and Linux does not count a walk';
+  if (wakesOften(used)) return 'Its threads keep waking each other';
+  if (faultsOften(used)) return 'It keeps taking memory and giving it back';
+  return kernelShareOf(used) < SURE_KERNEL_SHARE ? 'Most of that time is in its own code' : undefined;
 }
 
 function describe(process: ProcessNode, { sinceMs, used }: Run, others: number, { start, toMs }: Window): Finding {
-  const [call] = callsOf(process);
+  const call = callToBlame(process, used);
   const kernelShare = kernelShareOf(used);
-  const doubt = call ? undefined : doubtAbout(process, used);
+  const doubt = doubtAbout(process, used, call);
   return toFinding('kernel-spin', {
     severity: doubt ? 'note' : 'warning',
     role: process.role,
@@ -77,24 +112,22 @@ function describe(process: ProcessNode, { sinceMs, used }: Run, others: number, 
 
 /** Extends or ends its run. Returns whether that is a spin. */
 function follow(process: ProcessNode, effort: Effort, watch: Watch, window: Window): boolean {
-  const { start, fromMs, toMs } = window;
+  const { fromMs, toMs } = window;
+  const { spinMs, spinKernelPercent } = window.start.thresholds;
   const before = watch.run?.untilMs === fromMs ? watch.run : undefined;
   const run = extend(before, effort, Math.max(fromMs, process.startMs), toMs);
   // A window with hardly any kernel time ends a run, so that a spin after long computing is not diluted.
-  const computes = effort.userMs >= 100 && effort.kernelMs < 0.15 * effort.userMs;
-  const works = doesWork(effort) || window.parents.has(process.id);
-  const workIsRare = before && toMs - watch.workedAtMs >= LEAST_WORK_GAP_MS && !doesWork(run.used);
+  const computes = effort.userMs >= 100 && 100 * kernelShareOf(effort) < Math.min(13, spinKernelPercent / 2);
+  const works = doesWork(process, effort) || window.parents.has(process.id);
+  const workIsRare = before && toMs - watch.workedAtMs >= LEAST_WORK_GAP_MS && !doesWork(process, run.used);
   if (works) watch.workedAtMs = toMs;
   watch.run = !isHot(process, effort, window) || computes || (works && !workIsRare) ? undefined : run;
+  if (!watch.run || toMs - run.sinceMs < spinMs || 100 * kernelShareOf(run.used) <= spinKernelPercent) return false;
 
-  // Failing writes in a loop that is mostly user time are better told as a busy loop.
-  const leastPercent = Math.max(start.thresholds.spinKernelPercent, callsAreEmpty(run.used) ? 50 : 0);
-  return (
-    watch.run !== undefined &&
-    toMs - run.sinceMs >= start.thresholds.spinMs &&
-    100 * kernelShareOf(run.used) > leastPercent &&
-    !callsDoWork(process)
-  );
+  // Writes that fail, and empty reads in a loop that is mostly user time, are told as a busy loop.
+  const empty = emptyCalls(run.used);
+  if (empty === 'write' || (empty === 'read' && kernelShareOf(run.used) <= 0.5)) return false;
+  return !callsDoWork(process) && (callsOf(process).length === 0 || callToBlame(process, run.used) !== undefined);
 }
 
 export function kernelSpins(report: Report, capture: CaptureState): Detector {

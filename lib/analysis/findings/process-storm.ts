@@ -4,7 +4,7 @@ import { sumOf } from '../../model/sum';
 import type { ProcessNode, Tree } from '../../model/tree';
 import type { ProcessStormFinding } from '../../model/types';
 import type { CaptureState } from '../stream';
-import { type Detector, ifShorterThan, type Report, toFinding, type Window } from './detector';
+import { type Detector, ifShorterThan, NOTE_MS, type Report, toFinding, type Window } from './detector';
 
 /** Younger ones may be quick churn. */
 const SETTLED_MS = 1000;
@@ -86,6 +86,11 @@ function findStorms({ start, tree, census, toMs }: Window, ranAtMs: WeakMap<Proc
     const isInUse = mostly(settled, (process) => toMs - (ranAtMs.get(process) ?? -Infinity) <= IN_USE_MS);
     if (isInUse && (areHelpers || !isHuge)) return [];
     if (areHelpers) return [{ role, group, doubt: 'tasks that are meant to run at once' }];
+    // A pool gets its work once all of it has started.
+    if (settled.length < 2 * least && group.length > settled.length) {
+      const hasGrownForLong = settled.filter(({ startMs }) => toMs - startMs >= NOTE_MS).length >= least;
+      return hasGrownForLong ? [{ role, group, doubt: 'a pool that is still starting' }] : [];
+    }
     const isPool = !isHuge && mostly(settled, ({ resources }) => resources.forked);
     return [{ role, group, doubt: isPool ? 'a pool of idle workers' : undefined }];
   });

@@ -11,6 +11,8 @@ namespace {
 constexpr double kVforkMs = 50;
 // That is renewed while the two look the same, as on a busy machine; but it ends before the child can count as idle.
 constexpr int kMostVforkRenewals = 15;
+// A server's forked worker soon gives itself a title, of which there is no other sign.
+constexpr int kMostTitleLooks = 16;
 
 double toMs(std::uint64_t ns) { return static_cast<double>(ns) / 1e6; }
 
@@ -139,7 +141,10 @@ PidReading ProcessReader::read(Depth depth, bool hasEvents) {
   const Stat& stat = *reading.stat;
   reading.hasExeced = program_.hasExeced(stat);
   if (depth >= Depth::Details || program_.hasWaitingExecs() || stat.exited()) {
-    const bool mayHaveChangedUnseen = depth == Depth::Thorough || (stat.layout == 0 && sharingUntilMs_);
+    const bool mayTakeATitle = fromBirth_ && stat.forked && titleLooks_ < kMostTitleLooks;
+    titleLooks_ += mayTakeATitle ? 1 : 0;
+    const bool mayHaveChangedUnseen =
+        depth == Depth::Thorough || mayTakeATitle || (stat.layout == 0 && sharingUntilMs_);
     reading.program =
         program_.read(stat, reading.survivor ? reading.survivor->tid : 0, mayHaveChangedUnseen, hasEvents);
   }

@@ -105,6 +105,7 @@ class ProcessReader {
   // Until then it may be between vfork and exec, where its memory is its parent's.
   std::optional<double> sharingUntilMs_;
   int vforkRenewals_ = 0;
+  int titleLooks_ = 0;
   Pid liveTid_ = 0;
   ProcessRef tracked_, announced_;
   ProcessReading reading_;

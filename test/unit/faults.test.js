@@ -1,0 +1,362 @@
+// The findings that rest on statuses, resources and surroundings, as made-up captures.
+const assert = require('node:assert/strict');
+const { Story } = require('../support/story');
+
+const range = (count, first = 1) => Array.from({ length: count }, (_, i) => first + i);
+const kinds = (story) => story.summary().findings.map(({ kind, severity, role }) => `${severity} ${kind} ${role}`);
+const only = (story) => {
+  const { findings } = story.summary();
+  assert.equal(findings.length, 1, JSON.stringify(findings));
+  return findings[0];
+};
+const NO_IO = { readBytes: 0, writeBytes: 0, readCalls: 0, writeCalls: 0, pageFaults: 0, rssBytes: 9e6 };
+const WINDOWS = {
+  platform: { kind: 'windows', name: 'Windows', release: '', windowsBuild: 20348, arch: 'x64', cpus: 4 },
+};
+
+function busy(counters, { start, role = 'tool', ms = 8000, calls, resources } = {}) {
+  const story = new Story({ syscalls: Boolean(calls), ...start }).spawn(7, role);
+  if (resources) story.resources(7, resources);
+  if (calls) {
+    const named = calls.map(([name, error = null, count = 10]) => ({ name, error, atOnce: true, count }));
+    story.add({ type: 'syscalls', id: 7, calls: named });
+  }
+  return story.during(ms, (sample) => story.use(7, { userMs: 100, ...NO_IO, ...counters(sample + 1) }));
+}
+
+describe('kernel-spin, where a runtime blurs it or work may be hidden', () => {
+  const inKernel =
+    (kernelMs, more = () => ({})) =>
+    (sample) => ({ userMs: 100 - kernelMs, kernelMs, ...more(sample) });
+  const likeGo = inKernel(38, (sample) => ({ pageFaults: 4000 * sample, thread: { wakeups: 700 * sample } }));
+
+  it('is a warning from 30% of kernel time, and a note below', () => {
+    assert.deepEqual(
+      [40, 15].map((share) => kinds(busy(inKernel(share)))),
+      [['warning kernel-spin tool'], ['note kernel-spin tool']],
+    );
+    assert.deepEqual(kinds(busy(inKernel(15), { calls: [['epoll_wait']] })), ['warning kernel-spin tool']);
+    assert.deepEqual(kinds(busy(inKernel(15), { calls: [['getrusage']] })), ['note kernel-spin tool']);
+  });
+
+  it('is found beside a collector and threads that wake each other, and blames none of their calls', () => {
+    const resources = { sockets: 0 };
+    assert.deepEqual(kinds(busy(likeGo, { resources })), ['note kernel-spin tool']);
+    const named = only(busy(likeGo, { resources, calls: [['futex', null, 20], ['epoll_wait']] }));
+    assert.deepEqual([named.severity, named.syscall], ['warning', 'epoll_wait']);
+    assert.deepEqual(kinds(busy(likeGo, { resources, calls: [['futex']] })), ['note busy-loop tool']);
+  });
+
+  it('is a note for one that has sockets or a directory, until its call is named', () => {
+    for (const [resources, work] of [
+      [{ sockets: 3 }, 'sendto'],
+      [{ directories: 1 }, 'getdents64'],
+    ]) {
+      assert.deepEqual(kinds(busy(inKernel(90), { resources })), ['note kernel-spin tool']);
+      assert.deepEqual(kinds(busy(inKernel(90), { resources, calls: [[work]] })), []);
+      assert.deepEqual(kinds(busy(inKernel(90), { resources, calls: [['epoll_wait']] })), ['warning kernel-spin tool']);
+    }
+  });
+});
+
+describe('busy-loop', () => {
+  const logging = (sample) => ({ userMs: 50, kernelMs: 50, writeCalls: 5000 * sample, writeBytes: 200e3 * sample });
+
+  it('is a warning for writes that move nothing, however much is kernel time', () => {
+    for (const kernelMs of [3, 70]) {
+      const { kind, severity, message } = only(
+        busy((sample) => ({ userMs: 100 - kernelMs, kernelMs, writeCalls: 4000 * sample })),
+      );
+      assert.deepEqual([kind, severity], ['busy-loop', 'warning']);
+      assert.match(message, /40,000 write calls a second that move no bytes/);
+    }
+  });
+
+  it('names a failing call that is logged, and without --syscalls suggests that', () => {
+    const named = only(busy(logging, { calls: [['write'], ['accept4', 'EMFILE']] }));
+    assert.deepEqual([named.severity, named.syscall, named.evidence.error], ['warning', 'accept4', 'EMFILE']);
+    const unnamed = only(busy(logging));
+    assert.ok(unnamed.severity === 'note' && /Add --syscalls/.test(unnamed.message));
+    assert.deepEqual(kinds(busy(logging, { calls: [['write'], ['openat', 'ENOENT']] })), []);
+  });
+
+  it('is a note for computing, with a profiler command for that thread', () => {
+    const messageOf = (options) => only(busy(() => ({}), options)).message;
+    assert.deepEqual(kinds(busy(() => ({}))), ['note busy-loop tool']);
+    assert.match(messageOf(), /`perf record -g --tid 7 /);
+    assert.match(messageOf({ role: 'python3 job.py' }), /`py-spy top --pid 7`/);
+    assert.match(messageOf({ start: WINDOWS }), /`cdb -pv -p 7 -c "~~\[0x7\]k/);
+  });
+
+  it('gives the period of polling', () => {
+    const story = new Story().spawn(1, 'watcher');
+    for (let sample = 0; sample < 800; sample++) {
+      if (sample % 14 < 4) story.use(1, { kernelMs: 10, ...NO_IO, state: 'sleeping' });
+      story.tick(10);
+    }
+    const { kind, severity, evidence } = only(story);
+    assert.deepEqual([kind, severity, evidence.periodMs], ['busy-loop', 'note', 140]);
+  });
+
+  it('is not raised for a compiler, a filter, a brief burst or a small part of a build', () => {
+    const compiler = (sample) => ({ pageFaults: 1000 * sample, rssBytes: 3e6 * sample });
+    assert.deepEqual(kinds(busy(compiler, { ms: 30_000 })), []);
+    assert.deepEqual(kinds(busy((sample) => ({ readBytes: 1e6 * sample, readCalls: 20 * sample }))), []);
+    assert.deepEqual(kinds(busy(() => ({}), { ms: 4000 })), []);
+    const build = new Story().spawn(1, 'lto').spawn(2, 'tests');
+    build.during(8000, (sample) =>
+      build.use(1, { userMs: 100, ...NO_IO }).use(2, { userMs: 300, readBytes: 1e6 * sample }),
+    );
+    assert.deepEqual(kinds(build), []);
+  });
+});
+
+/** A parent starts one child after another. `child` says how each is, by its number. */
+function starting(count, child, start) {
+  const story = new Story(start).spawn(1, 'parent');
+  for (const id of range(count, 2)) {
+    const { lifeMs = 100, restMs = 0, cpuMs = lifeMs, argv = ['child'], forked, ...status } = child(id - 2);
+    story.spawn(id, 'child', { parentId: 1, argv }).resources(id, { forked: Boolean(forked) });
+    story.use(id, { userMs: cpuMs, readBytes: 1e6 }).tick(lifeMs).exit(id, status);
+    if (restMs) story.tick(restMs);
+  }
+  return story.tick(500);
+}
+
+describe('crash', () => {
+  const by = (exitSignal) => ({ exitCode: null, exitSignal });
+
+  it('is a warning with the role, the signal and the count', () => {
+    const { severity, role, evidence } = only(starting(40, () => by('SIGSEGV')));
+    assert.deepEqual(
+      [severity, role, evidence],
+      ['warning', 'child', { processes: 40, pid: 41, exitSignal: 'SIGSEGV', exitCode: null }],
+    );
+    assert.deepEqual(kinds(starting(12, () => by('SIGABRT'))), ['warning crash child']);
+    assert.deepEqual(kinds(starting(1, () => ({ lifeMs: 6000, ...by('SIGABRT') }))), ['warning crash child']);
+  });
+
+  it("knows Windows' statuses", () => {
+    assert.match(
+      only(starting(3, () => ({ exitCode: 0xc0000005 }), WINDOWS)).message,
+      /an access violation \(0xC0000005\)/,
+    );
+    assert.deepEqual(kinds(starting(1, () => ({ exitCode: 0xc0000017 }), WINDOWS)), ['warning out-of-memory child']);
+    assert.deepEqual(kinds(starting(3, () => ({ exitCode: 0xc000013a }), WINDOWS)), []);
+  });
+
+  it("is a note for a configure script's few, and for death tests", () => {
+    assert.deepEqual(kinds(starting(40, (i) => (i % 10 === 9 ? by('SIGSEGV') : {}))), ['note crash child']);
+    assert.deepEqual(kinds(starting(30, () => ({ forked: true, ...by('SIGABRT') }))), ['note crash child']);
+  });
+
+  it('is not raised for the end of a pipeline, or for a kill', () => {
+    for (const signal of ['SIGPIPE', 'SIGTERM', 'SIGKILL']) assert.deepEqual(kinds(starting(9, () => by(signal))), []);
+  });
+});
+
+describe('process-churn', () => {
+  it('is a warning for one command line that fails and is started again at once', () => {
+    const { severity, evidence } = only(starting(60, () => ({ exitCode: 1 })));
+    assert.deepEqual(
+      [severity, evidence],
+      ['warning', { processes: 60, durationMs: 6000, cpuPercent: 100, parentRole: 'parent', exitCode: 1 }],
+    );
+  });
+
+  it('is a note where they succeed, their status is unknown, or the parent rests in between', () => {
+    for (const child of [{}, { exitCode: null }, { exitCode: 1, lifeMs: 50, restMs: 400 }]) {
+      assert.deepEqual(kinds(starting(60, () => child)), ['note process-churn child'], JSON.stringify(child));
+    }
+  });
+
+  it('is a note for children that were too brief to be seen', () => {
+    const story = new Story({ command: ['agent'] }).spawn(1, 'agent');
+    story.during(8000, () => story.use(1, { userMs: 2 }).brief(1, { kernelMs: 20 }));
+    assert.deepEqual(
+      [kinds(story), only(story).evidence.processes],
+      [['note process-churn brief children of agent'], null],
+    );
+  });
+
+  it('is not raised for the compilers of a build, for greps that find nothing, or for a cheap check', () => {
+    assert.deepEqual(kinds(starting(90, (i) => ({ argv: ['cc', `${i}.c`] }))), []);
+    assert.deepEqual(kinds(starting(90, (i) => ({ argv: ['grep', `${i}`], exitCode: 1 }))), []);
+    assert.deepEqual(kinds(starting(60, () => ({ exitCode: 7, lifeMs: 10, restMs: 990 }))), []);
+  });
+});
+
+describe('out-of-memory', () => {
+  const limited = { memoryLimitBytes: 100e6, oomKills: 4 };
+  const job = () => {
+    const story = new Story({ sources: ['cgroups'] }).cgroup(0, limited).spawn(1, 'make').resources(1, { cgroupId: 0 });
+    return story.spawn(2, 'ld', { parentId: 1 }).use(2, { rssBytes: 95e6 }).spawn(3, 'sed', { parentId: 1 }).tick();
+  };
+  const KILLED = { exitCode: null, exitSignal: 'SIGKILL' };
+  const counted = (story) => story.cgroup(0, { ...limited, oomKills: 5 }).tick(200);
+
+  it('names the process and the limit, whichever is seen first, and also with no status', () => {
+    const stories = [
+      counted(job().exit(2, KILLED).tick()),
+      counted(job()).exit(2, KILLED),
+      counted(job().exit(3, { exitCode: null }).exit(2, { exitCode: null })),
+    ];
+    for (const story of stories) {
+      const { severity, role, evidence } = only(story);
+      assert.deepEqual(
+        [severity, role, evidence],
+        ['warning', 'ld', { processes: 1, pid: 2, peakRssBytes: 95e6, limitBytes: 100e6 }],
+      );
+    }
+  });
+
+  it("is not raised for a kill that the kernel did not count, or for a stranger's, of which the Summary tells", () => {
+    assert.deepEqual(kinds(job().exit(2, KILLED).cgroup(0, limited).tick()), []);
+    const stranger = counted(job().exit(2).exit(3, { exitCode: null }));
+    assert.deepEqual(kinds(stranger), []);
+    assert.match(stranger.summary().unchecked.find(({ kind }) => kind === 'out-of-memory').reason, /not known which/);
+  });
+});
+
+describe('zombies', () => {
+  const holding = (zombies, ms, waitingIn = 'hrtimer_nanosleep') => {
+    const story = new Story().spawn(1, 'server').waits(1, waitingIn).resources(1, { zombies });
+    return story.during(ms, () => story.use(1, { userMs: 1 }));
+  };
+
+  it('is a warning that names the parent, and a note for a few or for a parent that is waiting', () => {
+    assert.deepEqual(only(holding(300, 6000)).evidence, { pid: 1, zombies: 300 });
+    assert.deepEqual([holding(300, 6000), holding(30, 6000), holding(300, 6000, 'do_wait')].flatMap(kinds), [
+      'warning zombies server',
+      'note zombies server',
+      'note zombies server',
+    ]);
+  });
+
+  it('is not raised for those that are soon reaped', () => {
+    assert.deepEqual(kinds(holding(300, 3000).resources(1, { zombies: 0 }).tick(4000)), []);
+  });
+});
+
+describe('growth', () => {
+  const growing = (ms, counters, resources = () => ({})) => {
+    const story = new Story().spawn(1, 'server');
+    return story.during(ms, (sample) =>
+      story.use(1, { userMs: 1, rssBytes: 9e6, ...counters(sample) }).resources(1, resources(sample)),
+    );
+  };
+  const brief = (story) => {
+    const { severity, evidence } = only(story);
+    return [severity, evidence.resource, Math.round(evidence.perSecond)];
+  };
+  const files = (descriptorLimit) =>
+    growing(
+      12_000,
+      () => ({}),
+      (sample) => ({ descriptors: 3 * sample, descriptorLimit }),
+    );
+
+  it('gives the resource and its rate', () => {
+    assert.deepEqual(brief(growing(12_000, (sample) => ({ rssBytes: 9e6 + 2e6 * sample }))), ['note', 'memory', 20e6]);
+    assert.deepEqual(brief(growing(12_000, (sample) => ({ privateBytes: 2e6 * sample }))), ['note', 'memory', 20e6]);
+    assert.deepEqual(brief(growing(12_000, (sample) => ({ threadCount: 2 * sample }))), ['note', 'threads', 20]);
+    assert.deepEqual(brief(files(1024)), ['note', 'descriptors', 30]);
+  });
+
+  it('is a warning near a known limit', () => assert.deepEqual(brief(files(400)), ['warning', 'descriptors', 30]));
+
+  it('finds a slow leak under a collector, in a long capture', () => {
+    const { message } = only(growing(900_000, (sample) => ({ rssBytes: 90e6 + 20e3 * sample + 1e6 * (sample % 30) })));
+    assert.match(message, /by 1[12](\.\d)? MB a minute/);
+  });
+
+  it('is not raised for one step, a saw-tooth, shared pages or a compiler', () => {
+    assert.deepEqual(kinds(growing(30_000, (sample) => ({ rssBytes: sample < 100 ? 9e6 : 500e6 }))), []);
+    assert.deepEqual(kinds(growing(60_000, (sample) => ({ rssBytes: 90e6 + 4e6 * (sample % 50) }))), []);
+    assert.deepEqual(
+      kinds(
+        growing(
+          20_000,
+          (sample) => ({ rssBytes: 9e6 + 2e6 * sample }),
+          (sample) => ({ sharedBytes: 2e6 * sample }),
+        ),
+      ),
+      [],
+    );
+    assert.deepEqual(
+      kinds(growing(60_000, (sample) => ({ userMs: 100, rssBytes: 2e6 * sample, pageFaults: 500 * sample }))),
+      [],
+    );
+  });
+});
+
+describe('stall', () => {
+  const waiting = (...waits) => {
+    const story = new Story();
+    waits.forEach((wait, i) =>
+      story
+        .spawn(i + 1, `p${i + 1}`)
+        .use(i + 1, { userMs: 50, state: 'sleeping' })
+        .waits(i + 1, wait),
+    );
+    return story.during(8000, () => {});
+  };
+
+  it('says since when nothing has run, and what each waits in, the stuck first', () => {
+    const { severity, startMs, evidence } = only(waiting('do_wait', 'futex_do_wait', 'hrtimer_nanosleep'));
+    assert.deepEqual(
+      [severity, startMs, evidence.waits.map(({ waitingIn }) => waitingIn)],
+      ['note', 500, ['futex_do_wait', 'do_wait', 'hrtimer_nanosleep']],
+    );
+  });
+
+  it('is not raised for a sleep or a prompt', () => {
+    for (const wait of ['hrtimer_nanosleep', 'wait_woken', 'anon_pipe_read'])
+      assert.deepEqual(kinds(waiting('do_wait', wait)), []);
+  });
+});
+
+describe('cpu-starved', () => {
+  function starved(gotMs, idleMs, cgroup) {
+    const story = new Story().spawn(1, 'tool').resources(1, { cgroupId: 0 });
+    return story.during(10_000, (sample) => {
+      story.use(1, {
+        userMs: gotMs,
+        readBytes: 1e6 * sample,
+        thread: { runQueueMs: Math.max(0, 100 - gotMs) * sample },
+      });
+      if (sample % 10 !== 0) return;
+      story.add({ type: 'load', timeMs: story.timeMs, idleMs: idleMs * sample });
+      if (cgroup) story.cgroup(0, cgroup(sample));
+    });
+  }
+
+  it('names the quota', () => {
+    const { severity, evidence, message } = only(
+      starved(20, 380, (periods) => ({ quotaCores: 0.2, periods, throttledPeriods: periods })),
+    );
+    assert.deepEqual([severity, evidence.quotaCores, evidence.cpuPercent], ['note', 0.2, 20]);
+    assert.match(message, /cgroup \/job has a quota of 20% of a core/);
+  });
+
+  it("names the machine's load", () => assert.equal(only(starved(30, 0)).evidence.othersCpuPercent, 370));
+
+  it('is not raised under a quota that is seldom reached, or on a busy machine that leaves it a core', () => {
+    assert.deepEqual(
+      kinds(starved(100, 300, (periods) => ({ quotaCores: 1.5, periods, throttledPeriods: periods / 10 }))),
+      [],
+    );
+    assert.deepEqual(kinds(starved(98, 0)), []);
+  });
+
+  it('is not raised for a build that fills the machine by itself', () => {
+    const story = new Story();
+    for (const id of range(16)) story.spawn(id, 'cc');
+    story.during(10_000, (sample) => {
+      for (const id of range(16))
+        story.use(id, { userMs: 24, readBytes: 1e6 * sample, thread: { runQueueMs: 76 * sample } });
+      if (sample % 10 === 0) story.add({ type: 'load', timeMs: story.timeMs, idleMs: 0 });
+    });
+    assert.deepEqual(kinds(story), []);
+  });
+});
