@@ -16,9 +16,9 @@ async function runWorkload(test, script, args, toEnv) {
   const [json, log] = [path.join(folder, 'result.json'), path.join(folder, 'log')];
   const env = { ...process.env, LIMIT: '200', LOG: log, ...toEnv(json) };
   const child = t.spawnOwned('bash', [path.join(t.ROOT, 'workloads', script), ...args.map(String)], { env });
-  const { stdout, stderr } = await t.finished(child);
+  const { stdout, stderr, status } = await t.finished(child);
   if (!fs.existsSync(json)) throw new Error(`${script} gave no result: ${stdout}${stderr}`);
-  return { result: JSON.parse(fs.readFileSync(json, 'utf8')), output: fs.readFileSync(log, 'utf8') };
+  return { result: JSON.parse(fs.readFileSync(json, 'utf8')), output: fs.readFileSync(log, 'utf8'), status };
 }
 
 const procscope = `${process.execPath} ${t.CLI}`;
@@ -48,6 +48,7 @@ async function diagnoseWith(env, script, ...words) {
 module.exports = {
   diagnose,
   diagnoseWith,
+  procscope,
   runWorkload,
   underTerraform,
   underNomad: (test, args, flags) =>
