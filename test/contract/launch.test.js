@@ -138,4 +138,12 @@ describe('launch', () => {
     t.assertBetween(summary.cpuMs, 170, 300, 'the total');
     assert.ok(summary.gaps.some(({ reason }) => reason === 'no-launcher'));
   });
+
+  it('takes a child that ends a moment after the command for no orphan', async () => {
+    const sampler = t.launching('spawn [ as-helper say ready sleep 100 ] wait');
+    await sampler.heard('ready');
+    sampler.stdin.end();
+    const { leftRunning, findings } = await sampler.done;
+    assert.deepEqual([leftRunning, findings], [[], []]);
+  });
 });

@@ -26,6 +26,14 @@ const TRACE_LOOP = `
   sampler.done.then((summary) => console.log(JSON.stringify({ summary, exits })));`;
 
 const summaryOf = (command, flags = '') => `procscope run --json - ${flags} -- ${command}`;
+/** In `run`, $ENTER goes before the command that is to be limited, so that procscope is not. */
+const inCgroup = (name, file, limit, run) =>
+  [
+    'echo +cpu +memory > /sys/fs/cgroup/cgroup.subtree_control',
+    `mkdir -p /sys/fs/cgroup/${name} && echo '${limit}' > /sys/fs/cgroup/${name}/${file}`,
+    `echo 'echo $$ > /sys/fs/cgroup/${name}/cgroup.procs && exec "$@"' > enter`,
+    `ENTER='sh enter' && ${run}`,
+  ].join(' && ');
 const reasons = ({ gaps }) => gaps.map(({ reason }) => reason);
 const seesBriefChild = ({ processes, gaps }) =>
   assert.deepEqual([processes.total, processes.complete, gaps], [2, true, []]);
@@ -122,8 +130,7 @@ const CASES = [
   },
   {
     title: "--service follows a unit's cgroup through a restart",
-    run: `grep -q cgroup2 /proc/mounts || mount -t cgroup2 none /sys/fs/cgroup
-      unit=/sys/fs/cgroup/system.slice/nomad.service
+    run: `unit=/sys/fs/cgroup/system.slice/nomad.service
       serve() { mkdir -p $unit && sh -c "echo 0 > $unit/cgroup.procs && exec subject $*" && rmdir $unit; }
       mkfifo go; serve as-first say ready wait < go > said &
       exec 3> go; until [ -s said ]; do sleep 0.1; done
@@ -137,6 +144,39 @@ const CASES = [
       .replaceAll('&;', '&'),
     check: ({ roles }) =>
       assert.deepEqual(roles.map(({ name }) => name).sort(), ['subject as-first', 'subject as-second']),
+  },
+  {
+    title: 'a busy program under a quota of a fifth of a core is starved by that quota (case 43)',
+    newerToo: true,
+    run: inCgroup('slow', 'cpu.max', '20000 100000', summaryOf('$ENTER subject burn 2400')),
+    check: ({ findings }) => {
+      const { severity, evidence, message } = findings.find(({ kind }) => kind === 'cpu-starved');
+      assert.deepEqual([severity, evidence.quotaCores], ['note', 0.2]);
+      assert.match(message, /cgroup \/slow has a quota of 20% of a core/);
+    },
+  },
+  ...['', '--trace'].map((flags) => ({
+    title: `a child that is killed at its cgroup's limit is named with that limit (case 44) ${flags}`,
+    newerToo: flags === '',
+    run: inCgroup(
+      'small',
+      'memory.max',
+      '100M',
+      summaryOf('$ENTER subject spawn [ as-hog repeat 40 [ alloc 10 sleep 30 ] ] reap', flags),
+    ),
+    check: ({ findings }) =>
+      assert.deepEqual(
+        findings.map(({ kind, severity, role, evidence }) => [kind, severity, role, evidence.limitBytes]),
+        [['out-of-memory', 'warning', 'subject as-hog', 100 << 20]],
+      ),
+  })),
+  {
+    title: 'a leak of descriptors is counted, and is a warning near their limit (case 36)',
+    run: summaryOf(`sh -c 'ulimit -n 300 && exec subject repeat 280 [ open-file sleep 40 ]'`),
+    check: ({ findings }) => {
+      const { severity, evidence } = findings.find(({ kind }) => kind === 'growth');
+      assert.deepEqual([severity, evidence.resource, evidence.limit], ['warning', 'descriptors', 300]);
+    },
   },
   {
     title: 'doctor passes, and misses what comes with newer kernels',

@@ -1,18 +1,11 @@
-// systemd's units, as folders of cgroup files that only this test sees. The guest has real cgroups.
 const assert = require('node:assert/strict');
-const fs = require('node:fs');
-const path = require('node:path');
 const t = require('../support');
+const { fakeCgroups } = require('../support/cgroups');
 
 function makeCgroups() {
-  const root = t.scratchFolder();
-  return {
-    wrapper: ['unshare', '--mount', 'sh', '-c', `mount --bind ${root} /sys/fs/cgroup && exec "$@"`, 'sh'],
-    put(folder, ...children) {
-      fs.mkdirSync(path.join(root, folder), { recursive: true });
-      fs.writeFileSync(path.join(root, folder, 'cgroup.procs'), children.map(({ pid }) => `${pid}\n`).join(''));
-    },
-  };
+  const { wrapper, write } = fakeCgroups();
+  const put = (folder, ...children) => write(`${folder}/cgroup.procs`, children.map(({ pid }) => `${pid}\n`).join(''));
+  return { wrapper, put };
 }
 
 const pidsOf = async ({ snapshot }, services) =>

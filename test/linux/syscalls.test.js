@@ -1,6 +1,8 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { capabilities } = require('../..');
+const { summarizeCalls } = require('../../dist/analysis/syscalls');
+const { Looker, startLookingLauncher } = require('../../dist/sampling/looker');
 const t = require('../support');
 const { withFault } = require('../support/programs');
 
@@ -84,5 +86,17 @@ describe('system calls', () => {
     root.proceed();
     await sampler.find(root.pid, ({ threads }) => /nanosleep/.test(threads[0].waitingIn));
     assert.equal((await sampler.stop()).threads[0].waitingIn, kernelSays());
+  });
+
+  it('does not say of a short wait, such as that of fsync, that it returns at once', async function () {
+    t.requiresTracing(this);
+    const waiting =
+      'const lock = new Int32Array(new SharedArrayBuffer(4)); fs.writeSync(1, "ready\\n"); for (;;) Atomics.wait(lock, 0, 0, 0.1)';
+    const { pid, heard } = t.converse(t.spawnOwned(process.execPath, ['-e', waiting]));
+    await heard('ready');
+    const channel = startLookingLauncher();
+    t.afterTest(() => channel.close());
+    const { calls } = await new Promise((resolve) => new Looker(channel, false, resolve).ask({ pid, tid: pid }));
+    assert.equal(summarizeCalls(calls).find(({ name }) => name === 'futex').returnsAtOnce, false);
   });
 });

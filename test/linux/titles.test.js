@@ -61,4 +61,15 @@ describe('a secret in the title of a process', () => {
     assert.ok(seen.includes('w app:***'));
     assert.doesNotMatch(seen, /Zq7/);
   });
+
+  it("tells Python's forked workers from their parent, unless the caller has named them", async function () {
+    t.requires(this, require('node:fs').existsSync('/usr/bin/python3'), 'Python');
+    const pool = 'import os, sys\nif os.fork() and os.fork(): print("ready", flush=True)\nsys.stdin.read()';
+    const { pid, heard } = t.converse(t.spawnOwned('/usr/bin/python3', ['-c', pool]));
+    await heard('ready');
+    const rolesWith = async (roles) =>
+      (await require('../..').snapshot(pid, { roles })).processes.map(({ role }) => role);
+    assert.deepEqual(await rolesWith({}), ['python3', 'python3 (fork)', 'python3 (fork)']);
+    assert.deepEqual(await rolesWith({ 'python3 pool': /fork/ }), Array(3).fill('python3 pool'));
+  });
 });

@@ -66,6 +66,21 @@ TEST("windows: a starting thread that is listed with its process's time, as by W
   CHECK(rig.records(Record::Thread).size() == 1 && rig.records(Record::Thread)[0]["cpuMs"] == 16);
 }
 
+TEST("windows: handles, shared memory and the machine's idle time are read once a second") {
+  FakeWindows system;
+  system.add({0, 0, 0, u"", 0, 7000});
+  FakeProcess& process = system.add({100, 4, 1, u"app.exe", 0, 0, 1, 40'000'000});
+  WindowsRig rig(system, watching({100}));
+  const std::vector<double> first = rig.records(Record::Resources).at(0).numbers;
+  CHECK(first[1] == 150 && first[5] == 30'000'000);
+  process.handles = 900;
+  rig.sample(true);
+  CHECK(rig.records(Record::Resources).empty());
+  rig.clock = Stopwatch(monotonicMs() - 2000);
+  rig.sample(true);
+  CHECK(rig.records(Record::Resources).at(0).numbers[1] == 900 && rig.records(Record::Load).at(0).numbers[1] == 7000);
+}
+
 TEST("windows: a thread id with a new owner gives the old thread none of its time") {
   FakeWindows system;
   FakeProcess& process = addWithThreads(system, 100, 1);

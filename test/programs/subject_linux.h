@@ -12,6 +12,7 @@
 //   map FILE             maps that file, and touches all of it
 //   spike MB             takes that much memory, and gives it back at once
 //   sudo [ ]             in a set-id program: becomes its owner, and forks a child that is the caller again
+//   open-file            and leaves it open
 //   one-core
 //   refuse perf|ptrace   makes that call fail from now on, as a container's seccomp filter does
 //   become PROGRAM ...   execs that, with all the remaining words
@@ -220,6 +221,8 @@ inline bool perform(const std::string& step, Script& script) {
     for (const double untilMs = threadCpuMs() + script.number(); threadCpuMs() < untilMs;) {
       for (char byte = 0; byte < 120; ++byte) recv(ends[0], &byte, 1, 0);
     }
+  } else if (step == "open-file") {
+    open("/dev/null", O_RDONLY);
   } else if (step == "one-core") {
     cpu_set_t cores;
     CPU_ZERO(&cores);

@@ -10,7 +10,7 @@ const { diagnose } = require('../support/workloads');
 describe('Windows', () => {
   it('uses no source that Wine only pretends to have', () => {
     const { platform, sources } = capabilities();
-    for (const name of ['handleTimes', 'cycles', 'commandLines', 'threadStates', 'io', 'faults']) {
+    for (const name of ['handleTimes', 'cycles', 'commandLines', 'threadStates', 'io', 'faults', 'descriptors']) {
       assert.equal(sources[name], platform.kind === 'windows', name);
     }
     assert.ok(sources.threadTimes && sources.handleMemory && (sources.cycles || !sources.cycleTimes));
@@ -97,6 +97,14 @@ describe('Windows', () => {
     assert.deepEqual(
       [finding.severity, /cannot be seen here/.test(finding.message)],
       seesWork ? ['warning', false] : ['note', true],
+    );
+  });
+
+  it('takes access violations for crashes', async () => {
+    const { findings } = await t.launching(`repeat 4 [ spawn [ as-faulty exit ${0xc0000005 | 0} ] reap ]`).done;
+    assert.deepEqual(
+      findings.map(({ kind, severity, evidence }) => [kind, severity, evidence.processes, evidence.exitCode]),
+      [['crash', 'warning', 4, 0xc0000005]],
     );
   });
 
