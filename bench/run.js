@@ -24,7 +24,7 @@ const BENCHMARKS = [
   'nomad-versions',
 ];
 /** These run only when they are named. */
-const LONG = ['soak', 'healthy'];
+const LONG = ['soak', 'faults', 'healthy'];
 
 async function main(names) {
   const known = [...BENCHMARKS, ...LONG];

@@ -179,6 +179,21 @@ describe('process-churn', () => {
     );
   });
 
+  it('names those that polling sees a few of', () => {
+    const story = new Story().spawn(1, 'executor');
+    story.during(8000, (sample) => {
+      story.use(1, { userMs: 10, state: 'sleeping' }).brief(1, { kernelMs: 10 });
+      story
+        .spawn(sample + 2, 'pgrep', { parentId: 1 })
+        .use(sample + 2, { kernelMs: 3 })
+        .exit(sample + 2, { exitCode: null });
+    });
+    assert.match(
+      only(story).message,
+      /^pgrep was started 80 times in 7.90 s by executor. .* it used 57% of the tree's/,
+    );
+  });
+
   it('is not raised for the compilers of a build, for greps that find nothing, or for a cheap check', () => {
     assert.deepEqual(kinds(starting(90, (i) => ({ argv: ['cc', `${i}.c`] }))), []);
     assert.deepEqual(kinds(starting(90, (i) => ({ argv: ['grep', `${i}`], exitCode: 1 }))), []);

@@ -41,6 +41,7 @@ interface Watch {
   hot?: Run;
   /** Of moving no data and taking no memory. */
   quiet?: Run;
+  startedChildAtMs?: number;
   /** Made once it is quiet and not hot. */
   bursts?: Bursts;
 }
@@ -88,8 +89,17 @@ function failing(process: ProcessNode, { hot }: Watch, { start }: Window): Verdi
   return { severity: 'warning', run: hot, how, advice, call: named };
 }
 
-function flooding(process: ProcessNode, { hot }: Watch, { start }: Window): Verdict | undefined {
-  if (!hot || spanOf(hot) < NOTE_MS || (start.syscalls && callsOf(process).length > 0)) return undefined;
+function flooding(
+  process: ProcessNode,
+  { hot, startedChildAtMs = -Infinity }: Watch,
+  { start }: Window,
+): Verdict | undefined {
+  if (
+    !hot ||
+    hot.untilMs - Math.max(hot.sinceMs, startedChildAtMs) < NOTE_MS ||
+    (start.syscalls && callsOf(process).length > 0)
+  )
+    return undefined;
   const { writeCalls, readCalls, bytes } = hot.used;
   const isFlood =
     perCpuSecond(writeCalls, hot.used) >= LEAST_SHORT_WRITES &&
@@ -175,6 +185,7 @@ function follow(process: ProcessNode, effort: Effort, watch: Watch, window: Wind
   const { toMs } = window;
   const fromMs = Math.max(window.fromMs, process.startMs);
   const [hot, quiet] = [watch.hot, watch.quiet];
+  if (window.parents.has(process.id)) watch.startedChildAtMs = toMs;
   // What it did before it began to fail would hide that.
   const goesOn = hot?.untilMs === fromMs && (emptyCalls(hot.used) !== undefined || !emptyCalls(effort));
   watch.hot = isHot(process, effort, window) ? extend(goesOn ? hot : undefined, effort, fromMs, toMs) : undefined;

@@ -1,6 +1,7 @@
 // One command line that is started again and again: it fails each time, or its starts are much of the tree's CPU time.
 import { formatCount, formatMs, formatPercent } from '../../model/format';
 import type { ExitRecord } from '../../model/records';
+import { sumOf } from '../../model/sum';
 import type { ProcessNode } from '../../model/tree';
 import type { Finding } from '../../model/types';
 import { briefChildrenOf } from '../../model/unattributed';
@@ -128,23 +129,43 @@ function describeFailures(role: string, episode: Episode): Finding | undefined {
   ]);
 }
 
-function describeCost(role: string, episode: Episode, { start }: Window): Finding | undefined {
-  const { count, cpuMs, treeMs, firsts, parentRole } = episode;
+const shareOf = (episode: Episode | undefined): number => (episode ? episode.cpuMs / episode.treeMs : 0);
+
+/** The role of most of a parent's children that were seen, which those that were not are likely to have too. */
+function usualChild(parentRole: string | null, episodes: Map<string, Episode>): Episode | undefined {
+  const seen = [...episodes.values()].filter((episode) => episode.parentRole === parentRole);
+  const all = sumOf(seen, ({ count }) => count);
+  return seen.find(({ count }) => count >= FEWEST_STARTS / 2 && count > all / 2);
+}
+
+function describeCost(
+  role: string,
+  episode: Episode,
+  episodes: Map<string, Episode>,
+  { start }: Window,
+): Finding | undefined {
+  const { count, cpuMs, firsts, parentRole } = episode;
   const spanMs = spanOf(episode);
-  if (spanMs < NOTE_MS || cpuMs < Math.max(LEAST_TREE_SHARE * treeMs, LEAST_CORES * spanMs)) return undefined;
-  const cost = `${formatPercent(round(Math.min(1, cpuMs / treeMs), 2))} of the tree's CPU time`;
-  if (count === 0) {
-    const next = isWindows(start) || !start.command ? 'Process events or a shorter interval' : '--trace';
+  // The compilers of a build each have a command line of their own.
+  if (spanMs < NOTE_MS || (count > 0 && (count < FEWEST_STARTS || firsts > count / 2))) return undefined;
+  const usual = usualChild(parentRole, episodes);
+  const unseen = usual === episode ? episodes.get(briefChildrenOf(parentRole ?? '')) : undefined;
+  const share = shareOf(episode) + shareOf(unseen);
+  if (share < LEAST_TREE_SHARE || cpuMs + (unseen?.cpuMs ?? 0) < LEAST_CORES * spanMs) return undefined;
+  const cost = `${formatPercent(round(Math.min(1, share), 2))} of the tree's CPU time`;
+  if (count > 0) {
+    const used = unseen
+      ? `. With more children of that parent, which were too brief to be seen, it used`
+      : ', and used';
     return toChurn(role, episode, episode, false, [
-      `Children of ${parentRole} that were too brief to be seen used ${cost} for ${formatMs(spanMs)}.`,
-      `${next} would name them.`,
+      `${started(role, episode, episode)}${used} ${cost}.`,
+      'See whether it can be started less often, or be kept running.',
     ]);
   }
-  // The compilers of a build each have a command line of their own.
-  if (count < FEWEST_STARTS || firsts > count / 2) return undefined;
+  if (usual) return undefined;
   return toChurn(role, episode, episode, false, [
-    `${started(role, episode, episode)}, and used ${cost}.`,
-    'See whether it can be started less often, or be kept running.',
+    `Children of ${parentRole} that were too brief to be seen used ${cost} for ${formatMs(spanMs)}.`,
+    `${isWindows(start) || !start.command ? 'A shorter interval may' : '--trace would'} name them.`,
   ]);
 }
 
@@ -173,12 +194,13 @@ export function processChurn(report: Report, capture: CaptureState): Detector {
   };
 
   const search = (window: Window): void => {
+    for (const episode of episodes.values()) episode.treeMs += window.cpuMs;
     for (const [role, episode] of episodes) {
-      episode.treeMs += window.cpuMs;
       if (window.toMs - episode.lastMs > LONGEST_REST_MS) episodes.delete(role);
       if (episode.lastMs < window.fromMs) continue;
       const failures = describeFailures(role, episode);
-      const finding = failures?.severity === 'warning' ? failures : (describeCost(role, episode, window) ?? failures);
+      const finding =
+        failures?.severity === 'warning' ? failures : (describeCost(role, episode, episodes, window) ?? failures);
       if (finding) report(finding);
       else if (spanOf(episode) > LONGEST_TRIAL_MS) episodes.delete(role);
       episode.failing = undefined;
