@@ -66,10 +66,10 @@ const CASES = {
 };
 
 /** The Summary of `run` on a case. */
-async function runFault(language, title) {
+async function runFault(language, title, seconds) {
   const [name, ...flags] = title.split(' ');
   const json = `${t.scratchFolder()}/summary.json`;
-  await t.cli(['run', '--json', json, ...flags, '--', ...commandFor(language, name)]);
+  await t.cli(['run', '--json', json, ...flags, '--', ...commandFor(language, name, seconds)]);
   return require(json);
 }
 

@@ -47,6 +47,17 @@ describe('kernel-spin, where a runtime blurs it or work may be hidden', () => {
     assert.deepEqual(kinds(busy(likeGo, { resources, calls: [['futex']] })), ['note busy-loop tool']);
   });
 
+  it('is not raised for a starved compiler, whose page faults are slow', () => {
+    const compiler = (sample) => ({
+      userMs: 9,
+      kernelMs: 3,
+      pageFaults: 235 * sample,
+      rssBytes: 8e5 * sample,
+      thread: { runQueueMs: 88 * sample },
+    });
+    assert.deepEqual(kinds(busy(compiler, { resources: { sockets: 0 } })), []);
+  });
+
   it('is a note for one that has sockets or a directory, until its call is named', () => {
     for (const [resources, work] of [
       [{ sockets: 3 }, 'sendto'],

@@ -3,7 +3,8 @@ const t = require('../support');
 const { CASES, runFault } = require('../support/faults');
 
 const itFinds = (it, language, title) =>
-  it(`${title}, in ${language}`, async () => CASES[title].check(await runFault(language, title)));
+  it(`${title}, in ${language}`, async () =>
+    CASES[title].check(await runFault(language, title, CASES[title].hot ? 7 : 12)));
 
 describe('known faults (cases 28 to 42)', function () {
   this.timeout(120_000);

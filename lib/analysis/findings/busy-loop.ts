@@ -18,7 +18,16 @@ import {
   toFinding,
   type Window,
 } from './detector';
-import { type Effort, emptyCalls, extend, kernelShareOf, perCpuSecond, type Run, showsWork } from './effort';
+import {
+  type Effort,
+  emptyCalls,
+  extend,
+  keepsMemory,
+  kernelShareOf,
+  perCpuSecond,
+  type Run,
+  showsWork,
+} from './effort';
 import { isHot } from './heat';
 
 /** Errors that no healthy loop meets on each turn, unlike ENOENT in a search or EAGAIN in a server. */
@@ -104,7 +113,7 @@ function flooding(
   const isFlood =
     perCpuSecond(writeCalls, hot.used) >= LEAST_SHORT_WRITES &&
     (bytes ?? 0) <= LONGEST_SHORT_WRITE * (writeCalls ?? 0) &&
-    (readCalls ?? 0) <= 0.1 * (writeCalls ?? 0);
+    (readCalls ?? 0) <= 0.02 * (writeCalls ?? 0);
   if (!isFlood) return undefined;
   const how = `, making ${perSecond(writeCalls, hot)} short writes a second and hardly any reads`;
   const advice = [
@@ -190,7 +199,7 @@ function follow(process: ProcessNode, effort: Effort, watch: Watch, window: Wind
   const goesOn = hot?.untilMs === fromMs && (emptyCalls(hot.used) !== undefined || !emptyCalls(effort));
   watch.hot = isHot(process, effort, window) ? extend(goesOn ? hot : undefined, effort, fromMs, toMs) : undefined;
   const longer = extend(quiet && fromMs - quiet.untilMs <= LONGEST_REST_MS ? quiet : undefined, effort, fromMs, toMs);
-  watch.quiet = showsWork(longer.used) ? undefined : longer;
+  watch.quiet = showsWork(longer.used) || (spanOf(longer) >= NOTE_MS && keepsMemory(longer.used)) ? undefined : longer;
   if (!watch.quiet) watch.bursts = undefined;
   else if (effort.cpuMs < 0.8 * (toMs - fromMs)) watch.bursts ??= new Bursts();
 }

@@ -112,6 +112,11 @@ export function showsWork(used: Effort): boolean {
   return takesMemory || perCpuSecond(bytes, used) > MOST_BYTES;
 }
 
+/** Whether it kept much of what it faulted in. Only a run of windows can tell that of a collected heap. */
+export function keepsMemory(used: Effort): boolean {
+  return faultsOften(used) && (used.rssBytes ?? 0) >= LEAST_BYTES_KEPT_A_FAULT * (used.faults ?? 0);
+}
+
 /** Which calls it made many of, if they moved nothing. */
 export function emptyCalls(used: Effort): 'read' | 'write' | undefined {
   const [reads, writes] = [used.readCalls ?? 0, used.writeCalls ?? 0];

@@ -24,8 +24,9 @@ const MOST_WAKEUPS = 5000;
 const LEAST_WORK_GAP_MS = 1400;
 /** Of its CPU time. Below this, a program that computes and makes a call now and then looks the same. */
 const SURE_KERNEL_SHARE = 0.3;
-/** What a page fault can cost. */
-const FAULT_MS = 0.003;
+/** What a page fault can cost: of a new page in a virtual machine, and of one that a collector has just given back. */
+const FAULT_MS = 0.015;
+const REPEATED_FAULT_MS = 0.003;
 /** What a runtime calls to manage its threads and its heap. */
 const RUNTIME_CALL = /^(futex|sched_yield|(clock_)?nanosleep|madvise|m(un)?map|mprotect|brk|tgkill|getpid|rt_sig)/;
 const WAITING_CALL = /poll|select|^wait|^Nt(Wait|Delay|RemoveIo|Yield)/;
@@ -41,7 +42,8 @@ interface Watch {
 const wakesOften = (used: Effort): boolean => perCpuSecond(used.wakeups, used) > MOST_WAKEUPS;
 
 function doesWork({ resources }: ProcessNode, used: Effort): boolean {
-  const isPaging = faultsOften(used) && FAULT_MS * (used.faults ?? 0) > used.kernelMs / 2;
+  const faultMs = wakesOften(used) ? REPEATED_FAULT_MS : FAULT_MS;
+  const isPaging = faultsOften(used) && faultMs * (used.faults ?? 0) > used.kernelMs / 2;
   // With no socket, it can only be woken by threads of its own.
   return showsWork(used) || isPaging || (wakesOften(used) && resources.sockets !== 0);
 }
