@@ -26,7 +26,8 @@ export class SharedPages implements Observer {
   }
 
   tick({ timeMs }: TickRecord): void {
-    if (!this.#isStale || timeMs - this.#walkedAtMs < GAP_MS) return;
+    const hasOutgrown = this.#share !== null && NEAR_PEAK_SHARE * this.#tree.rssBytes > this.#atBytes;
+    if (!(this.#isStale || hasOutgrown) || timeMs - this.#walkedAtMs < GAP_MS) return;
     const { rssBytes, processes } = this.#tree;
     this.#isStale = false;
     this.#peakBytes = Math.max(this.#peakBytes, rssBytes);
@@ -42,7 +43,7 @@ export class SharedPages implements Observer {
 
   /** Null if the peak was of another moment, such as one process's spike between two samples. */
   repeatedBytesOf(peakRssBytes: number | null): number | null {
-    if (this.#share === null || peakRssBytes === null || this.#atBytes < peakRssBytes / 2) return null;
+    if (this.#share === null || peakRssBytes === null || this.#atBytes < 0.75 * peakRssBytes) return null;
     return Math.round(this.#share * Math.min(this.#atBytes, peakRssBytes));
   }
 }

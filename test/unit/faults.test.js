@@ -47,6 +47,15 @@ describe('kernel-spin, where a runtime blurs it or work may be hidden', () => {
     assert.deepEqual(kinds(busy(likeGo, { resources, calls: [['futex']] })), ['note busy-loop tool']);
   });
 
+  it('is found in a process that starts a child each second', () => {
+    const story = new Story().spawn(1, 'agent');
+    story.during(6000, (sample) => {
+      story.use(1, { userMs: 55, kernelMs: 45, ...NO_IO });
+      if (sample % 10 === 0) story.spawn(sample + 2, 'check', { parentId: 1 }).exit(sample + 2);
+    });
+    assert.deepEqual(kinds(story), ['warning kernel-spin agent']);
+  });
+
   it('is not raised for a starved compiler, whose page faults are slow', () => {
     const compiler = (sample) => ({
       userMs: 9,
@@ -181,6 +190,17 @@ describe('process-churn', () => {
     }
   });
 
+  it('is no warning at the end of a pipeline', () => {
+    const story = new Story().spawn(1, 'sh');
+    story.during(6000, (sample) => {
+      const [zcat, grep] = [2 * sample + 2, 2 * sample + 3];
+      if (sample > 0) story.exit(zcat - 2).exit(grep - 2, { exitCode: 1 });
+      story.spawn(zcat, 'zcat', { parentId: 1, argv: ['zcat', `${sample}`] }).spawn(grep, 'grep', { parentId: 1 });
+      story.use(zcat, { userMs: 60 }).use(grep, { userMs: 40 });
+    });
+    assert.deepEqual(kinds(story), ['note process-churn grep']);
+  });
+
   it('is a note for children that were too brief to be seen', () => {
     const story = new Story({ command: ['agent'] }).spawn(1, 'agent');
     story.during(8000, () => story.use(1, { userMs: 2 }).brief(1, { kernelMs: 20 }));
@@ -228,7 +248,7 @@ describe('out-of-memory', () => {
       counted(job().exit(3, { exitCode: null }).exit(2, { exitCode: null })),
     ];
     for (const story of stories) {
-      const { severity, role, evidence } = only(story);
+      const { severity, role, evidence } = only(story.during(2000, () => {}));
       assert.deepEqual(
         [severity, role, evidence],
         ['warning', 'ld', { processes: 1, pid: 2, peakRssBytes: 95e6, limitBytes: 100e6 }],
@@ -236,23 +256,34 @@ describe('out-of-memory', () => {
     }
   });
 
+  it('does not blame a large process that ended well just before', () => {
+    const story = job().use(3, { rssBytes: 60e6 }).exit(3, { exitCode: null }).tick(100);
+    counted(story).tick(600).exit(2, KILLED);
+    assert.deepEqual(kinds(story.during(3000, () => {})), ['warning out-of-memory ld']);
+    const earlier = job()
+      .exit(2, { exitCode: null })
+      .during(2000, () => {});
+    assert.deepEqual(kinds(counted(earlier).during(2000, () => {})), []);
+  });
+
   it("is not raised for a kill that the kernel did not count, or for a stranger's, of which the Summary tells", () => {
-    assert.deepEqual(kinds(job().exit(2, KILLED).cgroup(0, limited).tick()), []);
+    assert.deepEqual(kinds(job().exit(2, KILLED).cgroup(0, limited).tick(2000)), []);
     const stranger = counted(job().exit(2).exit(3, { exitCode: null }));
-    assert.deepEqual(kinds(stranger), []);
+    assert.deepEqual(kinds(stranger.tick(2000)), []);
     assert.match(stranger.summary().unchecked.find(({ kind }) => kind === 'out-of-memory').reason, /not known which/);
   });
 });
 
 describe('zombies', () => {
-  const holding = (zombies, ms, waitingIn = 'hrtimer_nanosleep') => {
-    const story = new Story().spawn(1, 'server').waits(1, waitingIn).resources(1, { zombies });
+  const holding = (zombies, ms, hasChild = false) => {
+    const story = new Story().spawn(1, 'server').resources(1, { zombies });
+    if (hasChild) story.spawn(2, 'slow', { parentId: 1 });
     return story.during(ms, () => story.use(1, { userMs: 1 }));
   };
 
-  it('is a warning that names the parent, and a note for a few or for a parent that is waiting', () => {
+  it('is a warning that names the parent, and a note for a few or for a parent that may be waiting for a slow child', () => {
     assert.deepEqual(only(holding(300, 6000)).evidence, { pid: 1, zombies: 300 });
-    assert.deepEqual([holding(300, 6000), holding(30, 6000), holding(300, 6000, 'do_wait')].flatMap(kinds), [
+    assert.deepEqual([holding(300, 6000), holding(30, 6000), holding(300, 6000, true)].flatMap(kinds), [
       'warning zombies server',
       'note zombies server',
       'note zombies server',
@@ -286,10 +317,24 @@ describe('growth', () => {
     assert.deepEqual(brief(growing(12_000, (sample) => ({ rssBytes: 9e6 + 2e6 * sample }))), ['note', 'memory', 20e6]);
     assert.deepEqual(brief(growing(12_000, (sample) => ({ privateBytes: 2e6 * sample }))), ['note', 'memory', 20e6]);
     assert.deepEqual(brief(growing(12_000, (sample) => ({ threadCount: 2 * sample }))), ['note', 'threads', 20]);
-    assert.deepEqual(brief(files(1024)), ['note', 'descriptors', 30]);
+    assert.deepEqual(brief(files(600)), ['note', 'descriptors', 30]);
   });
 
   it('is a warning near a known limit', () => assert.deepEqual(brief(files(400)), ['warning', 'descriptors', 30]));
+
+  it('says that it passed over a busy process, and notes one that is near its limit', () => {
+    const story = new Story({ sources: ['descriptors'] })
+      .cgroup(0, { memoryLimitBytes: 2e9 })
+      .spawn(1, 'server')
+      .resources(1, { cgroupId: 0 });
+    const leak = () => story.use(1, { userMs: 60, rssBytes: 30e3 * story.timeMs, readBytes: 1e4 * story.timeMs });
+    assert.deepEqual(kinds(story.during(30_000, leak)), []);
+    assert.match(
+      story.summary().unchecked.find(({ kind }) => kind === 'growth').reason,
+      /a busy process's memory grew/,
+    );
+    assert.deepEqual(kinds(story.during(30_000, leak)), ['note growth server']);
+  });
 
   it('finds a slow leak under a collector, in a long capture', () => {
     const { message } = only(growing(900_000, (sample) => ({ rssBytes: 90e6 + 20e3 * sample + 1e6 * (sample % 30) })));

@@ -73,6 +73,13 @@ describe('the text report', () => {
     };
     assert.match(headOf(100e6), /peak RSS 2.1 GB, most of it shared: about 121 MB counted once$/);
     assert.match(headOf(5e6), /peak RSS 2.1 GB$/);
+
+    const build = new Story();
+    for (let id = 1; id <= 10; id++)
+      build.spawn(id, 'worker').use(id, { rssBytes: 100e6 }).resources(id, { sharedBytes: 98e6 });
+    build.tick();
+    for (let id = 1; id <= 10; id++) build.exit(id);
+    assert.equal(build.spawn(11, 'ld').use(11, { rssBytes: 1.2e9 }).tick(1000).summary().repeatedRssBytes, 0);
   });
 
   it('copes with a capture of nothing', () => {

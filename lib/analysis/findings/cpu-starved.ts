@@ -126,7 +126,7 @@ export function starvation(report: Report, capture: CaptureState): Detector {
     if (!queueing) return [];
     const { spell, firstLoad, lastLoad } = queueing;
     spell.add(window, () => true);
-    if (!firstLoad || !lastLoad || lastLoad === firstLoad || throttled.size > 0) return [];
+    if (!firstLoad || !lastLoad || lastLoad.timeMs <= firstLoad.timeMs || throttled.size > 0) return [];
     const { cpus } = window.start.platform;
     const busyCores = cpus - (lastLoad.idleMs - firstLoad.idleMs) / (lastLoad.timeMs - firstLoad.timeMs);
     const othersCores = busyCores - (spell.cpuMs + briefMs) / (window.toMs - spell.sinceMs);

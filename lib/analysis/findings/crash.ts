@@ -1,10 +1,10 @@
 // Processes that end by a fault.
-import { formatCount, formatMs, plural } from '../../model/format';
+import { formatCount, formatMs } from '../../model/format';
 import type { ExitRecord } from '../../model/records';
 import type { ProcessNode } from '../../model/tree';
 import type { CaptureState } from '../stream';
 import { type Detector, isWindows, nameOf, type Report, toFinding } from './detector';
-import { crashOf, isUnknown } from './statuses';
+import { crashOf, isUnknown, whyEndsAreUnknown } from './statuses';
 
 /** A configure script or a test crashes a brief program or two on purpose. */
 const FEWEST_FAULTS = 3;
@@ -63,11 +63,5 @@ export function crashes(report: Report, capture: CaptureState): Detector {
     );
   };
 
-  const unchecked = (): string | undefined => {
-    const { sources, command } = capture.start;
-    const remedy = command && !isWindows(capture.start) && !sources.includes('trace') ? '; --trace shows it' : '';
-    if (unknown > 0) return `how ${plural(unknown, 'process', 'processes')} ended is unknown${remedy}`;
-    return capture.sawEveryProcess ? undefined : `brief processes may be missing${remedy}`;
-  };
-  return { exit, unchecked };
+  return { exit, unchecked: () => whyEndsAreUnknown(unknown, capture) };
 }

@@ -40,8 +40,8 @@ export interface Window {
   readonly efforts: ReadonlyMap<ProcessNode, Effort>;
   /** A detector adds those whose use of CPU it has explained, so that later ones leave them out from then on. */
   readonly explained: WeakSet<ProcessNode>;
-  /** Those that started a child. */
-  readonly parents: ReadonlySet<number>;
+  /** How many children each started, by its id. */
+  readonly parents: ReadonlyMap<number, number>;
   /** Whether the tree alone used most of the machine, so that a process may want more than it gets. */
   readonly saturated: boolean;
 }

@@ -27,7 +27,7 @@ export class Findings implements Observer {
   readonly #efforts = new Efforts();
   readonly #explained = new WeakSet<ProcessNode>();
   #usedMs = new Map<ProcessNode, number>();
-  #parents = new Set<number>();
+  #parents = new Map<number, number>();
   #census: Census = { revision: 0, takenAtMs: 0, byRole: new Map() };
   #fromMs = 0;
   #cpuMs = 0;
@@ -40,7 +40,7 @@ export class Findings implements Observer {
   }
 
   spawn({ born, parentId }: ProcessNode): void {
-    if (born && parentId !== null) this.#parents.add(parentId);
+    if (born && parentId !== null) this.#parents.set(parentId, (this.#parents.get(parentId) ?? 0) + 1);
   }
 
   ran({ process, cpuMs }: Activity): void {
@@ -69,7 +69,7 @@ export class Findings implements Observer {
     this.#fromMs = toMs;
     this.#cpuMs = totalMs;
     this.#usedMs = new Map();
-    this.#parents = new Set();
+    this.#parents = new Map();
   }
 
   /** Warnings first, then in order of time. */

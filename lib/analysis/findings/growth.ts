@@ -22,9 +22,8 @@ const LEAST_RISE_SHARE = 0.2;
 /** A compiler's heap grows for as long as it computes, so the memory of a hot process must grow for this long. */
 const SHORTEST_HOT_SPAN_MS = 120_000;
 const HOT_SHARE = 0.5;
-/** A limit is near at this share of it, or if it will be reached this soon. */
+/** A limit is near at this share of it. A warm-up rises as fast as a leak, so nothing is extrapolated. */
 const NEAR_SHARE = 0.8;
-const SOON_S = 10;
 
 interface Resource {
   name: GrowthFinding['evidence']['resource'];
@@ -67,6 +66,8 @@ interface Rise {
   perSecond: number;
   limit: number | null;
   isNear: boolean;
+  /** Whether it is the memory of a process that is hot, and has not been for long. */
+  mayBeWork: boolean;
 }
 
 /** The longest that counts. */
@@ -78,17 +79,18 @@ function findRise(resource: Resource, highs: Highs, limit: number | null): Rise 
     if (!from) continue;
     const rise = to.value - from.value;
     const perSecond = (1000 * rise) / spanMs;
-    const isNear = limit !== null && (to.value >= NEAR_SHARE * limit || to.value + SOON_S * perSecond >= limit);
+    const isNear = limit !== null && to.value >= NEAR_SHARE * limit;
     const leastRise = Math.max(LEAST_RISE_SHARE * from.value, Math.min(resource.leastRise, (limit ?? Infinity) / 4));
     const computes = resource.name === 'memory' && to.wantedMs - from.wantedMs >= HOT_SHARE * spanMs;
-    const leastSpanMs = computes ? SHORTEST_HOT_SPAN_MS : isNear ? 0 : SHORTEST_SPAN_MS;
-    if (rise >= leastRise && spanMs >= leastSpanMs) found = { from, to, spanMs, perSecond, limit, isNear };
+    const mayBeWork = computes && spanMs < SHORTEST_HOT_SPAN_MS;
+    if (rise >= leastRise && (isNear || spanMs >= SHORTEST_SPAN_MS))
+      found = { from, to, spanMs, perSecond, limit, isNear, mayBeWork };
   }
   return found;
 }
 
 function describe(process: ProcessNode, resource: Resource, rise: Rise, { start }: Window): Finding {
-  const { from, to, spanMs, perSecond, limit, isNear } = rise;
+  const { from, to, spanMs, perSecond, limit, isNear, mayBeWork } = rise;
   const { name } = resource;
   const what = name === 'descriptors' && isWindows(start) ? 'handles' : name;
   const isSlow = perSecond < resource.leastRise / 50;
@@ -99,7 +101,7 @@ function describe(process: ProcessNode, resource: Resource, rise: Rise, { start 
     descriptors: `\`${isWindows(start) ? 'handle -s -p ' : 'ls -l /proc/'}${process.pid}${isWindows(start) ? '' : '/fd'}\` shows what is left open`,
   }[name];
   return toFinding('growth', {
-    severity: isNear ? 'warning' : 'note',
+    severity: isNear && !mayBeWork ? 'warning' : 'note',
     role: process.role,
     startMs: round(to.timeMs - spanMs),
     endMs: to.timeMs,
@@ -122,6 +124,7 @@ function describe(process: ProcessNode, resource: Resource, rise: Rise, { start 
 export function growths(report: Report, capture: CaptureState): Detector {
   const histories = new WeakMap<ProcessNode, (Highs | undefined)[]>();
   const changed = new Set<ProcessNode>();
+  let passedOver = false;
 
   const follow = (process: ProcessNode, window: Window): void => {
     const history = histories.get(process) ?? [];
@@ -137,8 +140,9 @@ export function growths(report: Report, capture: CaptureState): Detector {
       // One that is read less often than the next must still come before it.
       const isRecent = window.toMs - highs.last.timeMs <= SHORTEST_SPAN_MS / 4;
       const rise = isRecent && findRise(resource, highs, resource.limit(process, window.tree) ?? null);
-      if (rise && (!found || (rise.isNear && found.severity === 'note')))
-        found = describe(process, resource, rise, window);
+      if (!rise) return;
+      if (rise.mayBeWork && !rise.isNear) passedOver = true;
+      else if (!found || (rise.isNear && found.severity === 'note')) found = describe(process, resource, rise, window);
     });
     if (found) report(found);
   };
@@ -157,6 +161,7 @@ export function growths(report: Report, capture: CaptureState): Detector {
     },
     unchecked: () =>
       ifShorterThan(SHORTEST_SPAN_MS + 2000, capture) ??
+      (passedOver ? "a busy process's memory grew, as a compiler's does" : undefined) ??
       (capture.start.sources.includes('descriptors') ? undefined : 'descriptors cannot be counted here'),
   };
 }

@@ -20,6 +20,7 @@ import { isHot } from './heat';
 
 /** For each second of CPU time. One that sleeps more often is being woken for something. */
 const MOST_WAKEUPS = 5000;
+const MOST_CHILDREN = 5;
 /** Work that comes less often than this, such as a health check, can go on beside a spin. */
 const LEAST_WORK_GAP_MS = 1400;
 /** Of its CPU time. Below this, a program that computes and makes a call now and then looks the same. */
@@ -120,7 +121,7 @@ function follow(process: ProcessNode, effort: Effort, watch: Watch, window: Wind
   const run = extend(before, effort, Math.max(fromMs, process.startMs), toMs);
   // A window with hardly any kernel time ends a run, so that a spin after long computing is not diluted.
   const computes = effort.userMs >= 100 && 100 * kernelShareOf(effort) < Math.min(13, spinKernelPercent / 2);
-  const works = doesWork(process, effort) || window.parents.has(process.id);
+  const works = doesWork(process, effort) || perCpuSecond(window.parents.get(process.id) ?? 0, effort) > MOST_CHILDREN;
   const workIsRare = before && toMs - watch.workedAtMs >= LEAST_WORK_GAP_MS && !doesWork(process, run.used);
   if (works) watch.workedAtMs = toMs;
   watch.run = !isHot(process, effort, window) || computes || (works && !workIsRare) ? undefined : run;

@@ -8,10 +8,13 @@ import type { CaptureState } from '../stream';
 import { type Detector, isWindows, nameOf, type Report, toFinding } from './detector';
 import { formatCode, isUnknown, saysOutOfMemory } from './statuses';
 
-/** A kill is counted before its victim has ended, and the count is read up to 3.2 s after that. */
-const LONGEST_LAG_MS = 4000;
-/** A victim whose status is unknown must have been this large, as the cgroup may hold strangers. */
+/** A kill is counted before its victim has ended, and that end can be seen this much later. */
+const LONGEST_DYING_MS = 4000;
+/** One whose status is unknown is blamed only if no other has ended by SIGKILL within this long. */
+const PATIENCE_MS = 1500;
+/** It must also have been this large, as the cgroup may hold strangers. */
 const LEAST_SHARE_OF_LIMIT = 0.25;
+const SURE_SHARE_OF_LIMIT = 0.5;
 const LEAST_BYTES_WITH_NO_LIMIT = 200e6;
 const MOST_KEPT = 100;
 
@@ -25,7 +28,7 @@ const peakOf = ({ process }: Ended): number => process.peakRssBytes ?? 0;
 function describe({ process, record }: Ended, cgroup: Cgroup | undefined, count: number): Finding {
   const { role, pid, peakRssBytes } = process;
   const limitBytes = cgroup?.memoryLimitBytes ?? null;
-  const who = `${nameOf(process, count - 1)}`;
+  const who = nameOf(process, count - 1);
   const held = peakRssBytes === null ? '' : `, when it had ${formatBytes(peakRssBytes)} or more`;
   const fate = cgroup
     ? `${isUnknown(record) ? 'ended as the kernel killed a process' : 'was killed by the kernel'} for lack of memory`
@@ -38,7 +41,8 @@ function describe({ process, record }: Ended, cgroup: Cgroup | undefined, count:
           'Raise that limit, run less at once, or find what grows.',
         ];
   return toFinding('out-of-memory', {
-    severity: 'warning',
+    severity:
+      isUnknown(record) && (peakRssBytes ?? 0) < SURE_SHARE_OF_LIMIT * (limitBytes ?? Infinity) ? 'note' : 'warning',
     role,
     startMs: record.timeMs,
     endMs: record.timeMs,
@@ -51,7 +55,7 @@ export function outOfMemory(report: Report, capture: CaptureState): Detector {
   const known = new Map<number, Cgroup>();
   const counts = new Map<string, number>();
   let kills: { cgroup: Cgroup; timeMs: number }[] = [];
-  let suspects: Ended[] = [];
+  let suspects: (Ended & { seenAtMs: number })[] = [];
   let unexplained = 0;
 
   const blame = (victim: Ended, cgroup?: Cgroup): void => {
@@ -60,17 +64,25 @@ export function outOfMemory(report: Report, capture: CaptureState): Detector {
     report(describe(victim, cgroup, count));
   };
 
-  // The kernel chooses the largest.
-  const match = (): void => {
-    const oldestMs = capture.tree.timeMs - LONGEST_LAG_MS;
-    suspects = suspects.filter(({ record }) => record.timeMs >= oldestMs).sort((a, b) => peakOf(b) - peakOf(a));
-    suspects.length = Math.min(suspects.length, MOST_KEPT);
+  const match = (isLast: boolean): void => {
+    if (suspects.length === 0 && kills.length === 0) return;
+    const nowMs = capture.tree.timeMs;
+    // native/linux/read/cgroup_watch.cc reads the count this soon after an exit.
+    const lagMs = 250 + Math.max(250, 50 * known.size);
+    // The kernel chooses the largest.
+    suspects.sort((a, b) => Number(isUnknown(a.record)) - Number(isUnknown(b.record)) || peakOf(b) - peakOf(a));
     kills = kills.filter(({ cgroup, timeMs }) => {
-      const at = suspects.findIndex(({ process }) => process.cgroupId === cgroup.id);
-      for (const victim of at < 0 ? [] : suspects.splice(at, 1)) blame(victim, cgroup);
-      if (at >= 0) unexplained--;
-      return at < 0 && timeMs >= oldestMs;
+      const victim = suspects.find(
+        ({ process, seenAtMs }) => process.cgroupId === cgroup.id && seenAtMs >= timeMs - lagMs,
+      );
+      if (!victim) return nowMs - timeMs < LONGEST_DYING_MS;
+      if (isUnknown(victim.record) && !isLast && nowMs - timeMs < PATIENCE_MS) return true;
+      suspects.splice(suspects.indexOf(victim), 1);
+      blame(victim, cgroup);
+      unexplained--;
+      return false;
     });
+    suspects = suspects.filter(({ seenAtMs }) => nowMs - seenAtMs < lagMs + 2 * PATIENCE_MS).slice(0, MOST_KEPT);
   };
 
   const cgroup = (now: CgroupRecord): void => {
@@ -79,7 +91,6 @@ export function outOfMemory(report: Report, capture: CaptureState): Detector {
     const added = before?.path === now.path ? (now.oomKills ?? 0) - (before.oomKills ?? Infinity) : 0;
     for (let i = 0; i < Math.min(added, MOST_KEPT); i++) kills.push({ cgroup: now, timeMs: capture.tree.timeMs });
     unexplained += Math.max(0, Math.min(added, MOST_KEPT));
-    if (added > 0) match();
   };
 
   const exit = (process: ProcessNode, record: ExitRecord): void => {
@@ -87,8 +98,7 @@ export function outOfMemory(report: Report, capture: CaptureState): Detector {
     const limitBytes = known.get(process.cgroupId ?? -1)?.memoryLimitBytes;
     const leastBytes = limitBytes ? LEAST_SHARE_OF_LIMIT * limitBytes : LEAST_BYTES_WITH_NO_LIMIT;
     if (record.exitSignal !== 'SIGKILL' && !(isUnknown(record) && (process.peakRssBytes ?? 0) >= leastBytes)) return;
-    suspects.push({ process, record });
-    match();
+    suspects.push({ process, record, seenAtMs: capture.tree.timeMs });
   };
 
   const unchecked = (): string | undefined => {
@@ -97,5 +107,5 @@ export function outOfMemory(report: Report, capture: CaptureState): Detector {
       ? undefined
       : 'cgroups cannot be read here';
   };
-  return { cgroup, exit, unchecked };
+  return { cgroup, exit, window: () => match(false), end: () => match(true), unchecked };
 }

@@ -16,7 +16,7 @@ import {
   toFinding,
   type Window,
 } from './detector';
-import { crashOf, formatCode } from './statuses';
+import { crashOf, formatCode, isUnknown, whyEndsAreUnknown } from './statuses';
 
 /** A rest of this length ends an episode, and so does a minute that comes to nothing. */
 const LONGEST_REST_MS = 10_000;
@@ -26,7 +26,9 @@ const LEAST_TREE_SHARE = 0.3;
 const LEAST_CORES = 0.05;
 const FEWEST_FAILURES = 5;
 /** A healthy script that waits for something also fails again and again, but it rests in between or uses little. */
-const WARNING = { failures: 10, ms: 3000, aliveShare: 0.6, cores: 0.2 };
+const WARNING = { failures: 10, ms: 3000, aliveShare: 0.8, cores: 0.2 };
+/** Children that start this close together, and run side by side, are a pipeline. */
+const PIPELINE_MS = 50;
 const MOST_ROLES = 200;
 const MOST_COMMANDS = 512;
 
@@ -49,6 +51,8 @@ interface Episode extends Tally {
   commands: Map<number, Tally | null>;
   /** The one that failed last. */
   failing?: Tally;
+  /** Then one command line can work on other input each time, as grep does. */
+  isPiped?: boolean;
 }
 
 const newTally = (sinceMs: number): Tally => ({
@@ -117,6 +121,7 @@ function describeFailures(role: string, episode: Episode): Finding | undefined {
   if (!failing || failing.count < FEWEST_FAILURES) return undefined;
   const [spanMs, { count, aliveMs, cpuMs, exitCode }] = [spanOf(failing), failing];
   const isWarning =
+    !episode.isPiped &&
     count >= WARNING.failures &&
     spanMs >= WARNING.ms &&
     aliveMs >= WARNING.aliveShare * spanMs &&
@@ -180,11 +185,29 @@ export function processChurn(report: Report, capture: CaptureState): Detector {
     return episodes.get(role);
   };
 
+  const lastChildren = new WeakMap<ProcessNode, ProcessNode>();
+  const siblings = new WeakMap<ProcessNode, ProcessNode>();
+  let unknown = 0;
+
+  const spawn = (process: ProcessNode): void => {
+    const parent = process.born ? capture.tree.processes.get(process.parentId ?? 0) : undefined;
+    if (!parent) return;
+    const last = lastChildren.get(parent);
+    lastChildren.set(parent, process);
+    if (last && last.counters.state !== 'exited' && process.startMs - last.startMs <= PIPELINE_MS)
+      siblings.set(process, last);
+  };
+
   const exit = (process: ProcessNode, record: ExitRecord): void => {
+    const sibling = siblings.get(process);
+    // Or each would keep the one before it in memory.
+    siblings.delete(process);
+    if (isUnknown(record)) unknown++;
     if (!process.born || record.timeMs - process.startMs > LONGEST_REST_MS || crashOf(record)) return;
     const episode = episodeOf(process.role, process.startMs);
     if (!episode) return;
     add(episode, process, record);
+    episode.isPiped ||= sibling && sibling.role !== process.role;
     episode.parentRole = capture.tree.processes.get(process.parentId ?? 0)?.role ?? episode.parentRole;
   };
 
@@ -206,5 +229,7 @@ export function processChurn(report: Report, capture: CaptureState): Detector {
       episode.failing = undefined;
     }
   };
-  return { exit, briefChildren, window: search, unchecked: () => ifShorterThan(NOTE_MS, capture) };
+  const unchecked = (): string | undefined =>
+    ifShorterThan(NOTE_MS, capture) ?? (unknown >= FEWEST_FAILURES ? whyEndsAreUnknown(unknown, capture) : undefined);
+  return { spawn, exit, briefChildren, window: search, unchecked };
 }

@@ -1,5 +1,8 @@
 // What the status of a process says about how it ended.
+import { plural } from '../../model/format';
 import type { ExitStatus } from '../../model/types';
+import type { CaptureState } from '../stream';
+import { isWindows } from './detector';
 
 /** A program can be made to abort on purpose, as by a test, and hardly to fault. */
 const FAULTS = new Set(['SIGSEGV', 'SIGBUS', 'SIGILL', 'SIGFPE', 'SIGSYS']);
@@ -39,3 +42,10 @@ export function crashOf({ exitCode, exitSignal }: ExitStatus): { cause: string; 
 
 export const saysOutOfMemory = ({ exitCode }: ExitStatus): boolean => WINDOWS_OUT_OF_MEMORY.has(exitCode ?? 0);
 export const isUnknown = ({ exitCode, exitSignal }: ExitStatus): boolean => exitCode === null && exitSignal === null;
+
+/** Why a process can have failed unnoticed, if one can. `unknown` counts the exits that had no status. */
+export function whyEndsAreUnknown(unknown: number, { start, sawEveryProcess }: CaptureState): string | undefined {
+  const remedy = start.command && !isWindows(start) && !start.sources.includes('trace') ? '; --trace shows it' : '';
+  if (unknown > 0) return `how ${plural(unknown, 'process', 'processes')} ended is unknown${remedy}`;
+  return sawEveryProcess ? undefined : `brief processes may be missing${remedy}`;
+}

@@ -1,19 +1,33 @@
 // A process that does not wait for children that have ended.
 import { formatCount, formatMs } from '../../model/format';
-import type { ProcessNode } from '../../model/tree';
+import type { ProcessNode, Tree } from '../../model/tree';
 import type { Finding } from '../../model/types';
 import type { CaptureState } from '../stream';
-import { type Detector, ifShorterThan, isWindows, nameOf, NOTE_MS, type Report, toFinding } from './detector';
+import {
+  type Detector,
+  ifShorterThan,
+  isWindows,
+  nameOf,
+  NOTE_MS,
+  type Report,
+  toFinding,
+  type Window,
+} from './detector';
 
 const FEWEST_FOR_A_NOTE = 20;
 const FEWEST_FOR_A_WARNING = 100;
 
-function describe(parent: ProcessNode, sinceMs: number, toMs: number): Finding {
+/** One that collects its children in order may be waiting for a slow one. It would start no more meanwhile. */
+function mayCollectThem(parent: ProcessNode, sinceMs: number, { processes }: Tree): boolean {
+  const children = [...processes.values()].filter(({ parentId }) => parentId === parent.id);
+  return children.length > 0 && children.every(({ startMs }) => startMs < sinceMs + NOTE_MS);
+}
+
+function describe(parent: ProcessNode, sinceMs: number, { tree, toMs, parents }: Window): Finding {
   const { zombies } = parent.resources;
-  // One that waits for its children in order gets to the others in the end.
-  const waits = Array.from(parent.threads).some(({ waitingIn }) => /do_wait$/.test(waitingIn ?? ''));
+  const isFault = zombies >= FEWEST_FOR_A_WARNING && (parents.has(parent.id) || !mayCollectThem(parent, sinceMs, tree));
   return toFinding('zombies', {
-    severity: zombies >= FEWEST_FOR_A_WARNING && !waits ? 'warning' : 'note',
+    severity: isFault ? 'warning' : 'note',
     role: parent.role,
     startMs: sinceMs,
     endMs: toMs,
@@ -35,8 +49,9 @@ export function zombies(report: Report, capture: CaptureState): Detector {
       else if (!parents.has(parent)) parents.set(parent, capture.tree.timeMs);
     },
     exit: (process) => void parents.delete(process),
-    window({ toMs }) {
-      for (const [parent, sinceMs] of parents) if (toMs - sinceMs >= NOTE_MS) report(describe(parent, sinceMs, toMs));
+    window(window) {
+      for (const [parent, sinceMs] of parents)
+        if (window.toMs - sinceMs >= NOTE_MS) report(describe(parent, sinceMs, window));
     },
     unchecked: () => (isWindows(capture.start) ? undefined : ifShorterThan(NOTE_MS + 1000, capture)),
   };

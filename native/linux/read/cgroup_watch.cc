@@ -9,7 +9,7 @@ namespace {
 // Throttling is followed closely. Otherwise, a reading can only find that a limit was changed.
 constexpr double kQuotaGapMs = 1000;
 constexpr double kLimitsGapMs = 10'000;
-// After exits. lib/analysis/findings/out-of-memory.ts waits longer than the longest of these gaps.
+// After exits. lib/analysis/findings/out-of-memory.ts counts on these.
 constexpr double kExitsGapMs = 250;
 constexpr double kExitsGapMsPerCgroup = 50;
 
