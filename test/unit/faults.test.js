@@ -156,6 +156,11 @@ describe('crash', () => {
     assert.deepEqual(kinds(starting(1, () => ({ lifeMs: 6000, ...by('SIGABRT') }))), ['warning crash child']);
   });
 
+  it('says that more may have crashed, where most statuses are unknown', () => {
+    const { message } = only(starting(40, (i) => (i === 2 ? by('SIGSEGV') : by(null)), { command: ['make'] }));
+    assert.match(message, /More may have, as how 39 processes ended is unknown; --trace shows it/);
+  });
+
   it("knows Windows' statuses", () => {
     assert.match(
       only(starting(3, () => ({ exitCode: 0xc0000005 }), WINDOWS)).message,

@@ -47,6 +47,8 @@ interface Episode extends Tally {
   treeMs: number;
   /** Of those whose command line is known, how many were the first with theirs. */
   firsts: number;
+  /** How many ended with no known status. */
+  unknown: number;
   /** For each command line, its failures since it last succeeded. */
   commands: Map<number, Tally | null>;
   /** The one that failed last. */
@@ -83,6 +85,7 @@ function count(tally: Tally, { counters, startMs }: ProcessNode, { timeMs }: Exi
 
 function add(episode: Episode, process: ProcessNode, record: ExitRecord): void {
   count(episode, process, record);
+  if (isUnknown(record)) episode.unknown++;
   if (!process.argv) return;
   const { commands } = episode;
   const key = digest(process.argv);
@@ -159,12 +162,12 @@ function describeCost(
   if (share < LEAST_TREE_SHARE || cpuMs + (unseen?.cpuMs ?? 0) < LEAST_CORES * spanMs) return undefined;
   const cost = `${formatPercent(round(Math.min(1, share), 2))} of the tree's CPU time`;
   if (count > 0) {
-    const used = unseen
-      ? `. With more children of that parent, which were too brief to be seen, it used`
-      : ', and used';
+    const used = unseen ? `. With what no reading saw of that parent's children, it used` : ', and used';
     return toChurn(role, episode, episode, false, [
       `${started(role, episode, episode)}${used} ${cost}.`,
-      'See whether it can be started less often, or be kept running.',
+      episode.unknown > count / 2 && start.command && !isWindows(start)
+        ? 'See whether it can be started less often; --trace shows whether it fails.'
+        : 'See whether it can be started less often, or be kept running.',
     ]);
   }
   if (usual) return undefined;
@@ -180,7 +183,14 @@ export function processChurn(report: Report, capture: CaptureState): Detector {
     if (!episodes.has(role) && episodes.size < MOST_ROLES) {
       // What the tree used before this window is not known here, so the episode starts within it.
       const fromMs = Math.max(sinceMs, capture.tree.timeMs - 500);
-      episodes.set(role, { ...newTally(fromMs), parentRole: null, treeMs: 0, firsts: 0, commands: new Map() });
+      episodes.set(role, {
+        ...newTally(fromMs),
+        parentRole: null,
+        treeMs: 0,
+        firsts: 0,
+        unknown: 0,
+        commands: new Map(),
+      });
     }
     return episodes.get(role);
   };
