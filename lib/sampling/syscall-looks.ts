@@ -9,7 +9,7 @@ import { WINDOWS } from './platform';
 const WINDOW_MS = 400;
 /** Of a core, running or waiting for one; and of that CPU time, in the kernel. */
 const HOT_SHARE = 0.15;
-const KERNEL_SHARE = 0.1;
+const KERNEL_SHARE = 0.05;
 const MOST_LOOKS_A_WINDOW = 4;
 /** A look takes up to 10 ms of a thread. After the first few, there is less to learn. */
 const GAPS_MS = [1000, 1000, 1000, 3000, 10_000];

@@ -47,6 +47,22 @@ describe('kernel-spin, where a runtime blurs it or work may be hidden', () => {
     assert.deepEqual(kinds(busy(likeGo, { resources, calls: [['futex']] })), ['note busy-loop tool']);
   });
 
+  it('is found however often those threads wake, and whether or not it has sockets', () => {
+    for (const [wakeups, sockets] of [
+      [300, 0],
+      [480, 0],
+      [520, 0],
+      [900, 4],
+    ]) {
+      const story = new Story().spawn(7, 'tool').resources(7, { sockets });
+      for (const id of [8, 9]) story.add({ type: 'threadInfo', id, processId: 7, tid: id, name: '', waitingIn: null });
+      story.during(4000, (sample) =>
+        story.use(7, { ...NO_IO, ...likeGo(sample), thread: { wakeups: wakeups * sample } }),
+      );
+      assert.deepEqual(kinds(story), ['note kernel-spin tool'], `${wakeups}`);
+    }
+  });
+
   it('is found in a process that starts a child each second', () => {
     const story = new Story().spawn(1, 'agent');
     story.during(6000, (sample) => {

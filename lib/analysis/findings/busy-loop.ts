@@ -80,12 +80,14 @@ function profilerFor(process: ProcessNode, start: StartRecord): string {
   return `perf record -g --tid ${tid} -- sleep 10`;
 }
 
-function failing(process: ProcessNode, { hot }: Watch, { start }: Window): Verdict | undefined {
+function failing(process: ProcessNode, { hot, quiet }: Watch, { start }: Window): Verdict | undefined {
   if (!hot || spanOf(hot) < start.thresholds.spinMs) return undefined;
   const calls = callsOf(process);
   const call = calls.find(({ error, share }) => HARD_ERROR.test(error ?? '') && share >= LEAST_FAILING_SHARE);
   const next = 'Look for a loop that tries again where it should give up or wait.';
-  if (call) return { severity: 'warning', run: hot, how: '', advice: [describeCall(call), next], call };
+  // One that logs nothing is soon told of as a spin.
+  const maySpin = quiet && !emptyCalls(hot.used) && spanOf(hot) < start.thresholds.spinMs + 2000;
+  if (call && !maySpin) return { severity: 'warning', run: hot, how: '', advice: [describeCall(call), next], call };
   const what = emptyCalls(hot.used);
   if (!what || callsDoWork(process)) return undefined;
   const how = `, making ${perSecond(hot.used[`${what}Calls`], hot)} ${what} calls a second that move no bytes`;
@@ -118,7 +120,7 @@ function flooding(
   const how = `, making ${perSecond(writeCalls, hot)} short writes a second and hardly any reads`;
   const advice = [
     'A loop that logs an error and tries again looks like that.',
-    'Add --syscalls to see whether a call fails.',
+    start.syscalls ? 'Its calls could not be named.' : 'Add --syscalls to see whether a call fails.',
   ];
   return { severity: 'note', run: hot, how, advice };
 }

@@ -101,15 +101,16 @@ export class Efforts {
 export const perCpuSecond = (count: number | null, { cpuMs }: Effort): number => (1000 * (count ?? 0)) / cpuMs;
 export const kernelShareOf = ({ userMs, kernelMs }: Effort): number => kernelMs / (userMs + kernelMs) || 0;
 
+export const movesData = (used: Effort): boolean => perCpuSecond(used.bytes, used) > MOST_BYTES;
 export const faultsOften = (used: Effort): boolean => perCpuSecond(used.faults, used) > MOST_FAULTS;
 
 /** Whether it moved data or took memory. */
 export function showsWork(used: Effort): boolean {
-  const { bytes, faults, rssBytes } = used;
+  const { faults, rssBytes } = used;
   const rssMoved =
     Math.abs(rssBytes ?? Infinity) >= Math.max(LEAST_RSS_CHANGE, LEAST_BYTES_KEPT_A_FAULT * (faults ?? 0));
   const takesMemory = (faultsOften(used) && rssMoved) || perCpuSecond(faults, used) > MOST_FAULTS_OF_A_COLLECTOR;
-  return takesMemory || perCpuSecond(bytes, used) > MOST_BYTES;
+  return takesMemory || movesData(used);
 }
 
 /** Whether it kept much of what it faulted in. Only a run of windows can tell that of a collected heap. */

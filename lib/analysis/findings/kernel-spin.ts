@@ -12,6 +12,7 @@ import {
   extend,
   faultsOften,
   kernelShareOf,
+  movesData,
   perCpuSecond,
   type Run,
   showsWork,
@@ -27,10 +28,12 @@ const LEAST_WORK_GAP_MS = 1400;
 const SURE_KERNEL_SHARE = 0.3;
 /** What a page fault can cost: of a new page in a virtual machine, and of one that a collector has just given back. */
 const FAULT_MS = 0.015;
-const REPEATED_FAULT_MS = 0.003;
+const REPEATED_FAULT_MS = 0.002;
+const LEAST_WAKEUPS_OF_A_COLLECTOR = 200;
 /** What a runtime calls to manage its threads and its heap. */
 const RUNTIME_CALL = /^(futex|sched_yield|(clock_)?nanosleep|madvise|m(un)?map|mprotect|brk|tgkill|getpid|rt_sig)/;
 const WAITING_CALL = /poll|select|^wait|^Nt(Wait|Delay|RemoveIo|Yield)/;
+const LESS_IF_NAMED_PERCENT = 5;
 const LEAST_CALL_SHARE = 0.1;
 const WSL_EPOLL_FIXED = 17763;
 
@@ -42,11 +45,16 @@ interface Watch {
 
 const wakesOften = (used: Effort): boolean => perCpuSecond(used.wakeups, used) > MOST_WAKEUPS;
 
-function doesWork({ resources }: ProcessNode, used: Effort): boolean {
-  const faultMs = wakesOften(used) ? REPEATED_FAULT_MS : FAULT_MS;
+/** So few faults explain no kernel time, but they move the RSS by more than a page each. */
+const takesHugePages = (used: Effort): boolean =>
+  showsWork(used) && Math.abs(used.rssBytes ?? 0) > 4096 * (used.faults ?? 0);
+
+function doesWork({ resources: { sockets }, threads }: ProcessNode, used: Effort): boolean {
+  const faultMs = perCpuSecond(used.wakeups, used) > LEAST_WAKEUPS_OF_A_COLLECTOR ? REPEATED_FAULT_MS : FAULT_MS;
   const isPaging = faultsOften(used) && faultMs * (used.faults ?? 0) > used.kernelMs / 2;
-  // With no socket, it can only be woken by threads of its own.
-  return showsWork(used) || isPaging || (wakesOften(used) && resources.sockets !== 0);
+  // Otherwise its threads may be waking each other.
+  const isWokenFromOutside = sockets === null || (sockets > 0 && threads.size < 3);
+  return showsWork(used) || isPaging || (wakesOften(used) && isWokenFromOutside);
 }
 
 /** The commonest, but for those of a busy runtime. */
@@ -120,17 +128,23 @@ function follow(process: ProcessNode, effort: Effort, watch: Watch, window: Wind
   const before = watch.run?.untilMs === fromMs ? watch.run : undefined;
   const run = extend(before, effort, Math.max(fromMs, process.startMs), toMs);
   // A window with hardly any kernel time ends a run, so that a spin after long computing is not diluted.
-  const computes = effort.userMs >= 100 && 100 * kernelShareOf(effort) < Math.min(13, spinKernelPercent / 2);
-  const works = doesWork(process, effort) || perCpuSecond(window.parents.get(process.id) ?? 0, effort) > MOST_CHILDREN;
+  const computes = effort.userMs >= 100 && 100 * kernelShareOf(effort) < Math.min(13, spinKernelPercent / 3);
+  // A collector's use of memory differs much from one window to the next, so that is judged on the run.
+  const startsChildren = perCpuSecond(window.parents.get(process.id) ?? 0, effort) > MOST_CHILDREN;
+  const works = startsChildren || movesData(effort) || takesHugePages(effort) || doesWork(process, run.used);
   const workIsRare = before && toMs - watch.workedAtMs >= LEAST_WORK_GAP_MS && !doesWork(process, run.used);
   if (works) watch.workedAtMs = toMs;
   watch.run = !isHot(process, effort, window) || computes || (works && !workIsRare) ? undefined : run;
-  if (!watch.run || toMs - run.sinceMs < spinMs || 100 * kernelShareOf(run.used) <= spinKernelPercent) return false;
+  if (!watch.run || toMs - run.sinceMs < spinMs) return false;
+  // Even an interpreter that does nothing else spends little in a wait that returns at once.
+  const call = callToBlame(process, run.used);
+  const neverWaits = call?.returnsAtOnce && WAITING_CALL.test(call.name);
+  if (100 * kernelShareOf(run.used) <= spinKernelPercent - (neverWaits ? LESS_IF_NAMED_PERCENT : 0)) return false;
 
   // Writes that fail, and empty reads in a loop that is mostly user time, are told as a busy loop.
   const empty = emptyCalls(run.used);
   if (empty === 'write' || (empty === 'read' && kernelShareOf(run.used) <= 0.5)) return false;
-  return !callsDoWork(process) && (callsOf(process).length === 0 || callToBlame(process, run.used) !== undefined);
+  return !callsDoWork(process) && (callsOf(process).length === 0 || call !== undefined);
 }
 
 export function kernelSpins(report: Report, capture: CaptureState): Detector {
