@@ -47,6 +47,12 @@ describe('kernel-spin, where a runtime blurs it or work may be hidden', () => {
     assert.deepEqual(kinds(busy(likeGo, { resources, calls: [['futex']] })), ['note busy-loop tool']);
   });
 
+  it('blames the call that fails or should wait, before a commoner one', () => {
+    const blamed = (share, ...calls) => only(busy(inKernel(share), { calls })).syscall;
+    assert.equal(blamed(55, ['epoll_pwait', null, 11], ['accept4', 'EMFILE']), 'accept4');
+    assert.equal(blamed(7, ['rt_sigprocmask', null, 20], ['pselect6']), 'pselect6');
+  });
+
   it('is found however often those threads wake, and whether or not it has sockets', () => {
     for (const [wakeups, sockets] of [
       [300, 0],

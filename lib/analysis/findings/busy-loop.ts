@@ -6,7 +6,7 @@ import type { ProcessNode, ThreadNode } from '../../model/tree';
 import type { Finding, Syscall } from '../../model/types';
 import type { CaptureState } from '../stream';
 import { Bursts } from './bursts';
-import { callsDoWork, callsOf, describeCall } from './calls';
+import { callsDoWork, callsOf, describeCall, failsHard } from './calls';
 import {
   type Detector,
   ifShorterThan,
@@ -30,9 +30,6 @@ import {
 } from './effort';
 import { isHot } from './heat';
 
-/** Errors that no healthy loop meets on each turn, unlike ENOENT in a search or EAGAIN in a server. */
-const HARD_ERROR = /^E(MFILE|NFILE|PIPE|BADF|NOSPC|DQUOT|NOMEM|NOBUFS|IO|ROFS|NOTSOCK|FAULT)$/;
-const LEAST_FAILING_SHARE = 0.1;
 const LEAST_SHORT_WRITES = 2000;
 const LONGEST_SHORT_WRITE = 1000;
 /** Of a core, that it must have got, however much more it wanted. */
@@ -83,7 +80,7 @@ function profilerFor(process: ProcessNode, start: StartRecord): string {
 function failing(process: ProcessNode, { hot, quiet }: Watch, { start }: Window): Verdict | undefined {
   if (!hot || spanOf(hot) < start.thresholds.spinMs) return undefined;
   const calls = callsOf(process);
-  const call = calls.find(({ error, share }) => HARD_ERROR.test(error ?? '') && share >= LEAST_FAILING_SHARE);
+  const call = calls.find(failsHard);
   const next = 'Look for a loop that tries again where it should give up or wait.';
   // One that logs nothing is soon told of as a spin.
   const maySpin = quiet && !emptyCalls(hot.used) && spanOf(hot) < start.thresholds.spinMs + 2000;

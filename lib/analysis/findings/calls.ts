@@ -14,6 +14,12 @@ const PAGING = /^(m(un|re)?map|madvise|brk|Nt(Allocate|Free)VirtualMemory|Nt(Map
 const MOST_WORK_SHARE = 0.05;
 /** A walk lists up to a thousand files with one call, and then makes a call for each. */
 const MOST_LISTING_SHARE = 0.0005;
+/** Errors that no healthy loop meets on each turn, unlike ENOENT in a search or EAGAIN in a server. */
+const HARD_ERROR = /^E(MFILE|NFILE|PIPE|BADF|NOSPC|DQUOT|NOMEM|NOBUFS|IO|ROFS|NOTSOCK|FAULT)$/;
+const LEAST_FAILING_SHARE = 0.1;
+
+export const failsHard = ({ error, share }: Syscall): boolean =>
+  HARD_ERROR.test(error ?? '') && share >= LEAST_FAILING_SHARE;
 
 export function callsOf(process: ProcessNode): Syscall[] {
   return summarizeCalls(Array.from(process.threads).flatMap(({ calls }) => calls ?? []));

@@ -4,7 +4,7 @@ import type { StartRecord } from '../../model/records';
 import type { ProcessNode } from '../../model/tree';
 import type { Finding, Syscall } from '../../model/types';
 import type { CaptureState } from '../stream';
-import { callsDoWork, callsOf, describeCall } from './calls';
+import { callsDoWork, callsOf, describeCall, failsHard } from './calls';
 import { byRole, type Detector, ifShorterThan, nameOf, type Report, round, toFinding, type Window } from './detector';
 import {
   type Effort,
@@ -57,12 +57,16 @@ function doesWork({ resources: { sockets }, threads }: ProcessNode, used: Effort
   return showsWork(used) || isPaging || (wakesOften(used) && isWokenFromOutside);
 }
 
-/** The commonest, but for those of a busy runtime. */
+const neverWaits = ({ name, returnsAtOnce, share }: Syscall): boolean =>
+  WAITING_CALL.test(name) && returnsAtOnce === true && share >= LEAST_CALL_SHARE;
+
+/** One that fails or should wait; or else the commonest, but for those of a busy runtime. */
 function callToBlame(process: ProcessNode, used: Effort): Syscall | undefined {
   const hasBusyRuntime = wakesOften(used) || faultsOften(used);
-  return callsOf(process).find(
+  const calls = callsOf(process).filter(
     ({ name, share }) => !hasBusyRuntime || (!RUNTIME_CALL.test(name) && share >= LEAST_CALL_SHARE),
   );
+  return calls.find(failsHard) ?? calls.find(neverWaits) ?? calls[0];
 }
 
 function advise(call: Syscall | undefined, { platform, syscalls }: StartRecord): string[] {
@@ -138,8 +142,8 @@ function follow(process: ProcessNode, effort: Effort, watch: Watch, window: Wind
   if (!watch.run || toMs - run.sinceMs < spinMs) return false;
   // Even an interpreter that does nothing else spends little in a wait that returns at once.
   const call = callToBlame(process, run.used);
-  const neverWaits = call?.returnsAtOnce && WAITING_CALL.test(call.name);
-  if (100 * kernelShareOf(run.used) <= spinKernelPercent - (neverWaits ? LESS_IF_NAMED_PERCENT : 0)) return false;
+  if (100 * kernelShareOf(run.used) <= spinKernelPercent - (call && neverWaits(call) ? LESS_IF_NAMED_PERCENT : 0))
+    return false;
 
   // Writes that fail, and empty reads in a loop that is mostly user time, are told as a busy loop.
   const empty = emptyCalls(run.used);
