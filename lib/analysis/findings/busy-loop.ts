@@ -48,6 +48,8 @@ interface Watch {
   /** Of moving no data and taking no memory. */
   quiet?: Run;
   startedChildAtMs?: number;
+  /** Its last note. To word one costs more than all the rest of a window, so that of steady computing is kept a while. */
+  note?: Finding;
   /** Made once it is quiet and not hot. */
   bursts?: Bursts;
 }
@@ -207,6 +209,11 @@ function isMuchOfTree({ role }: ProcessNode, { efforts, cpuMs }: Window): boolea
   return sumOf(efforts, ([other, effort]) => (other.role === role ? effort.cpuMs : 0)) >= LEAST_TREE_SHARE * cpuMs;
 }
 
+function stillHolds({ note, hot, quiet }: Watch, { toMs }: Window): boolean {
+  if (!note || !hot || !quiet || Math.max(hot.sinceMs, quiet.sinceMs) > note.startMs) return false;
+  return toMs - note.endMs < 0.2 * (note.endMs - note.startMs);
+}
+
 export function busyLoops(report: Report, capture: CaptureState): Detector {
   const watches = new WeakMap<ProcessNode, Watch>();
   const search = (window: Window): void => {
@@ -219,9 +226,13 @@ export function busyLoops(report: Report, capture: CaptureState): Detector {
       const warning = failing(process, watch, window);
       if (warning) report(describe(process, warning));
       if (warning || noted.has(process.role)) continue;
-      const note =
-        flooding(process, watch, window) ?? polling(process, watch, window) ?? computing(process, watch, window);
-      if (note && noted.add(process.role) && isMuchOfTree(process, window)) report(describe(process, note));
+      if (!stillHolds(watch, window)) {
+        const note =
+          flooding(process, watch, window) ?? polling(process, watch, window) ?? computing(process, watch, window);
+        if (note) noted.add(process.role);
+        watch.note = note && isMuchOfTree(process, window) ? describe(process, note) : undefined;
+      }
+      if (watch.note && noted.add(process.role)) report(watch.note);
     }
   };
   return {

@@ -1,5 +1,6 @@
 // What the named calls of a process say about it.
 import { formatPercent } from '../../model/format';
+import type { CallCount } from '../../model/records';
 import { sumOf } from '../../model/sum';
 import type { ProcessNode } from '../../model/tree';
 import type { Syscall } from '../../model/types';
@@ -22,7 +23,9 @@ export const failsHard = ({ error, share }: Syscall): boolean =>
   HARD_ERROR.test(error ?? '') && share >= LEAST_FAILING_SHARE;
 
 export function callsOf(process: ProcessNode): Syscall[] {
-  return summarizeCalls(Array.from(process.threads).flatMap(({ calls }) => calls ?? []));
+  const all: CallCount[] = [];
+  for (const { calls } of process.threads) if (calls) all.push(...calls);
+  return all.length > 0 ? summarizeCalls(all) : [];
 }
 
 export function callsDoWork(process: ProcessNode): boolean {
