@@ -32,6 +32,7 @@ class CallCounter {
   // For a stop at a system call. Returns whether to go on.
   bool note(pid_t tid);
   bool hasEnough() const;
+  bool isInFirstCall() const { return count_ == 0 && open_; }
   Look finish();
 
  private:

@@ -70,7 +70,8 @@ class Looker {
       } else {
         signal = *status;
       }
-      finished_ |= calls_->hasEnough();
+      // We may have lost our core for the whole look. It is then worth one more stop to see a call return.
+      finished_ |= calls_->hasEnough() && !calls_->isInFirstCall();
       const bool leaving = finished_ && !owesStop_;
       if (ptrace(leaving ? PTRACE_DETACH : PTRACE_SYSCALL, tid_, nullptr, signal) != 0 || leaving) return;
     }
