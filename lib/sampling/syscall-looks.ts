@@ -9,7 +9,10 @@ import { WINDOWS } from './platform';
 const WINDOW_MS = 400;
 /** Of a core, running or waiting for one; and of that CPU time, in the kernel. */
 const HOT_SHARE = 0.15;
-const KERNEL_SHARE = 0.05;
+const KERNEL_SHARE = 0.25;
+/** An interpreter's loop spends less there. Only of a thread that gets most of a core is that more than a stray tick. */
+const BUSY_SHARE = 0.6;
+const BUSY_KERNEL_SHARE = 0.05;
 const MOST_LOOKS_A_WINDOW = 4;
 /** A look takes up to 10 ms of a thread. After the first few, there is less to learn. */
 const GAPS_MS = [1000, 1000, 1000, 3000, 10_000];
@@ -25,7 +28,8 @@ interface History {
 function isHot(now: ThreadCounters, before: ThreadCounters, spanMs: number): boolean {
   const wantedMs = now.cpuMs - before.cpuMs + (now.runQueueMs ?? 0) - (before.runQueueMs ?? 0);
   const [userMs, kernelMs] = [now.userMs - before.userMs, now.kernelMs - before.kernelMs];
-  return wantedMs >= HOT_SHARE * spanMs && kernelMs > 0 && kernelMs >= KERNEL_SHARE * (userMs + kernelMs);
+  const leastShare = userMs + kernelMs >= BUSY_SHARE * spanMs ? BUSY_KERNEL_SHARE : KERNEL_SHARE;
+  return wantedMs >= HOT_SHARE * spanMs && kernelMs > 0 && kernelMs >= leastShare * (userMs + kernelMs);
 }
 
 export class SyscallLooks {

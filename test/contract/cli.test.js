@@ -150,15 +150,18 @@ describe('--role', () => {
     });
   });
 
-  it('is taken by serve', async () => {
-    const root = t.start('as-task say ready hold');
-    await root.heard('ready');
-    const agent = t.startCli(['serve', root.pid, ...flags, '--listen', '127.0.0.1:0']);
-    let said = '';
-    agent.stderr.on('data', (text) => (said += text));
-    const [url] = await t.until(() => /http:\S+\/metrics/.exec(said));
-    assert.match(await (await fetch(url)).text(), /role="first"/);
-  });
+  // Node cannot connect to a socket under Wine.
+  if (capabilities().platform.kind !== 'wine') {
+    it('is taken by serve', async () => {
+      const root = t.start('as-task say ready hold');
+      await root.heard('ready');
+      const agent = t.startCli(['serve', root.pid, ...flags, '--listen', '127.0.0.1:0']);
+      let said = '';
+      agent.stderr.on('data', (text) => (said += text));
+      const [url] = await t.until(() => /http:\S+\/metrics/.exec(said));
+      assert.match(await (await fetch(url)).text(), /role="first"/);
+    });
+  }
 
   it('is refused in one line by each command if it is bad', async () => {
     await t.each(['attach', 'top', 'serve'], async (command) =>

@@ -147,7 +147,6 @@ const CASES = [
   },
   {
     title: 'a busy program under a quota of a fifth of a core is starved by that quota (case 43)',
-    newerToo: true,
     run: inCgroup('slow', 'cpu.max', '20000 100000', summaryOf('$ENTER subject burn 2400')),
     check: ({ findings }) => {
       const { severity, evidence, message } = findings.find(({ kind }) => kind === 'cpu-starved');

@@ -41,8 +41,10 @@ describe('system calls on Windows', function () {
       findings.map(({ kind, severity, syscall }) => [kind, severity, syscall]),
       [['kernel-spin', 'warning', 'NtYieldExecution']],
     );
-    const lookedAt = threads.filter(({ syscalls }) => syscalls);
-    assert.deepEqual([lookedAt.map((thread) => thread.tid), gaps], [[tid], []]);
+    const [, idleTid] = await sampler.heard('idle');
+    const yielding = threads.filter(({ syscalls }) => syscalls?.some(({ name }) => name === 'NtYieldExecution'));
+    assert.deepEqual([yielding.map((thread) => thread.tid), gaps], [[tid], []]);
+    assert.ok(threads.every((thread) => thread.tid !== idleTid || thread.syscalls === null));
   });
 
   it("refuses a thread that is not the process's", async () => {
