@@ -90,13 +90,12 @@ describe('system calls', () => {
 
   it('does not say of a short wait, such as that of fsync, that it returns at once', async function () {
     t.requiresTracing(this);
-    const waiting =
-      'const lock = new Int32Array(new SharedArrayBuffer(4)); fs.writeSync(1, "ready\\n"); for (;;) Atomics.wait(lock, 0, 0, 0.1)';
-    const { pid, heard } = t.converse(t.spawnOwned(process.execPath, ['-e', waiting]));
+    // A relative sleep, as a deadline can pass while the thread is stopped, and that call does return at once.
+    const { pid, heard } = t.start('say ready repeat 1e9 [ sleep 0.2 ]');
     await heard('ready');
     const channel = startLookingLauncher();
     t.afterTest(() => channel.close());
     const { calls } = await new Promise((resolve) => new Looker(channel, false, resolve).ask({ pid, tid: pid }));
-    assert.equal(summarizeCalls(calls).find(({ name }) => name === 'futex').returnsAtOnce, false);
+    assert.equal(summarizeCalls(calls).find(({ name }) => /nanosleep/.test(name)).returnsAtOnce, false);
   });
 });
