@@ -10,10 +10,11 @@ const IMPORTS = {
   page: [],
   recording: ['analysis'],
   report: ['analysis'],
+  render: ['recording', 'report'],
   sampling: ['analysis', 'recording'],
   compat: ['sampling'],
   metrics: ['sampling'],
-  cli: ['analysis', 'recording', 'report', 'sampling', 'metrics'],
+  cli: ['analysis', 'recording', 'report', 'render', 'sampling', 'metrics'],
   '.': ['recording', 'sampling'],
 };
 

@@ -39,8 +39,8 @@ function apiReport() {
       (symbol.declarations ?? []).filter((node) => node.parent && !ts.isSourceFile(node) && isStatement(node));
     const visit = (node) => {
       const symbol = ts.isIdentifier(node) && checker.getSymbolAtLocation(node);
-      // Another entry point lists the Sampler.
-      if (symbol && (entry === name || symbol.name !== 'Sampler')) reached.add(resolve(symbol));
+      // Another entry point lists these.
+      if (symbol && (entry === name || !['Sampler', 'Summary'].includes(symbol.name))) reached.add(resolve(symbol));
       ts.forEachChild(node, visit);
     };
     for (const symbol of reached) declarationsOf(symbol).forEach(visit);

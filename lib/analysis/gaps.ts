@@ -1,5 +1,5 @@
 import type { ProcessNode } from '../model/tree';
-import type { Gap } from '../model/types';
+import type { Gap, GapReason } from '../model/types';
 import { isVirtualMachine } from './blind-spots';
 import type { Observer } from './stream';
 
@@ -8,7 +8,7 @@ const MOST_GAPS = 50;
 export const HOW_TO_GET_EVENTS =
   'On Linux they take root or `sudo sysctl kernel.perf_event_paranoid=2`; in Docker, that setting on the host and `--cap-add PERFMON`.';
 
-const MESSAGES: Record<string, string> = {
+const MESSAGES: Record<GapReason, string> = {
   backlog: 'JavaScript was blocked for so long that some short-lived processes were counted only as unattributed CPU.',
   'events-lost':
     'Processes started faster than their events could be read, so some are missing from the counts. A shorter interval helps.',
@@ -66,7 +66,7 @@ const MESSAGES: Record<string, string> = {
 };
 
 export function explainGap(reason: string, detail?: string): Gap {
-  const message = Object.hasOwn(MESSAGES, reason) ? (MESSAGES[reason] ?? '') : reason;
+  const message = Object.hasOwn(MESSAGES, reason) ? MESSAGES[reason as GapReason] : reason;
   return { reason, message: typeof detail === 'string' ? `${message} The cause: ${detail}.` : message };
 }
 

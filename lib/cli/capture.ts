@@ -5,15 +5,13 @@ import path from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
 import type { Summary, Thresholds } from '../model/types';
-import { readTimeline } from '../recording/timeline';
-import { renderCapturePage } from '../report/html';
+import { render } from '../render/render';
 import { renderText } from '../report/text';
 import { DEFAULTS, LEAST_BUDGET_PERCENT, LONGEST_INTERVAL_MS, type WatchOptions } from '../sampling/options';
 import type { Sampler } from '../sampling/sampler';
 import { durationBetween } from './duration';
 import { addGateFlag, type GateFlags, gateStatus } from './gate';
 import { checkWritable, DASH, describeTerminal, type Output, toJson, UsageError, write, writeFile } from './output';
-import { readPageAssets } from './page-files';
 
 export type RolePatterns = Record<string, RegExp>;
 
@@ -158,7 +156,7 @@ export async function deliver(summary: Summary, flags: CaptureFlags, output: Out
   const failure = summary.gaps.find(({ reason }) => reason === 'recording-failed');
   if (failure) throw new UsageError(`${flags.output}: ${failure.message}`);
   if (flags.html !== undefined && flags.output !== undefined) {
-    writeFile(flags.html, renderCapturePage(await readTimeline(flags.output, {}), title, undefined, readPageAssets()));
+    writeFile(flags.html, await render(flags.output, { format: 'html', title }));
   }
   return gateStatus(summary, flags);
 }

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { compare } from '../recording/replay';
 import { readTimeline } from '../recording/timeline';
+import { readPageAssets } from '../render/page-files';
 import { renderComparisonMarkdown, renderComparisonText } from '../report/comparison';
 import { renderComparisonPage } from '../report/html';
 import { DASH, describeTerminal, STDOUT, toJson, write, writeFile } from './output';
-import { readPageAssets } from './page-files';
 import { addReplayFlags, type ReplayFlags } from './replay-flags';
 
 const FORMATS = ['text', 'json', 'markdown', 'html'] as const;

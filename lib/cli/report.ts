@@ -1,14 +1,9 @@
 import type { Command } from 'commander';
-import { replay } from '../recording/replay';
-import { readTimeline } from '../recording/timeline';
-import { renderCapturePage } from '../report/html';
-import { renderMarkdown } from '../report/markdown';
-import { renderText } from '../report/text';
+import { readMaterial, renderMaterial } from '../render/reports';
 import { renderTrace } from '../report/trace';
 import { addGateFlag, type GateFlags, gateStatus } from './gate';
 import { pipeable } from './glyphs';
 import { complain, DASH, describeTerminal, STDOUT, toJson, UsageError, write, writeFile } from './output';
-import { readLog, readPageAssets } from './page-files';
 import { addReplayFlags, type ReplayFlags } from './replay-flags';
 
 const FORMATS = ['text', 'json', 'markdown', 'html', 'trace'] as const;
@@ -18,19 +13,16 @@ interface ReportFlags extends ReplayFlags<(typeof FORMATS)[number]>, GateFlags {
 }
 
 async function report(file: string, flags: ReportFlags): Promise<void> {
-  const { format, from, to } = flags;
+  const { format } = flags;
   if (flags.log !== undefined && format === 'json')
     throw new UsageError('--log does not go with --format json; choose another format');
-  const drawn = format === 'html' || format === 'trace' || flags.log !== undefined;
-  const timeline = drawn ? await readTimeline(file, { from, to }) : undefined;
-  const summary = timeline?.summary ?? (await replay(file, { from, to }));
-  const log = timeline && flags.log !== undefined ? await readLog(flags.log, timeline) : undefined;
+  const material = await readMaterial(file, flags);
+  const { summary, timeline, log } = material;
 
-  if (timeline && format === 'html') writeFile(DASH, renderCapturePage(timeline, file, log, readPageAssets()));
-  else if (timeline && format === 'trace') writeFile(DASH, pipeable(renderTrace(timeline, log)));
-  else if (format === 'markdown') write(STDOUT, renderMarkdown(summary, file, log));
-  else if (format === 'json') write(STDOUT, toJson(summary));
-  else write(STDOUT, renderText(summary, { ...describeTerminal(STDOUT), title: file, log }));
+  if (format === 'json') write(STDOUT, toJson(summary));
+  else if (format === 'html') writeFile(DASH, renderMaterial(material, { format }));
+  else if (format !== 'trace') write(STDOUT, renderMaterial(material, { format, ...describeTerminal(STDOUT) }));
+  else if (timeline) writeFile(DASH, pipeable(renderTrace(timeline, log)));
   if (log?.notice && log.lines.length === 0) complain(`${flags.log}: ${log.notice}`);
   process.exitCode = gateStatus(summary, flags);
 }

@@ -68,4 +68,6 @@ declare namespace pidtree {
 }
 
 pidtree.pidtree = pidtree;
+// Node looks for this form to find the names that `import` may take, also through a module that re-exports this one.
+(module.exports as typeof pidtree).pidtree = pidtree;
 export = pidtree;

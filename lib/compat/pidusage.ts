@@ -38,6 +38,13 @@ function shareOf(listing: Listing, withChildren: boolean | undefined): number {
   return Math.max(0, listing.cpuMs - known.cpuMs + reapedMs) / (listing.readAtMs - known.readAtMs);
 }
 
+/** On Linux, the original keeps the file of a process open for as long as its reading, and fails to read that. */
+function goneError(pids: number[]): Error {
+  return !WINDOWS && pids.some((pid) => history.has(pid))
+    ? Object.assign(new Error('ESRCH: no such process, read'), { code: 'ESRCH' })
+    : Object.assign(new Error('No matching pid found'), { code: 'ENOENT' });
+}
+
 async function measure(
   given: unknown,
   options: pidusage.Options,
@@ -48,14 +55,15 @@ async function measure(
 
   const wanted = pids.filter(isPid);
   const listings = wanted.length > 0 ? await listProcesses(wanted) : [];
-  if (listings.length === 0) throw Object.assign(new Error('No matching pid found'), { code: 'ENOENT' });
   const [atMs, timestamp] = [performance.now(), Date.now()];
   const maxage = Number(options.maxage ?? process.env.PIDUSAGE_MAXAGE);
   const expiresMs = atMs + (Number.isNaN(maxage) ? DEFAULT_MAXAGE_MS : maxage);
   forgetExpired(atMs);
+  // On Linux, the original fails only when it is asked about one process.
+  if (listings.length === 0 && (WINDOWS || new Set(pids).size === 1)) throw goneError(pids);
   nextExpiryMs = Math.min(nextExpiryMs, expiresMs);
 
-  const statuses: Record<string, pidusage.Status | null> = {};
+  const statuses: Record<string, pidusage.Status | null | undefined> = {};
   listings.forEach((listing) => {
     const { pid, ppid, cpuMs, ageMs, rssBytes } = listing;
     if (statuses[pid]) return;
@@ -71,8 +79,9 @@ async function measure(
     };
     history.set(pid, { listing, share, expiresMs });
   });
-  // For a process that has gone, the original has null on Linux, and no entry on Windows.
-  if (!WINDOWS && listings.length < pids.length) for (const pid of pids) statuses[pid] ??= null;
+  // For a process that has gone, the original has no entry on Windows. On Linux it has undefined if it knew it, or null.
+  if (!WINDOWS && listings.length < pids.length)
+    for (const pid of pids) statuses[pid] ??= history.has(pid) ? undefined : null;
   return Array.isArray(given) ? (statuses as pidusage.Statuses) : (statuses[String(pids[0])] ?? undefined);
 }
 
@@ -93,6 +102,8 @@ function pidusage(pids: unknown, second?: unknown, third?: unknown): Promise<unk
 
 /** Forgets the earlier readings. */
 pidusage.clear = (): void => history.clear();
+// Node looks for this form to find the names that `import` may take, also through a module that re-exports this one.
+(module.exports as typeof pidusage).clear = pidusage.clear;
 
 // eslint-disable-next-line @typescript-eslint/no-namespace -- the only way to export types beside `export =`
 declare namespace pidusage {

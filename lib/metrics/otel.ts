@@ -1,19 +1,28 @@
 import type { BatchObservableResult, Meter } from '@opentelemetry/api';
+import { BOOLEAN, checkRules } from '../model/checks';
 import type { Sampler } from '../sampling/sampler';
-import { type MetricsOptions, RoleMetrics } from './role-metrics';
+import { METRICS_RULES, type MetricsOptions, RoleMetrics } from './role-metrics';
 
 export type { MetricsOptions };
 
+/** Options of the OpenTelemetry exporter. */
+export interface OtelOptions extends MetricsOptions {
+  /** Put `procscope.` before the `process.*` names, which by convention describe one process and not a role. Default: false. */
+  namespaced?: boolean;
+}
+
 /** Reports a Sampler's figures through your Meter, with a `procscope.role` attribute. Returns a function that ends it. */
-export function registerMetrics(sampler: Sampler, meter: Meter, options: MetricsOptions = {}): () => void {
-  const source = new RoleMetrics(sampler, options);
+export function registerMetrics(sampler: Sampler, meter: Meter, options: OtelOptions = {}): () => void {
+  const { namespaced, ...shared } = checkRules(options, { ...METRICS_RULES, namespaced: BOOLEAN });
+  const prefix = namespaced ? 'procscope.' : '';
+  const source = new RoleMetrics(sampler, shared);
   const instruments = {
-    cpu: meter.createObservableCounter('process.cpu.time', { unit: 's', description: 'CPU time, by mode.' }),
-    memory: meter.createObservableUpDownCounter('process.memory.usage', {
+    cpu: meter.createObservableCounter(`${prefix}process.cpu.time`, { unit: 's', description: 'CPU time, by mode.' }),
+    memory: meter.createObservableUpDownCounter(`${prefix}process.memory.usage`, {
       unit: 'By',
       description: 'Resident memory.',
     }),
-    threads: meter.createObservableUpDownCounter('process.thread.count', {
+    threads: meter.createObservableUpDownCounter(`${prefix}process.thread.count`, {
       unit: '{thread}',
       description: 'Live threads.',
     }),

@@ -13,6 +13,9 @@ export interface MetricsOptions {
 }
 
 /** @internal */
+export const METRICS_RULES = { maxRoles: between(1, 1000) };
+
+/** @internal */
 export interface CpuFigures {
   role: string;
   /** For the part of the unattributed time that the brief children of this role used. */
@@ -82,7 +85,7 @@ export class RoleMetrics {
   #figures: Figures | undefined;
 
   constructor(sampler: Sampler, options: MetricsOptions) {
-    this.#maxRoles = checkRules(options, { maxRoles: between(1, 1000) }).maxRoles ?? 50;
+    this.#maxRoles = checkRules(options, METRICS_RULES).maxRoles ?? 50;
     this.#sampler = sampler.on('sample', this.#onSample).on('exit', this.#onExit);
   }
 

@@ -1,10 +1,12 @@
 // The public data types. Unknown is null. Later releases may add fields.
 import type { CpuTime, ProcessIdentity, ProcessInfo } from './counters';
 import type { Finding, Unchecked } from './findings';
+import type { GapReason } from './gaps';
 
 export type { State } from './columns';
 export type { CpuTime, ProcessCounters, ProcessIdentity, ProcessInfo, ThreadCounters, ThreadInfo } from './counters';
 export type * from './findings';
+export type { GapReason };
 
 /** How a process ended. Both are null while it runs, or when that is not known. */
 export interface ExitStatus {
@@ -127,7 +129,8 @@ export interface Platform {
 
 /** Something that a capture could not see, and what to do about it. */
 export interface Gap {
-  reason: string;
+  /** A recording from another release may hold a reason that is not listed. */
+  reason: GapReason | (string & {});
   message: string;
 }
 

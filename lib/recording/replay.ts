@@ -1,7 +1,7 @@
 import { Analysis } from '../analysis/analysis';
 import { compareSummaries } from '../analysis/compare';
 import type { Observer } from '../analysis/stream';
-import { between, checkRules, invalid, isPath, type Rules } from '../model/checks';
+import { between, checkRules, invalid, isPath, isPlain, type Rules } from '../model/checks';
 import type { Comparison } from '../model/comparison';
 import { formatMs } from '../model/format';
 import type { CaptureRecord } from '../model/records';
@@ -19,7 +19,8 @@ export interface ReplayOptions extends WindowOptions {
   onSample?: (sample: Sample) => void;
 }
 
-const WINDOW_RULES: Rules<WindowOptions> = { from: between(0, Infinity), to: between(0, Infinity) };
+/** @internal */
+export const WINDOW_RULES: Rules<WindowOptions> = { from: between(0, Infinity), to: between(0, Infinity) };
 const REPLAY_RULES: Rules<ReplayOptions> = {
   ...WINDOW_RULES,
   onSample: ['a function', (value) => typeof value === 'function'],
@@ -73,17 +74,16 @@ export function replay(file: string | URL, options: ReplayOptions = {}): Promise
   return summarize(file, checkWindow(options, REPLAY_RULES));
 }
 
+/** @internal */
+export function isSummary(value: unknown): value is Summary {
+  return isPlain(value) && 'timeline' in value && 'roles' in value && Array.isArray(value.roles);
+}
+
 /** Compares the first capture with the last, role by role. Each is a recording, or a Summary, which has no window. */
 export function compare(
   captures: readonly (string | URL | Summary)[],
   options: WindowOptions = {},
 ): Promise<Comparison> {
-  const isSummary = (value: unknown): value is Summary =>
-    typeof value === 'object' &&
-    value !== null &&
-    'timeline' in value &&
-    'roles' in value &&
-    Array.isArray(value.roles);
   if (!Array.isArray(captures) || captures.length < 2 || !captures.every((each) => isPath(each) || isSummary(each))) {
     throw invalid('compare takes an array of two or more recordings or Summaries', captures);
   }

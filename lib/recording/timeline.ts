@@ -6,7 +6,7 @@ import { analyse, checkWindow, type WindowOptions } from './replay';
 import { readWindow } from './window';
 
 /** Reads the file twice, as a process's CPU time is drawn under the role that it ends up with. */
-export async function readTimeline(file: string, window: WindowOptions): Promise<Timeline> {
+export async function readTimeline(file: string | URL, window: WindowOptions): Promise<Timeline> {
   const { from = 0, to = Infinity } = checkWindow(window);
   const lifetimes = new Lifetimes();
   const analysis = await analyse(file, { from, to }, lifetimes);

@@ -36,8 +36,8 @@ function outcome({ exitCode, exitSignal, command }: Summary): string[] {
 }
 
 /** `title` says what was watched, if it was not a command. */
-export function subject({ command }: Summary, title = 'capture'): string {
-  return printable((command ? formatCommand(command) : title).slice(0, 1000));
+export function subject({ command }: Summary, title?: string): string {
+  return printable((title ?? (command ? formatCommand(command) : 'capture')).slice(0, 1000));
 }
 
 export function facts(summary: Summary): string[] {

@@ -24,7 +24,7 @@ export function markdownTable({ columns, rows }: Table): string {
   ].join('\n');
 }
 
-export function renderMarkdown(summary: Summary, title: string, log?: Log): string {
+export function renderMarkdown(summary: Summary, title?: string, log?: Log): string {
   const findings = summary.findings.flatMap(({ kind, severity, message, startMs }) => [
     `- **${escapeMarkdown(kind)}** (${severity}): ${escapeMarkdown(message)}`,
     ...(log ? linesAround(log, startMs) : []).map((line) => `  - ${escapeMarkdown(formatLogLine(line).trim())}`),

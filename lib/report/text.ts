@@ -11,7 +11,7 @@ import { sparkline } from './sparkline';
 export interface TextOptions {
   width: number;
   color: boolean;
-  /** What was watched, if it was not a command. */
+  /** In place of the command. */
   title?: string;
   log?: Log;
 }

@@ -19,4 +19,13 @@ describe('the drop-ins', () => {
     t.assertBetween(after.memory, 28e6, 100e6, 'its memory');
     t.assertBetween(after.elapsed, 270, 30_000, 'its age');
   });
+
+  it('answer for processes that are gone as the originals do on this system', async () => {
+    const gone = [4194300, 4194304];
+    const message = 'No matching pid found';
+    await assert.rejects(pidtree(gone[0]), (error) => error.message === message && !('code' in error));
+    await assert.rejects(pidusage(gone[0]), { code: 'ENOENT', message });
+    if (t.WINDOWS) await assert.rejects(pidusage(gone), { code: 'ENOENT', message });
+    else assert.deepEqual(await pidusage(gone), { 4194300: null, 4194304: null });
+  });
 });

@@ -9,6 +9,13 @@ const t = require('../support');
 const read = (file) => fs.readFileSync(path.join(t.ROOT, file), 'utf8');
 const node = (args, options) => t.finished(t.spawnOwned(process.execPath, args, options));
 
+const GAP_TYPES = `import type { Gap, GapReason } from 'procscope';
+const any: Gap = { reason: String(1), message: '' };
+const known: GapReason = 'events-lost';
+// @ts-expect-error
+const unknown: GapReason = 'events-found';
+`;
+
 describe('the public API', function () {
   this.timeout(90_000);
 
@@ -28,6 +35,8 @@ describe('the public API', function () {
     ]);
     const files = examples.map(([, code], i) => (fs.writeFileSync(path.join(cwd, `${i}.mts`), code), `${i}.mts`));
     assert.ok(files.length >= 5);
+    fs.writeFileSync(path.join(cwd, 'gaps.mts'), GAP_TYPES);
+    files.push('gaps.mts');
 
     const flags = ['--strict', '--skipLibCheck', '--module', 'node16', '--target', 'es2023', '--types', 'node'];
     execFileSync(process.execPath, [require.resolve('typescript/bin/tsc'), ...flags, ...files], {

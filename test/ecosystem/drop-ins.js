@@ -1,5 +1,6 @@
 // Each call is made on the real package and on ours.
 const assert = require('node:assert/strict');
+const { once } = require('node:events');
 const fs = require('node:fs');
 const t = require('../support');
 
@@ -33,7 +34,15 @@ describe('procscope/pidtree', () => {
   it('gives the same trees in the same order, and the same errors', async () => {
     const { pid } = await startTree();
     const options = [[], [{ root: true }], [{ advanced: true }], [{ root: true, advanced: true }], [null]];
-    for (const args of [...options.map((rest) => [pid, ...rest]), [String(pid)], [GONE], [-2], ['x'], [null]]) {
+    for (const args of [
+      ...options.map((rest) => [pid, ...rest]),
+      [String(pid)],
+      [GONE],
+      [2 ** 40],
+      [-2],
+      ['x'],
+      [null],
+    ]) {
       const [theirs, ours] = await outcomes('pidtree', ...args);
       assert.deepEqual(ours, theirs, JSON.stringify(args));
     }
@@ -70,6 +79,10 @@ describe('procscope/pidusage', () => {
       [root.pid, { maxage: 5000 }],
       [GONE],
       [[GONE]],
+      [[GONE, GONE]],
+      [[GONE, GONE + 1]],
+      [0],
+      [[0, 2 ** 40]],
       [[]],
       [-1],
       ['x'],
@@ -79,6 +92,22 @@ describe('procscope/pidusage', () => {
       const [theirs, ours] = (await outcomes('pidusage', ...args)).map(settle);
       assert.equal(ours.text, theirs.text, JSON.stringify(args));
       ours.times.forEach((time, i) => t.assertBetween(time, theirs.times[i] - 30, theirs.times[i] + 2000, 'a time'));
+    }
+  });
+
+  it('fails as the original does for processes that end after a reading, until clear()', async () => {
+    const both = [require('pidusage'), require('procscope/pidusage')];
+    const children = [t.start('hold'), t.start('hold')];
+    const [first, second] = children.map(({ pid }) => pid);
+    for (const pidusage of both) await pidusage([first, second]);
+    await Promise.all(children.map((child) => child.kill() && once(child, 'exit')));
+    for (const code of ['ESRCH', 'ENOENT']) {
+      await assert.rejects(both[1](first), { code });
+      for (const pids of [first, [first], [first, second], [first, GONE]]) {
+        const [theirs, ours] = await outcomes('pidusage', pids);
+        assert.deepEqual(ours, theirs, JSON.stringify(pids));
+      }
+      for (const pidusage of both) pidusage.clear();
     }
   });
 

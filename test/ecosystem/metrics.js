@@ -153,14 +153,22 @@ describe('an embedder', () => {
     t.assertWithin(0.1, sumMs(brief), briefChildren[0].cpuMs, 'their time');
   });
 
-  it("reports through its OpenTelemetry Meter, under the conventions' names", async () => {
-    const { meter, collect } = openMeter();
+  it("reports through its OpenTelemetry Meter, under the conventions' names or ours", async () => {
+    const [plain, namespaced] = [openMeter(), openMeter()];
     const sampler = t.launching('as-job alloc 20 thread [ spin 300 say done hold ] hold');
-    require('procscope/otel').registerMetrics(sampler, meter);
+    const { registerMetrics } = require('procscope/otel');
+    registerMetrics(sampler, plain.meter);
+    registerMetrics(sampler, namespaced.meter, { namespaced: true, maxRoles: 5 });
+    assert.throws(() => registerMetrics(sampler, plain.meter, { namespaced: 'yes' }), { code: 'ERR_INVALID_ARGUMENT' });
     await sampler.heard('done');
     const summary = await sampler.stop();
 
-    const metrics = await collect();
+    const metrics = await plain.collect();
+    const values = ({ dataPoints }) => dataPoints.map(({ attributes, value }) => [attributes, value]);
+    assert.deepEqual(
+      (await namespaced.collect()).map((metric) => [metric.descriptor.name, values(metric)]),
+      metrics.map((metric) => [metric.descriptor.name.replace(/^process\./, 'procscope.$&'), values(metric)]),
+    );
     const value = (name, mode) =>
       metrics
         .find(({ descriptor }) => descriptor.name === name)

@@ -1,7 +1,7 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
-const { readLog } = require('../../dist/cli/page-files');
+const { readLog } = require('../../dist/render/page-files');
 const { readTimeline } = require('../../dist/recording/timeline');
 const { renderTrace } = require('../../dist/report/trace');
 const t = require('../support');

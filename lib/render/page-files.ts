@@ -1,11 +1,10 @@
 // The files that go into a report beside the recording.
 import fs from 'node:fs';
 import path from 'node:path';
-import { describeSystemError } from '../model/errors';
+import { describeSystemError, ProcscopeError } from '../model/errors';
 import type { Log, Timeline } from '../model/timeline';
 import type { PageAssets } from '../report/html';
 import { LogAligner } from '../report/log';
-import { UsageError } from './output';
 
 const LONGEST_LINE = 64 * 1024;
 
@@ -14,7 +13,7 @@ export function readPageAssets(): PageAssets {
   return { script: read('main.js'), style: read('style.css') };
 }
 
-export async function readLog(file: string, timeline: Timeline): Promise<Log> {
+export async function readLog(file: string | URL, timeline: Timeline): Promise<Log> {
   const aligner = new LogAligner(timeline);
   let partial = '';
   try {
@@ -23,8 +22,10 @@ export async function readLog(file: string, timeline: Timeline): Promise<Log> {
       partial = (lines.pop() ?? '').slice(0, LONGEST_LINE);
       for (const line of lines) aligner.add(line);
     }
-  } catch (error) {
-    throw new UsageError(`cannot read ${file}: ${describeSystemError(error)}`);
+  } catch (cause) {
+    throw new ProcscopeError('ERR_INPUT_FAILED', `cannot read ${String(file)}: ${describeSystemError(cause)}`, {
+      cause,
+    });
   }
   aligner.add(partial);
   return aligner.finish();

@@ -1,0 +1,57 @@
+// From a recording to a report, for `render` and for the command.
+import type { Log, Timeline } from '../model/timeline';
+import type { Summary } from '../model/types';
+import { replay, type WindowOptions } from '../recording/replay';
+import { readTimeline } from '../recording/timeline';
+import { renderCapturePage } from '../report/html';
+import { renderMarkdown } from '../report/markdown';
+import { renderText } from '../report/text';
+import { readLog, readPageAssets } from './page-files';
+
+/** Options of `render`. `from`, `to` and `log` need a recording. */
+export interface RenderOptions extends WindowOptions {
+  /** Default: `text`. `html` needs a recording. */
+  format?: 'text' | 'markdown' | 'html';
+  /** The heading. Default: the launched command, or else the recording's path. */
+  title?: string;
+  /** The columns that text may take, 20 or more. Default: 100. */
+  width?: number;
+  /** Whether text has a terminal's colours. Default: false. */
+  color?: boolean;
+  /** The program's own log file, whose lines are put at their times. */
+  log?: string | URL;
+}
+
+/** @internal */
+export interface Material {
+  summary: Summary;
+  /** The heading, unless the caller has one. */
+  title?: string;
+  timeline?: Timeline;
+  log?: Log;
+}
+
+/** @internal A timeline takes a second reading of the file, so there is one only where it is needed. */
+export async function readMaterial(
+  file: string | URL,
+  { format, from, to, log }: Omit<RenderOptions, 'format'> & { format?: string },
+): Promise<Material> {
+  const drawn = format === 'html' || format === 'trace' || log !== undefined;
+  const timeline = drawn ? await readTimeline(file, { from, to }) : undefined;
+  const summary = timeline?.summary ?? (await replay(file, { from, to }));
+  return {
+    summary,
+    title: summary.command ? undefined : String(file),
+    timeline,
+    log: timeline && log !== undefined ? await readLog(log, timeline) : undefined,
+  };
+}
+
+/** @internal */
+export function renderMaterial(material: Material, options: RenderOptions): string {
+  const { summary, timeline, log } = material;
+  const { format, title = material.title, width = 100, color = false } = options;
+  if (timeline && format === 'html') return renderCapturePage(timeline, title, log, readPageAssets());
+  if (format === 'markdown') return renderMarkdown(summary, title, log);
+  return renderText(summary, { width, color, title, log });
+}
