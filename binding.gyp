@@ -53,6 +53,8 @@
             "native/linux/kernel/timing.cc",
             "native/linux/kernel/units.cc",
             "native/linux/machine.cc",
+            "native/linux/origins.cc",
+            "native/linux/own_children.cc",
             "native/linux/read/cgroup_watch.cc",
             "native/linux/read/discovery.cc",
             "native/linux/read/listings.cc",

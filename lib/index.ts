@@ -13,14 +13,17 @@ export type { ReplayOptions, WindowOptions } from './recording/replay';
 export type { LaunchedSampler } from './sampling/launch';
 export type { LaunchOptions, RoleRules, SnapshotOptions, WatchOptions } from './sampling/options';
 export type { Sampler, SamplerEvents } from './sampling/sampler';
-export type { Target } from './sampling/target';
+export type { Task, TrackOptions } from './sampling/task';
+export type { Root, Target } from './sampling/target';
 
 function lazy<Call>(name: string, load: () => unknown): Call {
   return ((...args: unknown[]) => (load() as Record<string, (...args: unknown[]) => unknown>)[name]?.(...args)) as Call;
 }
 
+const watchSince: typeof Watch.watchSince = lazy('watchSince', () => require('./sampling/watch'));
+
 /** Samples running processes and their descendants. */
-export const watch: typeof Watch.watch = lazy('watch', () => require('./sampling/watch'));
+export const watch: typeof Watch.watch = (target, options) => watchSince(performance.now(), target, options);
 /** Runs a command and samples its tree. */
 export const launch: typeof Launch.launch = lazy('launch', () => require('./sampling/launch'));
 /** Reads a tree, or every process, once. */

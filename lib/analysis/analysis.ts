@@ -1,7 +1,7 @@
 import type { CaptureRecord, StartRecord } from '../model/records';
 import { sumOf } from '../model/sum';
 import { identityOf, type Tree } from '../model/tree';
-import type { Summary } from '../model/types';
+import type { Sample, Summary } from '../model/types';
 import { losesExits } from './blind-spots';
 import { BusiestThreads } from './busiest-threads';
 import { Events, type EventSink } from './events';
@@ -12,12 +12,15 @@ import { roundMs } from './rounding';
 import { stepFor } from './series';
 import { SharedPages } from './shared-pages';
 import { type Observer, RecordStream } from './stream';
+import { TaskTable } from './task-table';
 import { ThreadPace } from './thread-pace';
 import { Totals } from './totals';
 
 /** Turns a stream of records into events and a Summary. Its memory follows the live tree, not the capture's length. */
 export class Analysis {
   readonly tree: Tree;
+  readonly tasks: TaskTable;
+  readonly #events: Events;
   readonly #stream: RecordStream;
   readonly #totals: Totals;
   readonly #pace: ThreadPace;
@@ -31,13 +34,15 @@ export class Analysis {
   constructor(start: StartRecord, sink: EventSink, ...others: Observer[]) {
     const stream = (this.#stream = new RecordStream(start));
     this.tree = stream.tree;
+    this.tasks = new TaskTable(stream);
     this.#totals = new Totals(stream);
+    this.#events = new Events(this.tree, this.#totals, sink);
     this.#pace = new ThreadPace(stream);
     this.#shared = new SharedPages(stream);
     this.#findings = new Findings(stream, (finding) => {
       if (sink.wants('finding')) sink.put('finding', finding);
     });
-    stream.observe(this.#totals, this.#roles, this.#threads, this.#pace, this.#shared, this.#gaps);
+    stream.observe(this.#totals, this.#roles, this.#threads, this.#pace, this.#shared, this.#gaps, this.tasks);
     stream.observe(...this.#findings.observers);
     stream.observe({
       gap: ({ reason }) => {
@@ -46,7 +51,7 @@ export class Analysis {
         this.#roles.freezePeakCounts();
       },
     });
-    stream.observe(new Events(this.tree, this.#totals, sink), ...others);
+    stream.observe(this.#events, ...others);
   }
 
   get start(): StartRecord {
@@ -60,6 +65,11 @@ export class Analysis {
   /** The name under which a role appears in the Summary. */
   finalName(role: string): string {
     return this.#roles.finalName(role);
+  }
+
+  /** The one that the last record closed. */
+  sample(): Sample {
+    return this.#events.describe(this.#totals.lastTick);
   }
 
   summary(): Summary {
@@ -95,6 +105,7 @@ export class Analysis {
       unchecked: this.#findings.unchecked(),
       roles,
       threads: this.#threads.list(tree.threads.values(), timeMs, (process) => this.finalName(process.role)),
+      ...this.tasks.lists(),
       timeline: { stepMs: stepFor(timeMs), cpuMs: totals.timeline.values(timeMs).map(roundMs) },
       sampling: {
         intervalMs,

@@ -2,7 +2,7 @@
 import type { Platform } from '../model/types';
 
 export function hidesProcesses(reason: string): boolean {
-  return !/^(unwaited|syscalls-|recording-|details-|service-|trace-(?!ended))/.test(reason);
+  return !/^(unwaited|last-moments|syscalls-|recording-|details-|service-|trace-(?!ended))/.test(reason);
 }
 
 /** All that Windows can see of WSL 2. */

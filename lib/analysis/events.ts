@@ -49,7 +49,10 @@ export class Events implements Observer {
   }
 
   tick(tick: TickRecord): void {
-    if (!this.#sink.wants('sample')) return;
+    if (this.#sink.wants('sample')) this.#sink.put('sample', this.describe(tick));
+  }
+
+  describe(tick: TickRecord): Sample {
     const tree = this.#tree;
     // V8 takes several times as long to compile `map`, which shows in a capture of some seconds.
     const active: ProcessInfo[] = [];
@@ -57,7 +60,7 @@ export class Events implements Observer {
       const { process, threads } = tree.activity[i] as Activity;
       active.push(describeProcess(process, threads));
     }
-    this.#sink.put('sample', {
+    return {
       timeMs: tick.timeMs,
       cpuMs: tick.cpuMs,
       userMs: tick.userMs,
@@ -70,6 +73,6 @@ export class Events implements Observer {
       rssBytes: tree.rssBytes,
       pssBytes: tree.pssBytes,
       active,
-    });
+    };
   }
 }

@@ -18,6 +18,11 @@ const MESSAGES: Record<GapReason, string> = {
     "Process events are allowed, but there is no locked memory left for them, so brief processes are missing. Raise `ulimit -l` (in Docker, `--ulimit memlock`) or kernel.perf_event_mlock_kb, which all of a user's captures share.",
   'events-by-name':
     'A name or a service is followed without process events. To see brief processes, give pids or use `run`.',
+  'head-start':
+    'The child had started other processes before it was watched, so some may be missing from the counts. `launch` misses none, nor does `track` on a sampler of the host.',
+  'last-moments':
+    "The final CPU time of one of the host's children could not be told, as when it is reaped together with one that is not watched. What it used after its last reading is missing. `launch` measures that.",
+  'recording-shortened': 'This is less than `keepMs` asked for, as no more fitted in the 64 MB that are kept.',
   'set-id':
     'A set-id program such as sudo hid itself from process events, so its brief children are missing. Start procscope as the user that it changes to, and leave it out.',
   unwaited:

@@ -1,6 +1,6 @@
 // How tables, curves and detectors take the records of a capture.
-import type { CaptureRecord, ExecRecord, ExitRecord, SpawnRecord, StartRecord } from '../model/records';
-import { type Activity, type ProcessNode, type ThreadNode, Tree } from '../model/tree';
+import type { CaptureRecord, ExecRecord, ExitRecord, SpawnRecord, StartRecord, TaskEndRecord } from '../model/records';
+import { type Activity, type ProcessNode, type TaskNode, type ThreadNode, Tree } from '../model/tree';
 import type { CpuTime, ExitStatus, ProcessCounters } from '../model/types';
 import { hidesProcesses, isVirtualMachine } from './blind-spots';
 
@@ -8,6 +8,7 @@ import { hidesProcesses, isVirtualMachine } from './blind-spots';
 export interface BriefUse extends CpuTime {
   /** Not its last one: the children of a script are not those of the program that it ends by running. */
   parentRole: string;
+  parent: ProcessNode;
   sinceMs: number;
 }
 
@@ -16,6 +17,8 @@ interface NodeHooks {
   exec(process: ProcessNode, record: ExecRecord): void;
   process(process: ProcessNode, before: ProcessCounters): void;
   exit(process: ProcessNode, record: ExitRecord): void;
+  task(task: TaskNode): void;
+  taskEnd(task: TaskNode, record: TaskEndRecord): void;
   threadInfo(thread: ThreadNode): void;
   /** Also for each thread that ends with its process. */
   threadExit(thread: ThreadNode): void;
@@ -110,6 +113,14 @@ export class RecordStream implements CaptureState {
         for (const thread of threads) this.#show('threadExit', thread);
         return this.#show('exit', process, record);
       }
+      case 'task':
+        tree.apply(record);
+        return this.#show('task', tree.task(record.id));
+      case 'taskEnd': {
+        const task = tree.task(record.id);
+        tree.apply(record);
+        return this.#show('taskEnd', task, record);
+      }
       case 'threadInfo':
         tree.apply(record);
         return this.#show('threadInfo', tree.thread(record.id));
@@ -120,8 +131,8 @@ export class RecordStream implements CaptureState {
       }
       case 'briefChildren': {
         const { id, cpuMs, userMs, kernelMs, sinceMs } = record;
-        const parentRole = tree.process(id).role;
-        this.#briefUses.push({ parentRole, cpuMs, userMs, kernelMs, sinceMs: sinceMs ?? tree.timeMs });
+        const parent = tree.process(id);
+        this.#briefUses.push({ parent, parentRole: parent.role, cpuMs, userMs, kernelMs, sinceMs: sinceMs ?? tree.timeMs });
         return;
       }
       case 'start':

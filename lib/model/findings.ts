@@ -1,4 +1,5 @@
 // The public types of findings. Later releases may add kinds and fields.
+import type { Limits } from './tasks';
 
 interface FindingOf<Kind extends string, Evidence> {
   kind: Kind;
@@ -139,6 +140,9 @@ export type StallFinding = FindingOf<
   { durationMs: number; processes: number; waits: { pid: number; role: string; waitingIn: string | null }[] }
 >;
 
+/** The tree went over one of its `limits`. `value` is the most that it reached, and the role has most of that. */
+export type LimitFinding = FindingOf<'limit', { name: keyof Limits; limit: number; value: number }>;
+
 /** Something that is wrong, or worth knowing. */
 export type Finding =
   | KernelSpinFinding
@@ -152,7 +156,8 @@ export type Finding =
   | GrowthFinding
   | CpuStarvedFinding
   | StallFinding
-  | OrphansFinding;
+  | OrphansFinding
+  | LimitFinding;
 
 /** A kind of finding that a capture could not look for, or not in full, and why. */
 export interface Unchecked {

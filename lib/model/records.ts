@@ -5,6 +5,8 @@ import type { Cgroup, Resources } from './resources';
 import type {
   CpuTime,
   ExitStatus,
+  Limits,
+  Mark,
   MissingTarget,
   Platform,
   ProcessCounters,
@@ -27,6 +29,7 @@ export interface StartRecord {
   command: string[] | null;
   syscalls: boolean;
   thresholds: Thresholds;
+  limits: Limits;
 }
 
 export interface SpawnRecord extends ProcessIdentity {
@@ -77,6 +80,30 @@ export interface LoadRecord {
   type: 'load';
   timeMs: number;
   idleMs: number;
+}
+
+/** What processes that have ended have used. */
+export interface Spent extends CpuTime {
+  estimatedMs: number;
+  processes: number;
+  peakProcesses: number;
+  peakRssBytes: number | null;
+}
+
+/** From here on, what its processes start belongs to it too. It has the figures of those that have ended already. */
+export interface TaskRecord extends Spent {
+  type: 'task';
+  id: number;
+  timeMs: number;
+  name: string;
+  pid: number;
+  processIds: number[];
+}
+
+export interface TaskEndRecord extends ExitStatus {
+  type: 'taskEnd';
+  id: number;
+  timeMs: number;
 }
 
 interface Update<Counters> {
@@ -156,5 +183,29 @@ export type CaptureRecord =
   | { type: 'threadExit'; id: number }
   | { type: 'syscalls'; id: number; calls: CallCount[] }
   | { type: 'gap'; reason: string; detail?: string }
+  | TaskRecord
+  | TaskEndRecord
+  | ({ type: 'mark' } & Mark)
   | TickRecord
   | ({ type: 'end' } & ExitStatus);
+
+export const NOTHING_SPENT: Readonly<Spent> = {
+  cpuMs: 0,
+  userMs: 0,
+  kernelMs: 0,
+  estimatedMs: 0,
+  processes: 0,
+  peakProcesses: 0,
+  peakRssBytes: null,
+};
+
+/** The peaks of the two need not be of one moment, so they are not added. */
+export function addSpent(to: Spent, more: CpuTime & Partial<Spent>): void {
+  to.cpuMs += more.cpuMs;
+  to.userMs += more.userMs;
+  to.kernelMs += more.kernelMs;
+  to.estimatedMs += more.estimatedMs ?? 0;
+  to.processes += more.processes ?? 0;
+  to.peakProcesses = Math.max(to.peakProcesses, more.peakProcesses ?? 0);
+  to.peakRssBytes = Math.max(to.peakRssBytes ?? 0, more.peakRssBytes ?? 0) || null;
+}

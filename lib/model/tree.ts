@@ -6,6 +6,8 @@ import type {
   ExitRecord,
   ProcessRecord,
   SpawnRecord,
+  Spent,
+  TaskRecord,
   ThreadInfoRecord,
   ThreadRecord,
   TickRecord,
@@ -43,6 +45,13 @@ export interface ProcessNode extends ProcessIdentity {
   peakRssBytes: number | null;
   /** Null unless it has run since the last tick. */
   activity: Activity | null;
+  tasks: readonly TaskNode[];
+}
+
+export interface TaskNode {
+  readonly record: TaskRecord;
+  /** The live ones. What it has left running stays here after its end. */
+  readonly processes: Set<ProcessNode>;
 }
 
 /** What a process used in one sample. */
@@ -53,6 +62,10 @@ export interface Activity {
   readonly threads: ThreadNode[];
 }
 
+/** For how many samples after its exit a process can still be named as the parent of a new one. */
+export const SAMPLES_AS_PARENT = 3;
+
+const NO_TASKS: readonly TaskNode[] = [];
 const UNREAD_THREAD = threadCounters(new RowReader());
 const UNREAD_PROCESS = processCounters(new RowReader());
 
@@ -61,6 +74,8 @@ export class Tree {
   readonly processes = new Map<number, ProcessNode>();
   readonly threads = new Map<number, ThreadNode>();
   readonly cgroups = new Map<number, Cgroup>();
+  /** Those that have not ended. */
+  readonly tasks = new Map<number, TaskNode>();
   readonly missing: MissingTarget[] = [];
   /** Who ran in the sample that the last tick closed. */
   activity: readonly Activity[] = [];
@@ -72,6 +87,8 @@ export class Tree {
   rssBytes = 0;
   pssBytes: number | null = null;
   #ranSinceTick: Activity[] = [];
+  #ticks = 0;
+  readonly #endedInTasks = new Map<number, { tasks: readonly TaskNode[]; untilTick: number }>();
 
   apply(record: CaptureRecord): void {
     switch (record.type) {
@@ -114,6 +131,12 @@ export class Tree {
         this.#exit(this.process(record.id), record);
         this.revision++;
         break;
+      case 'task':
+        this.#startTask(record);
+        break;
+      case 'taskEnd':
+        this.tasks.delete(record.id);
+        break;
       case 'threadInfo':
         this.#describeThread(record);
         break;
@@ -136,15 +159,20 @@ export class Tree {
     return this.threads.get(id) ?? unknownId('thread', id);
   }
 
-  snapshot(): Snapshot {
+  task(id: number): TaskNode {
+    return this.tasks.get(id) ?? unknownId('task', id);
+  }
+
+  snapshot(processes: Iterable<ProcessNode> = this.processes.values()): Snapshot {
     return {
-      processes: Array.from(this.processes.values(), (process) => describeProcess(process, [...process.threads])),
+      processes: Array.from(processes, (process) => describeProcess(process, [...process.threads])),
       missing: this.missing.map((target) => ({ ...target })),
     };
   }
 
   #spawn({ id, pid, ppid, name, argv, role, parentId, born, timeMs }: SpawnRecord): void {
-    this.processes.set(id, {
+    const parent = this.processes.get(parentId ?? 0);
+    const process: ProcessNode = {
       id,
       pid,
       ppid,
@@ -158,14 +186,29 @@ export class Tree {
       orphaned: false,
       counters: UNREAD_PROCESS,
       resources: NO_RESOURCES,
-      cgroupId: this.processes.get(parentId ?? 0)?.cgroupId ?? null,
+      cgroupId: parent?.cgroupId ?? null,
       peakRssBytes: null,
       activity: null,
-    });
+      tasks: (parent ?? this.#endedInTasks.get(parentId ?? 0))?.tasks ?? NO_TASKS,
+    };
+    this.processes.set(id, process);
+    for (const task of process.tasks) task.processes.add(process);
+  }
+
+  #startTask(record: TaskRecord): void {
+    const task = { record, processes: new Set(record.processIds.map((id) => this.process(id))) };
+    this.tasks.set(record.id, task);
+    for (const process of task.processes) process.tasks = [...process.tasks, task];
+  }
+
+  #forgetEnded(): void {
+    for (const [id, { untilTick }] of this.#endedInTasks) if (untilTick < this.#ticks) this.#endedInTasks.delete(id);
   }
 
   applyTick({ timeMs }: TickRecord): void {
     this.timeMs = timeMs;
+    this.#ticks++;
+    if (this.#endedInTasks.size > 0) this.#forgetEnded();
     this.activity = this.#ranSinceTick;
     this.#ranSinceTick = [];
     for (let i = 0; i < this.activity.length; i++) (this.activity[i] as Activity).process.activity = null;
@@ -192,6 +235,9 @@ export class Tree {
     this.#replaceGauges(process.counters, UNREAD_PROCESS);
     process.counters = { ...process.counters, state: 'exited' };
     this.processes.delete(process.id);
+    const { id, tasks } = process;
+    for (const task of tasks) task.processes.delete(process);
+    if (tasks.length > 0) this.#endedInTasks.set(id, { tasks, untilTick: this.#ticks + SAMPLES_AS_PARENT });
   }
 
   #describeThread({ id, processId, tid, name, waitingIn }: ThreadInfoRecord): void {
@@ -263,4 +309,9 @@ function unknownId(kind: string, id: number): never {
 
 export function identityOf({ id, pid, ppid, name, argv, role }: ProcessNode): ProcessIdentity {
   return { id, pid, ppid, name, argv, role };
+}
+
+export function spentBy({ counters, peakRssBytes }: ProcessNode): Spent {
+  const { cpuMs, userMs, kernelMs, estimatedMs } = counters;
+  return { cpuMs, userMs, kernelMs, estimatedMs, processes: 1, peakProcesses: 1, peakRssBytes };
 }

@@ -1,11 +1,13 @@
 // The public data types. Unknown is null. Later releases may add fields.
 import type { CpuTime, ProcessIdentity, ProcessInfo } from './counters';
 import type { Finding, Unchecked } from './findings';
+import type { Mark, ProcessCounts, TaskSummary } from './tasks';
 import type { GapReason } from './gaps';
 
 export type { State } from './columns';
 export type { CpuTime, ProcessCounters, ProcessIdentity, ProcessInfo, ThreadCounters, ThreadInfo } from './counters';
 export type * from './findings';
+export type * from './tasks';
 export type { GapReason };
 
 /** How a process ended. Both are null while it runs, or when that is not known. */
@@ -156,13 +158,7 @@ export interface Summary extends CpuTime, ExitStatus {
   /** An estimate of how much of that is shared pages, counted again for each further process that has them. */
   repeatedRssBytes: number | null;
   peakPssBytes: number | null;
-  processes: {
-    total: number;
-    /** The most that were alive at once; if process events were lost on Linux, before that. */
-    peak: number;
-    /** Whether every process is known to have been seen, however short its life. If not, the counts are lower bounds. */
-    complete: boolean;
-  };
+  processes: ProcessCounts;
   gaps: Gap[];
   /** What was still running when a launched command ended. */
   leftRunning: ProcessIdentity[];
@@ -174,6 +170,12 @@ export interface Summary extends CpuTime, ExitStatus {
   roles: Role[];
   /** The 20 busiest, ended ones included. */
   threads: Thread[];
+  /** Those that still run, and the 1,000 costliest that have ended, in order of their start. */
+  tasks: TaskSummary[];
+  /** The last 1,000. */
+  marks: Mark[];
+  /** How many those two lists leave out. */
+  omitted: { tasks: number; marks: number };
   /** The tree's CPU time in each of up to 64 equal steps, the last of which may be cut short. */
   timeline: { stepMs: number; cpuMs: number[] };
   sampling: {

@@ -10,6 +10,7 @@ import { toRecord } from './shapes';
 /** Twice the limits of native/core/tracker.cc, as the starts of a sample can be written before its exits. */
 const MOST_PROCESSES = 100_000;
 const MOST_THREADS = 400_000;
+export const MOST_TASKS = 10_000;
 
 const MICROS_PER_MS = 1000;
 const ms = (micros: number | undefined): number => (micros || 0) / MICROS_PER_MS;
@@ -20,6 +21,7 @@ class Memory {
   tick: Values = unknown(TICK_COLUMNS).fill(0);
   readonly #processes = new Map<number, { values: Values; threads: Set<number> }>();
   readonly #threads = new Map<number, { values: Values; processId: number }>();
+  readonly #tasks = new Set<number>();
 
   process(id: number): { values: Values; threads: Set<number> } {
     return this.#processes.get(id) ?? notAlive('process', id);
@@ -55,6 +57,12 @@ class Memory {
       this.process(record.id);
     } else if (record.type === 'syscalls') {
       this.thread(record.id);
+    } else if (record.type === 'task') {
+      if (this.#tasks.has(record.id)) throw new RangeError(`task ${record.id} starts twice`);
+      if (this.#tasks.add(record.id).size > MOST_TASKS) throw tooMany(MOST_TASKS, 'tasks');
+      for (const id of record.processIds) this.process(id);
+    } else if (record.type === 'taskEnd' && !this.#tasks.delete(record.id)) {
+      notAlive('task', record.id);
     }
   }
 }

@@ -1,5 +1,6 @@
 // What the records that are written as JSON objects must look like. A recording may come from anyone.
 import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
+import { LIMIT_NAMES } from '../analysis/findings/limit';
 import { isPlain } from '../model/checks';
 import type { CaptureRecord, StartRecord } from '../model/records';
 import { MOST_CGROUPS } from '../model/resources';
@@ -40,6 +41,7 @@ const PLATFORM = {
   cpus: number,
 };
 const THRESHOLDS = Object.fromEntries(Object.keys(DEFAULT_THRESHOLDS).map((name) => [name, number]));
+const LIMITS: Shape = Object.fromEntries(LIMIT_NAMES.map((name) => [name, (value) => value === undefined || number(value)]));
 const START: Shape = {
   startedAt: (value) =>
     typeof value === 'string' && /^[\d-]+T[\d:.]+[+-]\d\d:\d\d$/.test(value) && !Number.isNaN(Date.parse(value)),
@@ -53,6 +55,7 @@ const START: Shape = {
   command: orNull(listOf(string)),
   syscalls: boolean,
   thresholds: object(THRESHOLDS),
+  limits: object(LIMITS),
 };
 
 const SHAPES: Record<Exclude<CaptureRecord['type'], 'start' | 'tick' | 'process' | 'thread'>, Shape> = {
@@ -91,6 +94,22 @@ const SHAPES: Record<Exclude<CaptureRecord['type'], 'start' | 'tick' | 'process'
     id: number,
     calls: listOf(object({ name: string, atOnce: orNull(boolean), error: orNull(string), count: positive })),
   },
+  task: {
+    id: number,
+    timeMs: number,
+    name: string,
+    pid: number,
+    processIds: listOf(number),
+    cpuMs: number,
+    userMs: number,
+    kernelMs: number,
+    estimatedMs: number,
+    processes: number,
+    peakProcesses: number,
+    peakRssBytes: orNull(number),
+  },
+  taskEnd: { id: number, timeMs: number, ...status },
+  mark: { name: string, timeMs: number },
   gap: { reason: string },
   end: status,
 };
@@ -106,14 +125,15 @@ function knownFields(shape: Shape, value: unknown): object {
 
 /** Throws if it is wrong. Parts of it go into the Summary whole, so fields that we do not know are left out. */
 export function toStartRecord(header: Record<string, unknown>): StartRecord {
-  const { platform, thresholds = {} } = header;
-  const start = { ...header, thresholds: isPlain(thresholds) && { ...DEFAULT_THRESHOLDS, ...thresholds } };
+  const { platform, thresholds = {}, limits = {} } = header;
+  const start = { ...header, limits, thresholds: isPlain(thresholds) && { ...DEFAULT_THRESHOLDS, ...thresholds } };
   check(START, start);
   return {
     type: 'start',
     ...knownFields(START, start),
     platform: knownFields(PLATFORM, platform),
     thresholds: knownFields(THRESHOLDS, start.thresholds),
+    limits: knownFields(LIMITS, limits),
   } as StartRecord;
 }
 

@@ -4,7 +4,8 @@ import { type Column, isCumulative } from '../model/columns';
 import { PROCESS_COLUMNS, THREAD_COLUMNS } from '../model/counters';
 import { type CaptureRecord, type PeakRecord, type StartRecord, TICK_COLUMNS, type TickRecord } from '../model/records';
 import { shiftTimestamp } from '../model/timestamp';
-import { identityOf, Tree } from '../model/tree';
+import { Tree } from '../model/tree';
+import { recordsOf } from './checkpoint';
 import { readRecording } from './reader';
 
 /** A high-water mark can be read this long after it was reached. */
@@ -24,7 +25,7 @@ function beyond<Row>(columns: readonly Column<Row>[], row: Row, base: Row | unde
   return result as Row;
 }
 
-class RecordWindow {
+export class RecordWindow {
   readonly #fromMs: number;
   readonly #toMs: number;
   readonly #pass: (record: CaptureRecord) => void;
@@ -51,6 +52,8 @@ class RecordWindow {
 
   apply(record: CaptureRecord): void {
     if (this.closed) return;
+    // A mark is written ahead of the samples of its time.
+    if (record.type === 'mark' && (record.timeMs < this.#fromMs || record.timeMs > this.#toMs)) return;
     if (!this.#open) return this.#skip(record);
     if (this.#toMs === Infinity) return this.#admit(record);
     // Only its tick says whether a sample is still inside.
@@ -65,26 +68,13 @@ class RecordWindow {
   #skip(record: CaptureRecord): void {
     this.#base.apply(record);
     if (record.type === 'start') this.#start = record;
-    if (record.type === 'gap' || record.type === 'missing') this.#sample.push(record);
+    if (record.type === 'gap' || record.type === 'missing' || record.type === 'mark') this.#sample.push(record);
     if (record.type !== 'tick' || record.timeMs < this.#fromMs || !this.#start) return;
 
     this.#open = true;
     this.#origin = record;
-    const opening: CaptureRecord[] = [
-      { ...this.#start, startedAt: shiftTimestamp(this.#start.startedAt, record.timeMs) },
-    ];
-    for (const cgroup of this.#base.cgroups.values()) opening.push({ ...cgroup, type: 'cgroup' });
-    for (const process of this.#base.processes.values()) {
-      const { id, ppid, parentId, counters, resources, cgroupId } = process;
-      opening.push({ type: 'spawn', ...identityOf(process), timeMs: 0, parentId, born: false });
-      if (process.orphaned) opening.push({ type: 'orphan', id, ppid, parentId });
-      opening.push({ type: 'process', id, sinceMs: null, counters });
-      opening.push({ ...resources, type: 'resources', id, cgroupId });
-    }
-    for (const { id, process, tid, name, waitingIn, counters } of this.#base.threads.values()) {
-      opening.push({ type: 'threadInfo', id, processId: process.id, tid, name, waitingIn });
-      opening.push({ type: 'thread', id, sinceMs: null, counters });
-    }
+    const start = { ...this.#start, startedAt: shiftTimestamp(this.#start.startedAt, record.timeMs) };
+    const opening = [start, ...recordsOf(this.#base)];
     for (const each of [...opening, ...this.#sample.splice(0), record]) this.#admit(each);
   }
 
@@ -128,6 +118,9 @@ class RecordWindow {
       case 'exec':
       case 'exit':
       case 'load':
+      case 'task':
+      case 'taskEnd':
+      case 'mark':
         return { ...record, timeMs: shift(record.timeMs) };
       default:
         return record;

@@ -45,7 +45,7 @@ export function facts(summary: Summary): string[] {
 }
 
 /** Not the kinds themselves, which a script may look for in a report. */
-const FAULTS: Record<Finding['kind'], string> = {
+const FAULTS: Record<Exclude<Finding['kind'], 'limit'>, string> = {
   'kernel-spin': 'kernel spins',
   'busy-loop': 'busy loops',
   'process-storm': 'process storms',
@@ -69,7 +69,7 @@ export function verdict({ unchecked }: Summary): string {
   const groups = [...new Set(unchecked.flatMap(({ kind, reason }) => (kind === 'orphans' ? [] : reason)))]
     .map((reason) => ({
       reason,
-      faults: unchecked.flatMap((each) => (each.reason === reason ? FAULTS[each.kind] : [])),
+      faults: unchecked.flatMap((each) => (each.reason === reason && each.kind !== 'limit' ? FAULTS[each.kind] : [])),
     }))
     .sort((a, b) => a.faults.length - b.faults.length);
   const blind = groups.map(({ reason, faults }) => `${faults.length > 5 ? 'the rest' : faults.join(', ')} (${reason})`);

@@ -7,6 +7,7 @@ import type { CapturePage, ComparisonPage, PageTable } from '../model/page';
 import { comparisonTable, conclusions, heading, legend } from './comparison';
 import { facts, notes, quality, roleTable, subject, threadTable, totals, verdict } from './content';
 import type { Table } from './layout';
+import { describeMarks, taskTable } from './tasks';
 
 /** The bundle of lib/page. */
 export interface PageAssets {
@@ -64,10 +65,11 @@ export function renderCapturePage(
     processes,
     log: log ?? null,
     tables: [
+      ...(summary.tasks.length > 0 ? [toPageTable('Tasks', taskTable(summary, Infinity))] : []),
       toPageTable('Roles', roleTable(summary, Infinity)),
       toPageTable('Threads', threadTable(summary, Infinity)),
     ],
-    notes: [quality(summary).join(' · '), ...notes(summary, Infinity), ...omitted],
+    notes: [...describeMarks(summary, Infinity), quality(summary).join(' · '), ...notes(summary, Infinity), ...omitted],
   };
   return toHtml(page, assets);
 }

@@ -5,6 +5,7 @@ import type { Summary } from '../model/types';
 import { facts, notes, quality, roleTable, subject, threadTable, totals, verdict } from './content';
 import type { Table } from './layout';
 import { linesAround } from './log';
+import { describeMarks, taskTable } from './tasks';
 
 const MOST_ROLES = 20;
 
@@ -35,6 +36,8 @@ export function renderMarkdown(summary: Summary, title?: string, log?: Log): str
     escapeMarkdown([summary.startedAt, ...facts(summary)].join(' · ')),
     findings.length > 0 ? findings.join('\n') : verdict(summary),
     escapeMarkdown(totals(summary).join(' · ')),
+    ...(summary.tasks.length > 0 ? [markdownTable(taskTable(summary, MOST_ROLES))] : []),
+    ...describeMarks(summary, MOST_ROLES).map(escapeMarkdown),
     markdownTable(roleTable(summary, MOST_ROLES)),
     ...(threads.rows.length > 0 ? [markdownTable(threads)] : []),
     ...[quality(summary).join(' · '), ...notes(summary, MOST_ROLES)].map(escapeMarkdown),

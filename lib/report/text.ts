@@ -7,6 +7,7 @@ import { facts, notes, quality, roleTable, subject, threadTable, totals, verdict
 import { fitTable, type Table, truncate, wrap } from './layout';
 import { linesAround } from './log';
 import { sparkline } from './sparkline';
+import { describeMarks, taskTable } from './tasks';
 
 export interface TextOptions {
   width: number;
@@ -80,6 +81,7 @@ export function renderText(summary: Summary, options: TextOptions): string {
   const sections = [
     [...heading(summary, options).map((line) => paint('bold', line)), ...wrap(totals(summary), DOT, width)],
     findings,
+    [...show(taskTable(summary, roles)), ...wrap(describeMarks(summary, roles), '', width)],
     show(roleTable(summary, roles)),
     show(threadTable(summary, threads)),
     [...overTime(summary, width), ...footer.map((line) => paint('dim', line))],

@@ -3,7 +3,8 @@ import path from 'node:path';
 import { type ErrorCode, ProcscopeError } from '../model/errors';
 
 export type NativeTarget =
-  | { kind: 'pids'; pids: number[] }
+  /** `newborn` has the host's ends of the standard streams of a child that counts from its birth. */
+  | { kind: 'pids'; pids: number[]; newborn?: number[] }
   | { kind: 'name' | 'service'; name: string }
   | { kind: 'everything' }
   /** As Command in native/core/target.h. `argv` is joined by NUL, or a Windows command line. */
@@ -23,6 +24,13 @@ export interface NativeCapture {
   stop(): void;
   /** Passes on the records so far, if there are any. The time that `consume` takes counts as our cost. */
   drain(consume: (words: Float64Array) => void): void;
+  /** These two return the number of their request, which the stream answers. */
+  addRoot(pid: number, streams: number[]): number;
+  sampleNow(): number;
+  /** Blocks until the first sample has been taken, or for that long. */
+  awaitStart(mostMs: number): void;
+  /** On the capture's clock. */
+  nowMs(): number;
   keepAlive(keep: boolean): void;
   /** Joins the sampling thread, and frees everything. */
   close(): void;
@@ -41,6 +49,8 @@ interface Methods {
   columns(): Record<'process' | 'thread', { name: string; kind: string }[]>;
   capabilities(): { sources: Record<string, boolean>; clockStepMs: number };
   list(pids: number[]): Promise<Float64Array>;
+  /** In milliseconds, or NaN. */
+  ageOf(pid: number): number;
   /** Enables SeDebugPrivilege for the whole process, if its account holds it. Only the command may. */
   claimPrivileges(): boolean;
   /** `onRecords` is called when there is something to drain, and not again until that is drained. */
@@ -117,6 +127,7 @@ export function addon(): Addon {
       `procscope-launcher${process.platform === 'win32' ? '.exe' : ''}`,
     ),
     columns: () => native.columns(),
+    ageOf: (pid) => translatingErrors(() => native.ageOf(pid)),
     claimPrivileges: () => native.claimPrivileges(),
     list: (pids) => translatingErrors(() => native.list(pids)).catch(rethrow),
     capabilities: () => translatingErrors(() => native.capabilities()),

@@ -8,6 +8,7 @@ import { invalid } from '../model/checks';
 import { ProcscopeError } from '../model/errors';
 import type { ExitStatus } from '../model/types';
 import { addon, type NativeTarget } from './addon';
+import { Deferred } from './deferred';
 import { LauncherChannel, spawn } from './launcher-channel';
 import { namespaceError } from './namespace';
 import { type Original, sendOriginal, standInFor } from './original';
@@ -19,17 +20,6 @@ import { signalName } from './signals';
 import { quoteArgument, toWindowsCommand, windowsError } from './windows-command';
 
 const UNKNOWN_STATUS: ExitStatus = { exitCode: null, exitSignal: null };
-
-/** A promise that is settled from outside, and that nobody has to await. */
-class Deferred<T> {
-  resolve!: (value: T) => void;
-  reject!: (error: Error) => void;
-  readonly promise = new Promise<T>((resolve, reject) => Object.assign(this, { resolve, reject }));
-
-  constructor() {
-    this.promise.catch(() => {});
-  }
-}
 
 function systemError(errno: number): [code: string, reason: string] {
   return getSystemErrorMap().get(errno) ?? ['', `error ${-errno}`];

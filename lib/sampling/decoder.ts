@@ -33,6 +33,18 @@ const enum Kind {
   Resources,
   Cgroup,
   Load,
+  Root,
+  Answer,
+}
+
+type RecordKind = Exclude<Kind, Kind.End | Kind.Root | Kind.Answer>;
+
+/** The replies to the requests of a NativeCapture. They are no records. */
+export interface Replies {
+  /** The process has been spawned by the end of the sample. */
+  root(request: number, id: number | null): void;
+  /** The sample that has just closed was taken after that request. */
+  answer(request: number): void;
 }
 
 /** As native/core/readings.h cuts those that it reads. */
@@ -41,6 +53,8 @@ const LONGEST_COMMAND = 32 * 1024;
 export class Decoder {
   /** What is known before the sampling thread has spoken. */
   readonly start: StartRecord;
+  /** Of each live process, by its id: what tells it from the next owner of its pid. */
+  readonly starts = new Map<number, number>();
   readonly #label: Labeller;
   readonly #names: NameMasker;
   readonly #forks = new Forks();
@@ -50,7 +64,7 @@ export class Decoder {
   #at = 0;
 
   constructor(options: Checked<WatchOptions>, command?: readonly string[]) {
-    const { intervalMs, syscalls, thresholds } = options;
+    const { intervalMs, syscalls, thresholds, limits } = options;
     this.#names = new NameMasker(options.args);
     this.#label = labeller(options, undefined, this.#names);
     // The user's rules are for processes, and may throw.
@@ -69,25 +83,28 @@ export class Decoder {
       command: own ? (own.argv ?? [own.role]) : null,
       syscalls,
       thresholds,
+      limits,
     };
   }
 
   /** Returns whether the stream has ended, and throws if it ended in a failure. */
-  decode(words: Float64Array, onRecord: (record: CaptureRecord) => void): boolean {
+  decode(words: Float64Array, onRecord: (record: CaptureRecord) => void, replies?: Replies): boolean {
     this.#words = words;
     this.#bytes = undefined;
     this.#at = 0;
     while (this.#at < words.length) {
       const kind: Kind = this.#number();
       if (kind === Kind.End) return true;
-      onRecord(this.#record(kind));
+      if (kind === Kind.Root) replies?.root(this.#number(), this.#optional());
+      else if (kind === Kind.Answer) replies?.answer(this.#number());
+      else onRecord(this.#record(kind));
     }
     return false;
   }
 
   // The fields of an object literal are evaluated in order, which is the order of the stream. The frequent
   // ones are not nested, as V8 copies those slowly.
-  #record(kind: Exclude<Kind, Kind.End>): CaptureRecord {
+  #record(kind: RecordKind): CaptureRecord {
     switch (kind) {
       case Kind.Tick:
         return {
@@ -122,7 +139,7 @@ export class Decoder {
   }
 
   // Apart from the frequent ones, so that V8 has less to compile.
-  #rareRecord(kind: Exclude<Kind, Kind.End | Kind.Tick | Kind.Process | Kind.Thread>): CaptureRecord {
+  #rareRecord(kind: Exclude<RecordKind, Kind.Tick | Kind.Process | Kind.Thread>): CaptureRecord {
     switch (kind) {
       case Kind.ThreadInfo:
         return {
@@ -138,6 +155,7 @@ export class Decoder {
       case Kind.Spawn: {
         const [id, timeMs, pid, ppid] = [this.#number(), this.#number(), this.#number(), this.#number()];
         const [parentId, born] = [this.#optional(), this.#number() === 1];
+        this.starts.set(id, this.#number());
         const { name, argv, role } = this.#program(id, parentId);
         return { type: 'spawn', id, timeMs, pid, ppid, parentId, born, name, argv, role };
       }
@@ -151,6 +169,7 @@ export class Decoder {
       case Kind.Exit: {
         const [id, timeMs, exitCode, signal] = [this.#number(), this.#number(), this.#optional(), this.#optional()];
         this.#forks.forget(id);
+        this.starts.delete(id);
         return { type: 'exit', id, timeMs, exitCode, exitSignal: signal === null ? null : signalName(signal) };
       }
       case Kind.Peak:

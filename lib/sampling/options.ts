@@ -1,8 +1,9 @@
 import type { StdioOptions } from 'node:child_process';
 import { types } from 'node:util';
 import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
+import { LIMIT_NAMES } from '../analysis/findings/limit';
 import { between, BOOLEAN, checkRules, isPath, isPlain, type Rules } from '../model/checks';
-import type { Thresholds } from '../model/types';
+import type { Limits, Thresholds } from '../model/types';
 
 /**
  * Your own roles, which come before the built-in ones. Either role names with a pattern for the command line, joined
@@ -34,6 +35,9 @@ export interface WatchOptions extends SnapshotOptions {
   /** Whether to keep command lines. Without them, only roles are left. Default: true. */
   args?: boolean;
   thresholds?: Partial<Thresholds>;
+  limits?: Limits;
+  /** Keep this much of the recent past in memory, for `save`. */
+  keepMs?: number;
   /** Ends the capture, as `stop()` does. */
   signal?: AbortSignal;
 }
@@ -56,6 +60,7 @@ export const DEFAULTS = {
   args: true,
 };
 export const LONGEST_INTERVAL_MS = 3_600_000;
+export const KEEP_RANGE_MS = [1000, 86_400_000] as const;
 export const LEAST_BUDGET_PERCENT = 0.01;
 
 export const SNAPSHOT_RULES: Rules<SnapshotOptions> = {
@@ -75,6 +80,8 @@ export const WATCH_RULES: Rules<WatchOptions> = {
   output: ['a path', isPath],
   args: BOOLEAN,
   thresholds: ['an object', isPlain],
+  limits: ['an object', isPlain],
+  keepMs: between(...KEEP_RANGE_MS),
   signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
 };
 
@@ -93,11 +100,13 @@ const THRESHOLD_RULES = Object.fromEntries(
   Object.keys(DEFAULT_THRESHOLDS).map((name) => [name, between(1, 1e9)]),
 ) as Rules<Thresholds>;
 
-export type Checked<Options> = Options & typeof DEFAULTS & { thresholds: Thresholds };
+const LIMIT_RULES = Object.fromEntries(LIMIT_NAMES.map((name) => [name, between(1, Number.MAX_SAFE_INTEGER)])) as Rules<Limits>;
+
+export type Checked<Options> = Options & typeof DEFAULTS & { thresholds: Thresholds; limits: Limits };
 
 /** Returns the options that are set, over the defaults. */
 export function checkOptions<Options extends WatchOptions>(options: Options, rules: Rules<Options>): Checked<Options> {
   const given = checkRules(options, rules);
   const thresholds = { ...DEFAULT_THRESHOLDS, ...checkRules(given.thresholds ?? {}, THRESHOLD_RULES) };
-  return { ...DEFAULTS, ...given, thresholds };
+  return { ...DEFAULTS, ...given, thresholds, limits: checkRules(given.limits ?? {}, LIMIT_RULES) };
 }

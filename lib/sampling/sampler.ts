@@ -1,17 +1,29 @@
 import { EventEmitter } from 'node:events';
 import { Analysis } from '../analysis/analysis';
 import type { AnalysisEvents } from '../analysis/events';
+import { checkRules, invalid, isPath } from '../model/checks';
 import { ProcscopeError } from '../model/errors';
 import type { CaptureRecord } from '../model/records';
+import type { ProcessNode } from '../model/tree';
 import type { ExitEvent, ExitStatus, Finding, ProcessEvent, Sample, Snapshot, Summary } from '../model/types';
+import { roundMs } from '../analysis/rounding';
+import { Keeper } from '../recording/keeper';
 import { RecordingWriter } from '../recording/writer';
 import { addon, type NativeCapture, type NativeTarget } from './addon';
-import { Decoder } from './decoder';
+import { Decoder, type Replies } from './decoder';
+import { Deferred } from './deferred';
+import { endKnown } from './end-known';
+import { checkKillOptions, type KillOptions, type KillResult } from './kill-tree';
 import type { LauncherChannel } from './launcher-channel';
 import type { Checked, WatchOptions } from './options';
 import { SampleQueue } from './sample-queue';
 import { SyscallLooks } from './syscall-looks';
-import { throwIfAllMissing } from './target';
+import { type Root, throwIfAllMissing } from './target';
+import type { Task, TaskHost, TrackOptions } from './task';
+import { NAME, Tasks } from './tasks';
+
+/** A host that watches itself is held up until the first sample, so that nothing that it starts next is missed. */
+const LONGEST_START_MS = 100;
 
 /** The events of a Sampler, and what their listeners get. */
 export interface SamplerEvents {
@@ -48,7 +60,16 @@ export interface Subject {
 export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterable<Sample>, Disposable, AsyncDisposable {
   /** The final Summary. It rejects if the capture fails, but never as an unhandled rejection. */
   readonly done: Promise<Summary>;
+  /** Resolves once the first sample has arrived. Whatever starts from then on counts from its birth. It rejects as `done` does. */
+  readonly ready: Promise<void>;
 
+  readonly #ready = new Deferred<void>();
+  readonly #tasks = new Tasks();
+  readonly #keeper: Keeper | undefined;
+  /** By request, for `sampleNow`. */
+  readonly #awaited = new Map<number, Deferred<Sample>>();
+  /** They wait for the start record. */
+  #earlyMarks: CaptureRecord[] | undefined = [];
   readonly #subject: Subject;
   readonly #decoder: Decoder;
   readonly #analysis: Analysis;
@@ -59,6 +80,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
   #looks: SyscallLooks | undefined;
   #wake = (): void => {};
   #referenced = true;
+  #isReady = false;
   #stopped = false;
   #over = false;
 
@@ -71,7 +93,9 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     this.#analysis = new Analysis(this.#decoder.start, {
       wants: (name) => this.listenerCount(name) > 0 || (name === 'sample' && this.#queues.size > 0),
       put: (name, event) => this.#events.push({ name, event }),
-    });
+    }, this.#tasks.lineage, this.#tasks);
+    this.#keeper = options.keepMs === undefined ? undefined : new Keeper(options.keepMs, this.#analysis.tree);
+    this.ready = this.#ready.promise;
     this.done = this.#run(options);
     this.done.catch(() => {});
   }
@@ -94,6 +118,49 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
   /** The live processes, as of the samples that have arrived so far. */
   tree(): Snapshot {
     return this.#analysis.tree.snapshot();
+  }
+
+  /** Takes a sample of every process now. The events up to it have been emitted. After the end, gives the last one. */
+  async sampleNow(): Promise<Sample> {
+    if (!this.#isReady) await this.ready;
+    if (!this.#capture) return this.done.then(() => this.#analysis.sample());
+    const answer = new Deferred<Sample>();
+    this.#awaited.set(this.#capture.sampleNow(), answer);
+    this.#applyReference();
+    return answer.promise;
+  }
+
+  /** Gives a process and its descendants figures of their own. One that is outside the tree joins it. */
+  track(root: Root, options: TrackOptions = {}): Task {
+    if (this.#stopped || (this.#isReady && !this.#capture) || this.#over) throw invalid('the capture has ended, so nothing can be tracked');
+    const host: TaskHost = {
+      analysis: this.#analysis,
+      apply: this.#note,
+      refresh: () => this.#refresh(),
+      kill: (list, checked) => this.#kill(list, checked),
+    };
+    return this.#tasks.track(host, this.#capture, root, options);
+  }
+
+  /** Names this instant, in the Summary and in recordings. It does nothing after the end. */
+  mark(name: string): void {
+    checkRules({ name: name ?? null }, { name: NAME });
+    const record = { type: 'mark', name, timeMs: roundMs(this.#capture?.nowMs() ?? 0) } as const;
+    if (this.#earlyMarks) this.#earlyMarks.push(record);
+    else if (this.#capture) this.#note(record);
+  }
+
+  /** Writes the last `keepMs`, up to now, as a recording. It also works after the end. */
+  save(file: string | URL): Promise<void> {
+    const keeper = this.#keeper;
+    if (!keeper) throw invalid('nothing is kept to save; set the option keepMs');
+    if (!isPath(file)) throw invalid('the recording must be a path', file);
+    return this.ready.then(() => this.#refresh()).then(() => keeper.save(file));
+  }
+
+  /** Ends all the processes of the tree but the host, known orphans included, as `killTree` does. It also works after the end. */
+  killTree(options: KillOptions = {}): Promise<KillResult> {
+    return this.#kill(() => this.#analysis.tree.processes.values(), checkKillOptions(options));
   }
 
   /** Keeps Node running while the capture does, which is the default. */
@@ -126,9 +193,17 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     await this.stop().catch(() => {});
   }
 
+  #refresh(): Promise<unknown> {
+    return this.sampleNow().catch(() => {});
+  }
+
+  #kill(list: () => Iterable<ProcessNode>, options: Required<KillOptions>): Promise<KillResult> {
+    return endKnown(() => this.#refresh().then(() => [...list()]), this.#decoder.starts, options);
+  }
+
   #applyReference(): void {
     // Whoever stops a capture is waiting for its end.
-    const keep = this.#referenced || (this.#stopped && !this.#over);
+    const keep = this.#referenced || (!this.#over && (this.#stopped || !this.#isReady || this.#awaited.size > 0));
     this.#capture?.keepAlive(keep);
     this.#subject.keepAlive?.(keep);
   }
@@ -141,6 +216,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
       await this.#sample(options);
       const status = await this.#subject.finish(this.#stopped);
       for (const reason of this.#subject.gaps ?? []) this.#apply({ type: 'gap', reason });
+      this.#tasks.close();
       this.#apply({ type: 'end', ...status });
       this.#flush();
       this.#deliver();
@@ -151,6 +227,8 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
       const error =
         cause instanceof ProcscopeError ? cause : new ProcscopeError('ERR_SAMPLING_FAILED', String(cause), { cause });
       await this.#subject.finish(true);
+      this.#tasks.close(error);
+      this.#ready.reject(error);
       if (this.listenerCount('error') > 0) this.#emitSafely('error', error);
       throw error;
     } finally {
@@ -160,6 +238,8 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
       this.#applyReference();
       for (const queue of this.#queues) queue.end(this.done);
       this.#queues.clear();
+      for (const { resolve, reject } of this.#awaited.values()) this.done.then(() => resolve(this.#analysis.sample()), reject);
+      this.#awaited.clear();
     }
   }
 
@@ -171,7 +251,9 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     try {
       this.#capture = capture;
       this.#applyReference();
+      this.#tasks.connect(capture);
       if (this.#stopped) capture.stop();
+      if (target.kind === 'pids' && target.pids.includes(process.pid)) capture.awaitStart(LONGEST_START_MS);
       await new Promise<void>((resolve) => (this.#wake = resolve));
       if (subject.release) await subject.release();
       if (syscalls) this.#looks = new SyscallLooks(this.#analysis.tree, subject.channel, this.#apply);
@@ -187,9 +269,10 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     return new Promise((resolve, reject: (error: Error) => void) => {
       const decode = (words: Float64Array): void => {
         try {
-          const ended = this.#decoder.decode(words, this.#apply);
+          const ended = this.#decoder.decode(words, this.#apply, this.#replies);
           if (this.#subject.mustExist) throwIfAllMissing(target, this.#analysis.tree.missing);
           this.#flush();
+          if (!this.#isReady) this.#becomeReady();
           if (ended) resolve();
         } catch (error) {
           this.#events = [];
@@ -206,11 +289,42 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     });
   }
 
+  #becomeReady(): void {
+    this.#isReady = true;
+    this.#ready.resolve();
+    this.#applyReference();
+  }
+
+  readonly #replies: Replies = {
+    root: (request, id) => this.#tasks.identify(request, id),
+    answer: (last) => {
+      for (const [request, answer] of this.#awaited) {
+        if (request > last) break;
+        answer.resolve(this.#analysis.sample());
+        this.#awaited.delete(request);
+      }
+      this.#applyReference();
+    },
+  };
+
+  /** For a record that does not come from the sampling thread. */
+  readonly #note = (record: CaptureRecord): void => {
+    this.#apply(record);
+    this.#flush();
+  };
+
   readonly #apply = (record: CaptureRecord): void => {
     if (record.type === 'missing' && !this.#subject.mustExist) return;
     this.#analysis.apply(record);
-    if (record.type === 'tick') this.#looks?.noteActivity();
     this.#writer?.add(record);
+    this.#keeper?.add(record);
+    if (record.type === 'tick') {
+      this.#looks?.noteActivity();
+      this.#tasks.afterSample();
+    } else if (record.type === 'start') {
+      this.#earlyMarks?.forEach(this.#apply);
+      this.#earlyMarks = undefined;
+    }
   };
 
   /** A full disk ends the recording, and not the capture. */

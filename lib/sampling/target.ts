@@ -5,8 +5,11 @@ import type { MissingTarget, Snapshot } from '../model/types';
 import type { NativeTarget } from './addon';
 import { WINDOWS } from './platform';
 
-/** The root of a tree: a pid, several, a child process, every process with a name, or a Windows or systemd service. */
-export type Target = number | readonly number[] | ChildProcess | { name: string } | { service: string };
+/** One process: a pid, or any object that has one, such as a `ChildProcess` or a subprocess of execa. */
+export type Root = number | { readonly pid?: number | undefined };
+
+/** The root of a tree: one process, several pids, every process with a name, or a Windows or systemd service. */
+export type Target = Root | readonly number[] | { name: string } | { service: string };
 
 const LARGEST_PID = WINDOWS ? 2 ** 32 - 1 : 2 ** 28 - 1;
 
@@ -14,8 +17,30 @@ export function isPid(value: unknown): value is number {
   return typeof value === 'number' && Number.isInteger(value) && value > 0 && value <= LARGEST_PID;
 }
 
-export function isChildProcess(target: unknown): target is ChildProcess {
-  return typeof target === 'object' && target !== null && 'spawnfile' in target && 'exitCode' in target;
+/** The ChildProcess that a target is, or that it wraps as execa does. */
+export function childOf(target: unknown): ChildProcess | undefined {
+  if (typeof target !== 'object' || target === null) return undefined;
+  if ('spawnfile' in target && 'exitCode' in target) return target as ChildProcess;
+  return 'nodeChildProcess' in target ? childOf(target.nodeChildProcess) : undefined;
+}
+
+/** Undefined for a target of another kind. */
+export function pidOf(target: unknown): number | undefined {
+  if (typeof target !== 'object' || target === null) return isPid(target) ? target : undefined;
+  if (!('pid' in target) && !childOf(target)) return undefined;
+  const { pid } = target as { pid?: unknown };
+  if (pid === undefined) throw invalid('the child process did not start, so it has no pid');
+  return isPid(pid) ? pid : undefined;
+}
+
+/** Node has no public way to the descriptors of its ends of a child's pipes. Without them, fewer orphans are found. */
+export function streamsOf(child: ChildProcess | undefined): number[] {
+  const ends = [child?.stdin, child?.stdout, child?.stderr] as ({ _handle?: { fd?: number } } | null | undefined)[];
+  return ends.map((end) => end?._handle?.fd ?? -1).filter((fd) => fd >= 0);
+}
+
+export function endedEarlier(pid: number): ProcscopeError {
+  return new ProcscopeError('ERR_NO_SUCH_PROCESS', `process ${pid} has ended, or cannot be seen; follow a child as soon as it is spawned`);
 }
 
 export function hasEnded(child: ChildProcess): boolean {
@@ -23,19 +48,16 @@ export function hasEnded(child: ChildProcess): boolean {
 }
 
 export function toNativeTarget(target: Target): NativeTarget {
-  if (isChildProcess(target)) {
-    if (target.pid === undefined) throw invalid('the child process did not start, so it has no pid');
-    // Its pid may have a new owner.
-    return { kind: 'pids', pids: hasEnded(target) ? [] : [target.pid] };
-  }
+  const [pid, child] = [pidOf(target), childOf(target)];
+  // Its pid may have a new owner.
+  if (pid !== undefined) return { kind: 'pids', pids: child && hasEnded(child) ? [] : [pid] };
   const value: unknown = target;
-  if (isPid(value)) return { kind: 'pids', pids: [value] };
   if (Array.isArray(value) && value.length > 0 && value.every(isPid))
     return { kind: 'pids', pids: [...new Set(value)] };
   const [[kind, name] = [], ...more] = typeof value === 'object' && value !== null ? Object.entries(value) : [];
   if ((kind === 'name' || kind === 'service') && typeof name === 'string' && name !== '' && more.length === 0)
     return { kind, name };
-  throw invalid('the target must be a pid, an array of pids, a ChildProcess, { name } or { service }', value);
+  throw invalid('the target must be a pid, an array of pids, a ChildProcess or another object with a pid, { name } or { service }', value);
 }
 
 export function describeMissing(pid: number, code: MissingTarget['code'], owner: number | null): string {

@@ -1,9 +1,11 @@
 import type { ChildProcess } from 'node:child_process';
 import type { ExitStatus } from '../model/types';
+import type { NativeTarget } from './addon';
 import { namespaceError } from './namespace';
+import { isNewborn } from './newborn';
 import { checkOptions, WATCH_RULES, type WatchOptions } from './options';
 import { Sampler, type Subject, withOutput } from './sampler';
-import { hasEnded, isChildProcess, type Target, toNativeTarget } from './target';
+import { childOf, endedEarlier, hasEnded, pidOf, streamsOf, type Target, toNativeTarget } from './target';
 
 async function statusOf(child: ChildProcess | undefined, stopped: boolean): Promise<ExitStatus> {
   if (child && !stopped && !hasEnded(child)) {
@@ -14,20 +16,37 @@ async function statusOf(child: ChildProcess | undefined, stopped: boolean): Prom
   return { exitCode: child?.exitCode ?? null, exitSignal: child?.signalCode ?? null };
 }
 
+function aim(target: Target, native: NativeTarget, calledAtMs: number): Subject['target'] {
+  const [pid, child] = [pidOf(target), childOf(target)];
+  const error = pid !== undefined && child && hasEnded(child) ? endedEarlier(pid) : namespaceError(target);
+  if (error) return Promise.reject(error);
+  if (pid === undefined || typeof target === 'number') return native;
+  const choose = (newborn: boolean): NativeTarget =>
+    newborn ? { kind: 'pids', pids: [pid], newborn: streamsOf(child) } : native;
+  const newborn = isNewborn(pid, child, calledAtMs);
+  return newborn instanceof Promise ? newborn.then(choose) : choose(newborn);
+}
+
+/** @internal */
+export function watchSince(calledAtMs: number, target: Target, options: WatchOptions = {}): Sampler {
+  const child = childOf(target);
+  const native = toNativeTarget(target);
+  const checked = checkOptions(options, WATCH_RULES);
+  const hurry = (): void => void sampler.sampleNow().catch(() => {});
+  const subject = (): Subject => ({
+    target: aim(target, native, calledAtMs),
+    mustExist: true,
+    finish: (stopped: boolean) => statusOf(child?.off('exit', hurry), stopped),
+  });
+  const sampler = withOutput(checked, (writer) => new Sampler(subject(), checked, writer));
+  child?.once('exit', hurry);
+  return sampler;
+}
+
 /**
  * Samples a running process and all its descendants, until they have ended or the Sampler is stopped.
  * `{ name }` and `{ service }` also follow processes that start later, so they run until they are stopped.
  */
 export function watch(target: Target, options: WatchOptions = {}): Sampler {
-  const child = isChildProcess(target) ? target : undefined;
-  const native = toNativeTarget(target);
-  const checked = checkOptions(options, WATCH_RULES);
-  const error = namespaceError(target);
-  const subject = (): Subject => ({
-    target: error ? Promise.reject(error) : native,
-    // A child can end at any moment, and that is no fault of the caller's.
-    mustExist: !child,
-    finish: (stopped: boolean) => statusOf(child, stopped),
-  });
-  return withOutput(checked, (writer) => new Sampler(subject(), checked, writer));
+  return watchSince(performance.now(), target, options);
 }

@@ -72,7 +72,14 @@ void Accounts::close(ProcessId id, const Ending& ending) {
   // The parent of a stray may be in the tree without our knowing it.
   const bool leftTree = strays_.count(id) == 0 && (ending.reaper ? reaper == nullptr : account.ancestor == nullptr);
 
-  const double leastMs = addClaim(account, ending, reaper != nullptr || leftTree ? reaper : account.ancestor, leftTree);
+  Account* const heir = reaper != nullptr || leftTree ? reaper : account.ancestor;
+  const double leastMs = ending.whole ? addClaim(account, ending, &account, false) : addClaim(account, ending, heir, leftTree);
+  if (ending.whole) {
+    account.reading.reaped = ending.whole->beyond(ending.counted + CpuTime{leastMs, 0, 0});
+    account.surplusSinceMs = std::fmin(account.surplusSinceMs, ending.readMs);
+    deposit(account, account.reading.reaped, reserves());
+    shares_.empty(id);
+  }
 
   // The children that went after its last reading may have outlived it.
   const CpuTime doubtful = (account.doubtful + account.unconfirmed).atMost(account.counted);
@@ -132,6 +139,11 @@ void Accounts::passUp(const Account& from, const CpuTime& time) {
   }
 }
 
+CpuTime Accounts::knownReaped(ProcessId id) const {
+  const Account& account = accounts_.at(id);
+  return account.counted + account.reading.reaped.beyond(account.counted);
+}
+
 std::vector<Accounts::Balance> Accounts::unsettled() const {
   std::vector<Balance> balances;
   balances.reserve(unsettled_.size());
@@ -175,6 +187,13 @@ CpuTime Accounts::surplus(const Account& account, const CpuTime& reaped, const R
   return reaped.beyond(account.counted + reserves.at(kOutside) + (own != reserves.end() ? own->second : CpuTime()));
 }
 
+void Accounts::deposit(Account& account, const CpuTime& reaped, const Reserves& reserves) {
+  const CpuTime found = surplus(account, reaped, reserves);
+  account.counted += found;
+  shares_.deposit(account.id, found.beyond(strayTime_), isAny(found) ? account.surplusSinceMs : kUnknown);
+  strayTime_ = strayTime_.beyond(found);
+}
+
 Credits Accounts::settle(const std::vector<Balance>& balances, bool last) {
   if (!std::exchange(changed_, false) && balances.empty() && !last) return {};
 
@@ -191,10 +210,7 @@ Credits Accounts::settle(const std::vector<Balance>& balances, bool last) {
   for (const auto& [id, reaped] : balances) {
     Account* const account = accounts_.find(id);
     if (account == nullptr) continue;
-    const CpuTime found = surplus(*account, reaped, reserved);
-    account->counted += found;
-    shares_.deposit(id, found.beyond(strayTime_), isAny(found) ? account->surplusSinceMs : kUnknown);
-    strayTime_ = strayTime_.beyond(found);
+    deposit(*account, reaped, reserved);
     if (!isAny(account->reading.reaped.beyond(reaped))) unsettled_.erase(id);
     heldBack_.insert(id);
   }

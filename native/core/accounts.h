@@ -37,6 +37,9 @@ class Accounts {
     double likelyMs = 0;
     bool measured = false;
     double mostMs = 0;
+    // What its reaper got for it, if that is known. Its contributors must have been seen or closed since it was reaped.
+    std::optional<CpuTime> whole = std::nullopt;
+    double readMs = 0;  // when `counted` was
   };
 
   // A reading that shows something to settle.
@@ -59,6 +62,8 @@ class Accounts {
   // Those that should have received time since the last call, and need a new reading.
   std::vector<ProcessId> takeExpecting() { return std::exchange(expecting_, {}); }
 
+  // How much of the time of the children that it has reaped is known.
+  CpuTime knownReaped(ProcessId id) const;
   std::vector<Balance> unsettled() const;
   // The open accounts whose time could be in those balances, if they have been reaped without our noticing.
   std::vector<ProcessId> contributors(const std::vector<Balance>& balances) const;
@@ -91,6 +96,7 @@ class Accounts {
   void expect(Account& account, const CpuTime& time, CpuTime Account::*certainty);
   void passUp(const Account& from, const CpuTime& time);
   double addClaim(const Account& account, const Ending& ending, Account* heir, bool leftTree);
+  void deposit(Account& account, const CpuTime& reaped, const Reserves& reserves);
   Reserves reserves() const;
   CpuTime surplus(const Account& account, const CpuTime& reaped, const Reserves& reserves) const;
   std::vector<Shares::Claim> takeClaims();

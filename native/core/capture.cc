@@ -51,6 +51,7 @@ Capture::Capture(std::shared_ptr<Machine> machine, Options options, std::functio
     : machine_(std::move(machine)),
       options_(std::move(options)),
       onRecords_(std::move(onRecords)),
+      clock_(monotonicMs() - (options_.newborn ? std::fmax(options_.newborn->ageMs, 0) : 0)),
       thread_([this] { run(); }) {}
 
 Capture::~Capture() {
@@ -61,6 +62,34 @@ Capture::~Capture() {
 void Capture::stop() {
   stopping_ = true;
   sleeper_->interrupt();
+}
+
+double Capture::addRoot(Pid pid, const std::vector<int>& streams) {
+  std::unique_ptr<HeldProcess> held = machine_->hold(pid, streams);
+  {
+    const std::lock_guard<std::mutex> lock(requestsMutex_);
+    requests_.roots.emplace_back(++lastRequest_, std::move(held));
+    hasRequests_ = true;
+  }
+  sleeper_->interrupt();
+  return lastRequest_;
+}
+
+double Capture::sampleNow() {
+  {
+    const std::lock_guard<std::mutex> lock(requestsMutex_);
+    requests_.sample = ++lastRequest_;
+    hasRequests_ = true;
+  }
+  sleeper_->interrupt();
+  return lastRequest_;
+}
+
+Capture::Requests Capture::takeRequests() {
+  if (!hasRequests_) return {};
+  const std::lock_guard<std::mutex> lock(requestsMutex_);
+  hasRequests_ = false;
+  return std::exchange(requests_, {});
 }
 
 void Capture::take(RecordWriter& batch) {
@@ -85,14 +114,14 @@ void Capture::run() {
     const std::lock_guard<std::mutex> lock(mutex_);
     buffer_.append(ending);
   }
+  started_->interrupt();
   notify();
 }
 
 void Capture::sampleUntilEnd() {
-  const Stopwatch clock;
-  const double startedAtMs = wallClockMs();
+  const double startedAtMs = wallClockMs() - clock_.nowMs();
   Tracker tracker;
-  const std::unique_ptr<Source> source = machine_->createSource(options_, tracker, clock);
+  const std::unique_ptr<Source> source = machine_->createSource(options_, tracker, clock_);
   source->start();
   {
     const Capabilities used = source->capabilities();
@@ -102,58 +131,77 @@ void Capture::sampleUntilEnd() {
   }
 
   TickStats stats;
-  stats.timeMs = clock.nowMs();
+  stats.timeMs = clock_.nowMs();
   const double startCpuMs = stats.ownCpuMs = threadCpuMs();
   double spentMs = startCpuMs;
   publish(tracker, stats, true);
   if (options_.snapshot) return;
+  started_->interrupt();
   notify();
 
   Pacer pacer(options_.intervalMs, options_.cpuBudgetPercent, stats.timeMs, spentMs);
   double notifiedMs = stats.timeMs;
   double costAtMs = stats.timeMs;
+  double readMs = stats.timeMs;
+  double youngestRootMs = options_.newborn ? 0 : -INFINITY;
   bool urgent = false;
-  bool early = false;
+  Occasion occasion = Occasion::Deadline;
   for (bool last = false; !last;) {
-    const double nowMs = clock.nowMs();
-    const double deadlineMs = early ? pacer.sameDeadline(spentMs) : pacer.nextDeadline(nowMs, spentMs);
+    const double nowMs = clock_.nowMs();
+    const double deadlineMs = occasion == Occasion::Deadline ? pacer.nextDeadline(nowMs, spentMs)
+                              : occasion == Occasion::Glance ? pacer.charge(nowMs, spentMs)
+                                                             : pacer.sameDeadline(spentMs);
     if (stats.timeMs > notifiedMs && deadlineMs - notifiedMs > (urgent ? kUrgentNotifyMs : kNotifyMs)) {
       notify();
       notifiedMs = stats.timeMs;
       urgent = false;
     }
-    early = !source->ended() && !sleepUntil(deadlineMs, nowMs, clock, *source);
+    if (!source->ended()) occasion = sleepUntil(deadlineMs, pacer.nextGlance(youngestRootMs, readMs), nowMs, *source);
 
-    last = stopping_ || source->ended();
-    stats.timeMs = last ? sampleLast(*source) : source->sample(false);
+    // A request that was made before the stop is still served.
+    last = stopping_;
+    const Requests requests = takeRequests();
+    for (const auto& [request, held] : requests.roots) {
+      tracker.identifyRoot(request, held ? source->addRoot(*held) : nullptr);
+      youngestRootMs = clock_.nowMs();
+    }
+    const bool asked = requests.sample > 0;
+    if (asked) source->hurry();
+    if (asked && occasion == Occasion::Glance) occasion = Occasion::Early;
+    last |= source->ended();
+    readMs = last ? sampleLast(*source) : source->sample(false);
+    if (last || occasion != Occasion::Deadline || readMs - costAtMs >= kOwnCostMs) {
+      spentMs = std::max(threadCpuMs(), startCpuMs + source->busyMs()) + consumerCpuMs_;
+      stats.ownCpuMs = spentMs + source->tracerCpuMs();
+      costAtMs = readMs;
+    }
+    if (occasion == Occasion::Glance && !last) continue;
+
+    stats.timeMs = readMs;
     stats.partial = source->partial();
     stats.late = pacer.late();
     stats.throttled = pacer.throttled();
-    if (last || stats.timeMs - costAtMs >= kOwnCostMs) {
-      spentMs = std::max(threadCpuMs(), startCpuMs + source->busyMs()) + consumerCpuMs_;
-      stats.ownCpuMs = spentMs + source->tracerCpuMs();
-      costAtMs = stats.timeMs;
-    }
     urgent |= tracker.treeChanged();
-    publish(tracker, stats, last);
+    publish(tracker, stats, last || asked, requests.sample);
+    if (asked && !last) notify();
   }
 }
 
-// Returns false if it woke before then, as events would have been lost.
-bool Capture::sleepUntil(double deadlineMs, double nowMs, const Stopwatch& clock, Source& source) {
-  while (deadlineMs - nowMs > kLongestUnwatchedMs && source.buffersEvents() && !stopping_) {
-    sleeper_->sleep(kLongestUnwatchedMs);
-    if (source.eventsPileUp()) return false;
-    nowMs = clock.nowMs();
+Capture::Occasion Capture::sleepUntil(double deadlineMs, double glanceMs, double nowMs, Source& source) {
+  const double untilMs = std::min(deadlineMs, glanceMs);
+  for (; nowMs < untilMs && !stopping_ && !hasRequests_; nowMs = clock_.nowMs()) {
+    const bool checksEvents = untilMs - nowMs > kLongestUnwatchedMs && source.buffersEvents();
+    sleeper_->sleep(checksEvents ? kLongestUnwatchedMs : untilMs - nowMs);
+    if (checksEvents && source.eventsPileUp()) return Occasion::Early;
   }
-  sleeper_->sleep(deadlineMs - nowMs);
-  return true;
+  return nowMs >= deadlineMs ? Occasion::Deadline : Occasion::Glance;
 }
 
-void Capture::publish(Tracker& tracker, TickStats& stats, bool force) {
+void Capture::publish(Tracker& tracker, TickStats& stats, bool force, double answered) {
   const std::lock_guard<std::mutex> lock(mutex_);
   if (force || buffer_.bytes() < kBufferBytes) {
     tracker.flush(buffer_, stats);
+    if (answered > 0) buffer_.begin(Record::Answer, {answered});
   } else {
     ++stats.dropped;
     tracker.shed();

@@ -19,7 +19,7 @@ namespace procscope {
 enum class Record {
   Start,          // wallClockMs, clockStepMs, lightIntervalMs, lightShare; sources
   Missing,        // pid, ownerPid; error code
-  Spawn,          // id, timeMs, pid, ppid, parentId, bornInCapture; name, argv
+  Spawn,          // id, timeMs, pid, ppid, parentId, bornInCapture, start; name, argv
   Exec,           // id, timeMs; name, argv
   Orphan,         // id, ppid, parentId
   Process,        // id, sinceMs, the columns of ProcessReading
@@ -36,6 +36,8 @@ enum class Record {
   Resources,      // id, the numbers of Resources
   Cgroup,         // id, the numbers of CgroupReading; path
   Load,           // timeMs, idleMs
+  Root,           // request, and the id of a process that has been spawned by the end of this sample
+  Answer,         // the last request that was made before the sample which has just closed
 };
 
 class RecordWriter {

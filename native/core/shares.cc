@@ -74,6 +74,7 @@ std::vector<Credits::Unattributed> Shares::release(bool last) {
   std::vector<Credits::Unattributed> released;
   for (auto entry = pools_.begin(); entry != pools_.end();) {
     Pool& pool = entry->second;
+    pool.hasHadClaims &= !pool.isClosed;
     const double keptMs = pool.hasHadClaims && !last ? std::min(pool.spare.totalMs, stepMs_) : 0;
     const CpuTime left = std::exchange(pool.spare, {keptMs, 0, 0}).beyond({keptMs, 0, 0});
     if (left.totalMs + left.userMs + left.kernelMs > 0) {

@@ -47,6 +47,8 @@ class Shares {
   void deposit(ProcessId account, const CpuTime& surplus, double sinceMs);
   // What was kept for an account that closes goes where its time went.
   void move(ProcessId from, ProcessId to);
+  // An account that closes with no heir keeps nothing back at the next payout.
+  void empty(ProcessId account) { pools_[account].isClosed = true; }
   // The `last` call keeps nothing back.
   Credits payOut(const std::vector<Claim>& claims, bool last);
 
@@ -55,6 +57,7 @@ class Shares {
     CpuTime spare;
     double sinceMs = kUnknown;
     bool hasHadClaims = false;
+    bool isClosed = false;
   };
 
   std::vector<Credits::Unattributed> release(bool last);

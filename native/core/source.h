@@ -14,8 +14,17 @@
 
 namespace procscope {
 
+// A process as the JavaScript thread found it, which is before the host can have reaped it. Each platform adds what
+// it needs to report one that has gone since.
+struct HeldProcess {
+  virtual ~HeldProcess() = default;
+  double ageMs = kUnknown;
+};
+
 struct Options {
   Target target;
+  // The target, if that is a child that the host has just started. The capture then starts at its birth.
+  std::shared_ptr<HeldProcess> newborn;
   bool snapshot = false;  // one sample, with counters from birth
   bool pss = false;
   bool processEvents = true;
@@ -82,7 +91,7 @@ class Sleeper {
   static std::unique_ptr<Sleeper> create();
   virtual ~Sleeper() = default;
   virtual void sleep(double ms) = 0;
-  // Ends this sleep and all later ones. Any thread may call it.
+  // Ends this sleep, or else the next one. Any thread may call it.
   virtual void interrupt() = 0;
 };
 
@@ -95,6 +104,10 @@ class Source {
   virtual void start() = 0;
   // Reports what changed, and returns the time at which CPU time was read. The last sample leaves nothing for later.
   virtual double sample(bool last) = 0;
+  // The next sample reads every process, and puts nothing off.
+  virtual void hurry() {}
+  // Adds it to the tree, with its descendants, unless it is there. Null if it cannot be followed.
+  virtual ProcessRef addRoot(HeldProcess&) { return nullptr; }
   // Whether the last sample left out time that a later one will bring, so that no rate should end there.
   virtual bool partial() const { return false; }
   // Whether nothing is left to wait for.
@@ -132,6 +145,8 @@ class Machine {
   virtual Hardware hardware() const = 0;
   // Those of `pids` that exist; with none, every process.
   virtual std::vector<Listing> list(const std::vector<Pid>& pids) = 0;
+  // Null if there is no such process. `streams` are the host's ends of its standard streams.
+  virtual std::unique_ptr<HeldProcess> hold(Pid, const std::vector<int>& /* streams */) { return nullptr; }
   // Switches on, for the whole process, what its account holds that opens others' processes. Returns whether it did.
   virtual bool claimPrivileges() { return false; }
   // The arguments outlive the Source.

@@ -37,10 +37,11 @@ struct TrackedThread {
 
 struct TrackedProcess {
   TrackedProcess(double processId, const Birth& birth)
-      : id(processId), pid(birth.pid), ppid(birth.ppid), inCapture(birth.inCapture), meter(birth.inCapture) {}
+      : id(processId), pid(birth.pid), ppid(birth.ppid), start(birth.start), inCapture(birth.inCapture), meter(birth.inCapture) {}
 
   double id;
   Pid pid, ppid;
+  double start;
   double parentId = kUnknown;
   bool inCapture;
   double spawnMs = 0, lastEventMs = 0, lastForkMs = 0;
@@ -55,7 +56,7 @@ struct TrackedProcess {
   std::size_t liveThreads = 0;
   std::vector<ThreadRef> changedThreads;
   std::optional<std::pair<Pid, double>> adopter;
-  bool announced = false, queued = false, exited = false, exitWritten = false, resourcesChanged = false;
+  bool announced = false, queued = false, exited = false, exitWritten = false, resourcesChanged = false, isRoot = false;
 };
 
 ProcessRef Tracker::spawn(Birth birth) {
@@ -88,9 +89,16 @@ void Tracker::correctParent(const ProcessRef& process, Pid ppid, const ProcessRe
   process->parentId = parent ? parent->id : kUnknown;
 }
 
+void Tracker::identifyRoot(double request, const ProcessRef& process) {
+  notices_.begin(Record::Root, {request, process ? process->id : kUnknown});
+  if (process) process->isRoot = true;
+}
+
 void Tracker::update(const ProcessRef& process, const ProcessReading& reading, double sinceMs) {
   const CpuTime before = process->meter.cpu();
   process->rssBytes = reading.rssBytes;
+  // The next reading may replace this one before it is written.
+  process->peakBytes = std::fmax(process->peakBytes, reading.rssBytes);
   if (!process->meter.update(reading, sinceMs)) return;
   credited_ += process->meter.cpu().beyond(before);
   touch(process);
@@ -232,6 +240,7 @@ void Tracker::writeEvent(RecordWriter& out, const Event& event) {
   out.begin(event.kind, {process.id, event.timeMs});
   if (event.kind == Record::Spawn) {
     out.number(process.pid).number(process.ppid).number(process.parentId).number(process.inCapture ? 1 : 0);
+    out.number(process.start);
     process.announced = true;
   }
   out.text(event.program.name).optionalText(event.program.argv);
@@ -272,9 +281,11 @@ void Tracker::writeChanges(RecordWriter& out, TrackedProcess& process) {
 void Tracker::shed() {
   if (backlogBytes_ < kMaxBacklogBytes) return;
   backlogBytes_ = 0;
-  const auto unreported = [](const auto& tracked) { return tracked->exited && !tracked->announced; };
+  const auto unreported = [](const ProcessRef& process) {
+    return process->exited && !process->announced && !process->isRoot;
+  };
   for (const ProcessRef& process : changed_) {
-    eraseIf(process->changedThreads, unreported);
+    eraseIf(process->changedThreads, [](const ThreadRef& thread) { return thread->exited && !thread->announced; });
     if (unreported(process)) forgottenMs_ += process->meter.cpu().totalMs;
   }
   eraseIf(changed_, unreported);

@@ -29,6 +29,7 @@ struct Birth {
   Program program;
   double timeMs = 0;
   bool inCapture = false;  // otherwise its counters start at its first reading
+  double start = 0;  // in the units of Listing::start. The pid's next owner starts later than this
 };
 
 struct TickStats {
@@ -51,6 +52,8 @@ class Tracker {
   void orphan(const ProcessRef& process, Pid ppid, const ProcessRef& adopter);
   // The parent that it was spawned with was a guess, and wrong. Once that is written out, this is an adoption.
   void correctParent(const ProcessRef& process, Pid ppid, const ProcessRef& parent);
+  // Says which process a request for a root was about. Null if there was none.
+  void identifyRoot(double request, const ProcessRef& process);
   void update(const ProcessRef& process, const ProcessReading& reading, double sinceMs);
   // The system's high-water mark of its RSS. With a null `process`, that of some process in the tree.
   void peak(const ProcessRef& process, double rssBytes);

@@ -5,14 +5,33 @@
 namespace procscope {
 
 Admission::Admission(Kernel& kernel, const Options& options, const Tree& tree, Discovery& discovery,
-                     Reconciler& reconciler)
-    : kernel_(kernel), options_(options), tree_(tree), discovery_(discovery), reconciler_(reconciler) {
+                     Reconciler& reconciler, Origins& origins)
+    : kernel_(kernel), options_(options), tree_(tree), discovery_(discovery), reconciler_(reconciler), origins_(origins) {
   // This thread is as old as the capture, and its start time is in the units, and the time namespace, of all others.
   if (const auto own = kernel.readStat(kernel.features.self, kernel.ownTid())) startTicks_ = own->startTicks;
 }
 
 void Admission::addRoots(const std::vector<Pid>& pids, const Search& search) {
   addChildren({discovery_.searchBelow(add(pids, true, search))}, search);
+}
+
+const Tree::Process* Admission::addRoot(const LinuxHeld& held, const Search& search) {
+  const PidReading& reading = held.reading;
+  const auto isThere = [&] {
+    const Tree::Process* const holder = tree_.withPid(reading.pid);
+    return holder != nullptr && holder->startTicks.value_or(reading.stat->startTicks) == reading.stat->startTicks;
+  };
+  reconciler_.drainEvents(search.nowMs);
+  if (!isThere()) checkHolders({reading.pid}, search.nowMs);
+  if (tree_.withPid(reading.pid) == nullptr) reconciler_.add(reading, arrivalOf(reading, search), search.nowMs);
+  if (!isThere()) return nullptr;
+
+  const ProcessId id = tree_.withPid(reading.pid)->id;
+  origins_.noteRoot(id, held);
+  // Its first descendants may have been taken for strangers.
+  const bool isYoung = reconciler_.reader(id).fromBirth();
+  if (!tree_.at(id).events) addChildren(discovery_.searchSince(reading.pid, isYoung), search);
+  return tree_.find(id);
 }
 
 void Admission::addChildren(Discovery::Finds finds, const Search& search) {
@@ -36,9 +55,14 @@ std::vector<Pid> Admission::add(const std::vector<Pid>& pids, bool asRoots, cons
     const auto reading = batch.readings.find(pid);
     if (reading == batch.readings.end() || tree_.withPid(pid) != nullptr) continue;
     const Verdict verdict = judge(reading->second, batch, asRoots);
-    if (verdict == Verdict::Stranger) continue;
-    if (verdict == Verdict::Belongs) {
-      reconciler_.add(reading->second, arrivalOf(reading->second, search), search.nowMs);
+    const bool mayBeOrphan = verdict == Verdict::Stranger && !asRoots;
+    const auto origin = mayBeOrphan ? origins_.find(pid, *reading->second.stat) : std::nullopt;
+    if (verdict == Verdict::Stranger && !origin) continue;
+    if (verdict != Verdict::Undecided) {
+      Reconciler::Arrival arrival = arrivalOf(reading->second, search);
+      if (origin) arrival.origin = {origin->id, origin->tracked};
+      reconciler_.add(reading->second, arrival, search.nowMs);
+      if (origin) origins_.noteHeir(tree_.newestId(), origin->mark);
       added.push_back(pid);
     } else {
       discovery_.retry(pid);
@@ -115,7 +139,8 @@ Reconciler::Arrival Admission::arrivalOf(const PidReading& reading, const Search
 
   const Command* const command = options_.command();
   const bool isCommand = command && !search.previousMs && reading.pid == command->pid;
-  return {isNew || command != nullptr, isNew ? std::min(previousMs, bornMs) : previousMs, isCommand,
+  const bool allAreNew = command != nullptr || (options_.newborn && startTicks >= newbornTicks());
+  return {isNew || allAreNew, isNew ? std::min(previousMs, bornMs) : previousMs, isCommand,
           isCommand && command->launcher != 0 ? &command->program : nullptr};
 }
 

@@ -6,13 +6,14 @@
 #include <unordered_set>
 #include <vector>
 
+#include "linux/origins.h"
 #include "linux/reconciler.h"
 
 namespace procscope {
 
 class Admission {
  public:
-  Admission(Kernel& kernel, const Options& options, const Tree& tree, Discovery& discovery, Reconciler& reconciler);
+  Admission(Kernel& kernel, const Options& options, const Tree& tree, Discovery& discovery, Reconciler& reconciler, Origins& origins);
 
   // When a search was made, and the one before it. The first reading of the tree has none before it.
   struct Search {
@@ -22,6 +23,8 @@ class Admission {
 
   // Adds them whoever their parents are, and their descendants.
   void addRoots(const std::vector<Pid>& pids, const Search& search);
+  // The same, for one that may have gone since it was held, or be in the tree. Gives it, unless it is no longer there.
+  const Tree::Process* addRoot(const LinuxHeld& held, const Search& search);
   // Adds those whose parent is in the tree, and their descendants.
   void addChildren(Discovery::Finds finds, const Search& search);
 
@@ -40,6 +43,7 @@ class Admission {
   std::vector<Pid> add(const std::vector<Pid>& pids, bool asRoots, const Search& search);
   void checkHolders(const std::vector<Pid>& pids, double nowMs);
   Batch read(const std::vector<Pid>& pids, bool asRoots);
+  std::uint64_t newbornTicks() const { return static_cast<const LinuxHeld&>(*options_.newborn).reading.stat->startTicks; }
   Verdict judge(const PidReading& reading, const Batch& batch, bool asRoot) const;
   Reconciler::Arrival arrivalOf(const PidReading& reading, const Search& search) const;
 
@@ -48,6 +52,7 @@ class Admission {
   const Tree& tree_;
   Discovery& discovery_;
   Reconciler& reconciler_;
+  Origins& origins_;
   std::optional<std::uint64_t> startTicks_;  // of the capture, as stat counts them
 };
 

@@ -1,6 +1,7 @@
 // What the samplers of one Node environment share on Linux, and the Sources that it makes of the real kernel.
 #include "core/source.h"
 #include "linux/kernel/real_kernel.h"
+#include "linux/read/held.h"
 #include "linux/read/listings.h"
 #include "linux/read/snapshot.h"
 #include "linux/source.h"
@@ -18,6 +19,10 @@ class LinuxMachine final : public Machine {
   Hardware hardware() const override { return {kernel_.features().processors, "", kernel_.features().ownPids}; }
 
   std::vector<Listing> list(const std::vector<Pid>& pids) override { return listings_.list(*kernel_.connect(), pids); }
+
+  std::unique_ptr<HeldProcess> hold(Pid pid, const std::vector<int>& streams) override {
+    return LinuxHeld::read(*kernel_.connect(), pid, streams);
+  }
 
   std::unique_ptr<Source> createSource(const Options& options, Tracker& tracker, const Stopwatch& clock) override {
     if (options.snapshot) return std::make_unique<SnapshotSource>(kernel_.connect(), table_, options, tracker);

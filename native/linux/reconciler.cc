@@ -1,6 +1,8 @@
 // The Reconciler's work on readings. Its work on records is in reconciler_records.cc.
 #include "linux/reconciler.h"
 
+#include <algorithm>
+
 #include "core/erase_if.h"
 #include "linux/ending.h"
 
@@ -64,7 +66,9 @@ bool Reconciler::reconcile(double nowMs) {
     }
   }
   if (!answers.empty()) removeEnded(nowMs);
-  return sawAll && queue_.empty();
+  const auto isGone = [](const auto& entry) { return entry.second.isGone; };
+  const bool keptAny = endedOwnChildren_ > 0 && std::any_of(ownChildren_.begin(), ownChildren_.end(), isGone);
+  return sawAll && queue_.empty() && !keptAny;
 }
 
 // The last drain may have brought births that came after these exits, and they must not seem to overlap. Another drain
@@ -75,7 +79,7 @@ void Reconciler::removeEnded(double nowMs) {
     if (process == nullptr || process->exited || !process->hasExitRecord()) return true;
     if (!readNewPid(kernel_, process->pid).gone) return false;
     removedEarly_.insert(process->pid);
-    remove(*process, nowMs);
+    noteGone(*process, nowMs);
     return true;
   });
 }
@@ -85,7 +89,8 @@ void Reconciler::add(const PidReading& reading, const Arrival& arrival, double n
   const Tree::Process& process = tree_.add(reading.pid, stat);
   const ProcessId id = process.id;
   ProcessReader& added = readers_.add(id, kernel_, tracker_, process.pid, arrival.fromBirth, arrival.sinceMs);
-  accounts_.open(id, process.parent,
+  const auto& [originId, origin] = arrival.origin;
+  accounts_.open(id, originId != kOutside ? originId : process.parent,
                  arrival.fromBirth ? Accounts::Reading{{}, 0, false, arrival.sinceMs}
                                    : toAccountsReading(kernel_.features, stat, nowMs));
   schedule_.add(id, arrival.fromBirth, nowMs);
@@ -94,7 +99,9 @@ void Reconciler::add(const PidReading& reading, const Arrival& arrival, double n
   if (process.pid != launcher_ && (arrival.fromBirth || !stat.exited())) {
     const Pid ppid = shownPpid(stat.ppid);
     added.announce(reading, ppid, findReader(tree_.find(*process.parent)), arrival.heldAs, nowMs);
-    if (ppid != stat.ppid && !arrival.isCommand) tracker_.orphan(added.tracked(), ppid, nullptr);
+    if (origin) tracker_.correctParent(added.tracked(), ppid, origin);
+    if (originId != kOutside || (ppid != stat.ppid && !arrival.isCommand)) tracker_.orphan(added.tracked(), ppid, nullptr);
+    if (stat.ppid == kernel_.features.self) ownChildren_.try_emplace(id);
     ++aliveCount_;
   }
   request(id, Depth::Details);
@@ -115,7 +122,7 @@ void Reconciler::apply(const Tree::Process& process, const PidReading& reading, 
     own.program().flush(false);
     tree_.dropEvents(id);
   }
-  if (!reading.stat) return reading.gone ? remove(process, nowMs) : own.report(reading, Depth::Stat, nowMs);
+  if (!reading.stat) return reading.gone ? noteGone(process, nowMs) : own.report(reading, Depth::Stat, nowMs);
 
   const Stat& stat = *reading.stat;
   if (process.pid == launcher_ && stat.exited()) closeJournal();
@@ -135,8 +142,34 @@ void Reconciler::apply(const Tree::Process& process, const PidReading& reading, 
     schedule_.noteDetails(id, depth, own.activity(nowMs), nowMs);
     if (own.fromBirth()) discovery_.noteRan(process.pid);
   }
-  if (reading.gone) return remove(process, nowMs);
-  if (process.exited && !hadExited) own.reportExit(noteExit(process, nowMs), {});
+  if (reading.gone) return noteGone(process, nowMs);
+  if (process.exited && !hadExited && !keepIfOwnChild(process, false, nowMs)) own.reportExit(noteExit(process, nowMs), {});
+}
+
+bool Reconciler::keepIfOwnChild(const Tree::Process& process, bool isGone, double nowMs) {
+  const auto found = ownChildren_.find(process.id);
+  if (found == ownChildren_.end()) return false;
+  OwnChild& child = found->second;
+  child.isGone |= isGone;
+  if (child.exitMs) return true;
+  child.exitMs = nowMs;
+  ++endedOwnChildren_;
+  for (const ProcessId orphan : process.children) request(orphan);
+  return true;
+}
+
+void Reconciler::noteGone(const Tree::Process& process, double nowMs) {
+  if (!keepIfOwnChild(process, true, nowMs)) remove(process, nowMs);
+}
+
+void Reconciler::release(ProcessId ownChild, double nowMs, const std::optional<Accounts::Ending>& ending) {
+  const OwnChild child = ownChildren_.at(ownChild);
+  const double exitMs = child.exitMs.value_or(nowMs);
+  if (child.isGone) return remove(tree_.at(ownChild), exitMs, ending);
+  ownChildren_.erase(ownChild);
+  if (!child.exitMs) return;
+  --endedOwnChildren_;
+  reader(ownChild).reportExit(noteExit(tree_.at(ownChild), exitMs), {});
 }
 
 void Reconciler::reportMove(const Tree::Process& process, Tree::Move move) {
@@ -159,10 +192,8 @@ double Reconciler::noteExit(const Tree::Process& process, double nowMs) {
   return events_ == Events::Off ? nowMs : reader(process.id).cpuAtMs();
 }
 
-void Reconciler::remove(const Tree::Process& process, double nowMs) {
-  const ProcessId id = process.id;
-  const ProcessReader& own = reader(id);
-  const double exitMs = noteExit(process, nowMs);
+Accounts::Ending Reconciler::endingOf(const Tree::Process& process) {
+  const ProcessReader& own = reader(process.id);
   Accounts::Ending ending{process.parent, own.cpu()};
   if (process.events && own.tracked() && process.identity != Tree::Identity::Unconfirmed) {
     const bool amongAllEvents = events_ == Events::Complete || events_ == Events::Over;
@@ -171,6 +202,15 @@ void Reconciler::remove(const Tree::Process& process, double nowMs) {
         {clock_.toMonotonicMs(own.cpuAtMs()), kernel_.monotonicMs(), kernel_.features.schedulerTickMs, amongAllEvents},
         ending);
   }
+  return ending;
+}
+
+void Reconciler::remove(const Tree::Process& process, double nowMs, const std::optional<Accounts::Ending>& given) {
+  const ProcessId id = process.id;
+  const ProcessReader& own = reader(id);
+  const double exitMs = noteExit(process, nowMs);
+  const Accounts::Ending ending = given ? *given : endingOf(process);
+  if (const auto child = ownChildren_.extract(id); child && child.mapped().exitMs) --endedOwnChildren_;
   if (own.tracked() && !ending.measured && !own.isInJournal()) unmeasuredBy_.insert(process.parent.value_or(kOutside));
   if (process.pid == launcher_) closeJournal();
   accounts_.close(id, ending);
@@ -184,12 +224,15 @@ void Reconciler::remove(const Tree::Process& process, double nowMs) {
 
 void Reconciler::report(const Credits& credits, bool withUnattributed) {
   for (const auto& [parent, cpu, sinceMs] : credits.unattributed) {
-    const ProcessReader* const own = findReader(tree_.find(parent));
+    const ProcessReader* own = findReader(tree_.find(parent));
+    for (auto gone = gone_.begin(); own == nullptr && parent != kOutside && gone != gone_.end(); ++gone) {
+      if (gone->id == parent) own = gone->reader.get();
+    }
     if (withUnattributed) tracker_.addUnattributed(cpu, sinceMs, own != nullptr ? own->announced() : nullptr);
   }
   for (const ProcessId parent : std::exchange(unmeasuredBy_, {})) {
     const ProcessReader* const own = findReader(tree_.find(parent));
-    if (own != nullptr && own->ignoresChildren()) tracker_.gap("unwaited");
+    if (own != nullptr && own->stat().ignoresChildren) tracker_.gap("unwaited");
   }
   for (const auto& [id, exitMs, gone] : std::exchange(gone_, {})) {
     const auto credit = credits.ended.find(id);

@@ -4,6 +4,7 @@
 // one exception.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <set>
 #include <vector>
@@ -29,6 +30,14 @@ class Reconciler {
     double sinceMs = 0;               // it used its CPU time after this
     bool isCommand = false;           // so it is the launcher's own child, and no orphan
     const Program* heldAs = nullptr;  // as in ProcessReader::announce
+    // Of an orphan whose parent was never seen: a process that it descends from.
+    std::pair<ProcessId, ProcessRef> origin = {};
+  };
+
+  // A child of the host stays in the tree when it ends, until the host's account of it has been read.
+  struct OwnChild {
+    std::optional<double> exitMs;
+    bool isGone = false;
   };
 
   // The `launcher` is followed and never reported. Its children are reported as the host's.
@@ -48,6 +57,12 @@ class Reconciler {
   void add(const PidReading& reading, const Arrival& arrival, double nowMs);
   // Reports the exits of those that were found gone, with their last CPU time, and the time that has no owner.
   void report(const Credits& credits, bool withUnattributed);
+
+  const std::map<ProcessId, OwnChild>& ownChildren() const { return ownChildren_; }
+  bool anyOwnChildHasEnded() const { return endedOwnChildren_ > 0; }
+  // It is treated as any other process from now on. If it has gone, it is removed, with that ending or the usual one.
+  void release(ProcessId ownChild, double nowMs, const std::optional<Accounts::Ending>& ending = std::nullopt);
+  Accounts::Ending endingOf(const Tree::Process& process);
 
   void setEvents(Events events) { events_ = events; }
   Events events() const { return events_; }
@@ -76,7 +91,9 @@ class Reconciler {
   void apply(const Tree::Process& process, const PidReading& reading, Depth depth, double nowMs);
   void reportMove(const Tree::Process& process, Tree::Move move);
   double noteExit(const Tree::Process& process, double nowMs);
-  void remove(const Tree::Process& process, double nowMs);
+  bool keepIfOwnChild(const Tree::Process& process, bool isGone, double nowMs);
+  void noteGone(const Tree::Process& process, double nowMs);
+  void remove(const Tree::Process& process, double nowMs, const std::optional<Accounts::Ending>& given = std::nullopt);
   void removeEnded(double nowMs);
   void noteGap(const char* reason);
   ProcessReader* findReader(const Tree::Process* process);
@@ -98,6 +115,8 @@ class Reconciler {
   std::vector<ProcessId> ending_;  // they have an exit record, and were not yet seen to end
   std::set<Pid> removedEarly_;     // since the last drain, so the next may still name them as parents
   std::vector<Gone> gone_;
+  std::map<ProcessId, OwnChild> ownChildren_;
+  std::size_t endedOwnChildren_ = 0;
   std::set<ProcessId> unmeasuredBy_;  // parents of those in `gone_` whose last time only an account can tell
   Events events_ = Events::Off;
   std::size_t aliveCount_ = 0;

@@ -119,7 +119,8 @@ void Reconciler::addForked(Records::const_iterator birth, double nowMs) {
   const Tree::Process& process = tree_.add(*birth);
   const double bornMs = clock_.toElapsedMs(birth->timeMs);
   readers_.add(process.id, kernel_, tracker_, process.pid, true, bornMs)
-      .announceFork(shownPpid(process.ppid), makersReader, bornMs);
+      .announceFork(shownPpid(process.ppid), makersReader, bornMs, std::floor(birth->timeMs / kernel_.features.tickMs));
+  if (process.ppid == kernel_.features.self) ownChildren_.try_emplace(process.id);
   const bool knownDescent = maker != nullptr && process.identity == Tree::Identity::Confirmed;
   accounts_.open(process.id, knownDescent ? std::optional(maker->id) : std::nullopt, {{}, 0, false, bornMs});
   schedule_.add(process.id, true, nowMs);

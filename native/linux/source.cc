@@ -1,5 +1,6 @@
 #include "linux/source.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "linux/event_setup.h"
@@ -26,14 +27,26 @@ double LinuxSource::sample(bool last) {
   double nowMs = readTimeMs();
   reconciler_.drainEvents(nowMs);
   wakeByTimers(nowMs);
-  schedule_.takeDue(nowMs, last, due_);
+  schedule_.takeDue(nowMs, last, hurries_, due_);
   nowMs = pollClocks();
   readWhatIsDue(nowMs, last);
   findNewProcesses(nowMs, last);
+  ownChildren_.settle(nowMs, last);
   settleAccounts(nowMs, last, true);
   surroundings_.read(nowMs, last);
   if (options_.pss) readPss(nowMs, options_.intervalMs / 2);
+  hurries_ = false;
   return nowMs;
+}
+
+ProcessRef LinuxSource::addRoot(HeldProcess& process) {
+  const auto& held = static_cast<const LinuxHeld&>(process);
+  if (auto removed = ownChildren_.justRemoved(held.reading.pid, held.reading.stat->startTicks)) return removed;
+  const double nowMs = readTimeMs();
+  // It has used no time before its birth.
+  const Tree::Process* const root = admission_.addRoot(held, {nowMs, std::fmax(searchedAtMs_, nowMs - held.ageMs)});
+  if (root == nullptr) return ownChildren_.justRemoved(held.reading.pid, held.reading.stat->startTicks);
+  return reconciler_.reader(root->id).announced();
 }
 
 void LinuxSource::wakeByTimers(double nowMs) {
@@ -74,7 +87,7 @@ void LinuxSource::readWhatIsDue(double nowMs, bool last) {
   for (const ProcessId id : due_) {
     if (!hasClocks && tree_.find(id) == nullptr) continue;
     const ProcessReader& reader = reconciler_.reader(id);
-    const Schedule::Plan plan = schedule_.plan(id, reader.activity(nowMs), nowMs, last);
+    const Schedule::Plan plan = schedule_.plan(id, reader.activity(nowMs), nowMs, last, hurries_);
     if (plan.depth > (hasClocks ? Depth::Clock : Depth::Stat)) reconciler_.request(id, plan.depth);
     if (plan.depth >= Depth::Details) surroundings_.noteRan(id);
     // Times in stat move in ticks, and can stand still over a fork.
@@ -94,10 +107,11 @@ void LinuxSource::readWhatIsDue(double nowMs, bool last) {
 // This goes on beside process events too, to notice where they are blind.
 void LinuxSource::findNewProcesses(double nowMs, bool last) {
   const bool eventsSuffice = reconciler_.events() == Reconciler::Events::Complete;
-  if (!last && eventsSuffice && nowMs - searchedAtMs_ < kSearchBesideEventsMs) return;
+  if (!last && !hurries_ && eventsSuffice && nowMs - searchedAtMs_ < kSearchBesideEventsMs) return;
   const Admission::Search search{nowMs, std::exchange(searchedAtMs_, nowMs)};
   const ProcessId newestBefore = tree_.newestId();
-  admission_.addChildren(discovery_.poll(nowMs, last), search);
+  admission_.addChildren(discovery_.poll(nowMs, last || hurries_), search);
+  origins_.age();
   if (options_.byName()) admission_.addRoots(discovery_.pollNamed(options_, nowMs, false), search);
   if (options_.byName() && tree_.newestId() != newestBefore) linkRoots();
   reconciler_.reconcile(nowMs);
@@ -111,7 +125,7 @@ void LinuxSource::linkRoots() {
 void LinuxSource::settleAccounts(double nowMs, bool last, bool keepsSurplus) {
   for (int round = 1;; ++round) {
     std::vector<Accounts::Balance> balances;
-    if (last || nowMs >= nextSettlementMs_) balances = accounts_.unsettled();
+    if (last || hurries_ || nowMs >= nextSettlementMs_) balances = accounts_.unsettled();
     const bool again = last && !balances.empty() && round < kMostLastSettlements;
     if (!balances.empty() && !checkContributors(balances, nowMs)) balances.clear();
     reconciler_.report(accounts_.settle(balances, last && !again), keepsSurplus);
@@ -152,19 +166,27 @@ LinuxSource::LinuxSource(std::unique_ptr<Kernel> kernel, ProcessTable& table, co
       discovery_(*kernel_, table, tree_),
       reconciler_(*kernel_, tracker, clock, options.command() ? options.command()->launcher : 0, tree_, accounts_,
                   schedule_, discovery_),
-      admission_(*kernel_, options, tree_, discovery_, reconciler_),
+      origins_(*kernel_, tree_, reconciler_),
+      admission_(*kernel_, options, tree_, discovery_, reconciler_, origins_),
+      ownChildren_(*kernel_, tracker, tree_, accounts_, reconciler_),
       surroundings_(*kernel_, tracker, tree_, reconciler_) {}
 
 void LinuxSource::start() {
-  std::vector<Pid> roots =
-      options_.byName() ? discovery_.pollNamed(options_, 0, true) : checkTargets(*kernel_, options_, tracker_);
-  if (options_.command() && options_.command()->launcher != 0) roots.push_back(options_.command()->launcher);
-  admission_.addRoots(roots, {});
+  const auto* const newborn = static_cast<const LinuxHeld*>(options_.newborn.get());
+  ownChildren_.start(newborn != nullptr ? newborn->hostsReaped : kernel_->readOwnReaped());
+  if (newborn != nullptr) {
+    admission_.addRoot(*newborn, {});
+  } else {
+    std::vector<Pid> roots =
+        options_.byName() ? discovery_.pollNamed(options_, 0, true) : checkTargets(*kernel_, options_, tracker_);
+    if (options_.command() && options_.command()->launcher != 0) roots.push_back(options_.command()->launcher);
+    admission_.addRoots(roots, {});
+  }
   admission_.addChildren({discovery_.searchAdopters()}, {});
   linkRoots();
   reconciler_.reconcile(0);
   // What was reaped while the tree was being found is mostly from before the capture, unless all of it is new.
-  settleAccounts(0, true, options_.command() != nullptr);
+  settleAccounts(0, true, options_.command() != nullptr || newborn != nullptr);
   kernel_->throwIfShort();
 
   const Pids pids = pidsOf(options_.target);
@@ -177,10 +199,24 @@ void LinuxSource::start() {
   if (options_.processEvents && !reconciler_.isTraced()) {
     const char* const gap = startProcessEvents(*kernel_, options_, tree_, discovery_, admission_, reconciler_);
     if (gap != nullptr) tracker_.gap(gap);
+    if (gap == nullptr && newborn != nullptr && mayHaveMissedAny()) tracker_.gap("head-start");
     settleAccounts(0, false, true);
   }
   surroundings_.start();
   if (options_.pss) readPss(0, std::numeric_limits<double>::infinity());
+}
+
+// For a tree that has run since its birth without events. Any process that has come and gone, and so any orphan, has
+// left one of these signs.
+bool LinuxSource::mayHaveMissedAny() {
+  const double nowMs = readTimeMs();
+  const std::vector<ProcessId> ids = tree_.ids();
+  for (const ProcessId id : ids) reconciler_.request(id);
+  return !reconciler_.reconcile(nowMs) || std::any_of(ids.begin(), ids.end(), [this](ProcessId id) {
+    if (tree_.find(id) == nullptr) return true;
+    const Stat& stat = reconciler_.reader(id).stat();
+    return stat.hasReapedChildren() || stat.isEnding() || stat.ignoresChildren;
+  });
 }
 
 void LinuxSource::followJournal(const Command& command) {

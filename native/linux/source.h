@@ -6,6 +6,7 @@
 
 #include "core/source.h"
 #include "linux/admission.h"
+#include "linux/own_children.h"
 #include "linux/reconciler.h"
 #include "linux/schedule/pss_rounds.h"
 #include "linux/surroundings.h"
@@ -19,6 +20,8 @@ class LinuxSource final : public Source {
 
   void start() override;
   double sample(bool last) override;
+  void hurry() override { hurries_ = true; }
+  ProcessRef addRoot(HeldProcess& process) override;
   bool ended() const override;
   bool hasStragglers() const override { return command_ != kOutside && ended() && reconciler_.aliveCount() > 0; }
   bool buffersEvents() const override { return reconciler_.events() != Reconciler::Events::Off; }
@@ -29,6 +32,7 @@ class LinuxSource final : public Source {
  private:
   double readTimeMs() const { return clock_.toElapsedMs(kernel_->monotonicMs()); }
   void followJournal(const Command& command);
+  bool mayHaveMissedAny();
   void wakeByTimers(double nowMs);
   double pollClocks();
   void readWhatIsDue(double nowMs, bool last);
@@ -49,7 +53,9 @@ class LinuxSource final : public Source {
   PssRounds pssRounds_;
   Discovery discovery_;
   Reconciler reconciler_;
+  Origins origins_;
   Admission admission_;
+  OwnChildren ownChildren_;
   Surroundings surroundings_;
 
   ProcessId command_ = kOutside;
@@ -58,6 +64,7 @@ class LinuxSource final : public Source {
   std::optional<double> timersAtMs_;                    // nothing until one is armed
   double searchedAtMs_ = 0;
   double nextSettlementMs_ = 0;
+  bool hurries_ = false;
 };
 
 }  // namespace procscope

@@ -15,7 +15,7 @@ class Addon : public Napi::Addon<Addon> {
   Addon(Napi::Env, Napi::Object exports) {
     DefineAddon(exports, {InstanceMethod("open", &Addon::open), InstanceMethod("capabilities", &Addon::capabilities),
                           InstanceMethod("columns", &Addon::columns), InstanceMethod("list", &Addon::list),
-                          InstanceMethod("capture", &Addon::capture),
+                          InstanceMethod("capture", &Addon::capture), InstanceMethod("ageOf", &Addon::ageOf),
                           InstanceMethod("claimPrivileges", &Addon::claimPrivileges)});
   }
 
@@ -71,12 +71,23 @@ class Addon : public Napi::Addon<Addon> {
     return worker->promise();
   }
 
+  // ageOf(pid): in milliseconds, or NaN.
+  Napi::Value ageOf(const Napi::CallbackInfo& info) {
+    std::unique_ptr<HeldProcess> held;
+    translatingFailures(info.Env(), [&] { held = machine()->hold(info[0].As<Napi::Number>(), {}); });
+    return Napi::Number::New(info.Env(), held ? held->ageMs : kUnknown);
+  }
+
   // capture(options, onRecords): starts a sampling thread.
   Napi::Value capture(const Napi::CallbackInfo& info) {
     const Napi::Env env = info.Env();
     Napi::Value handle;
     translatingFailures(env, [&] {
-      handle = startCapture(env, machine(), toOptions(info[0].As<Napi::Object>()), info[1].As<Napi::Function>());
+      const auto given = info[0].As<Napi::Object>();
+      Options options = toOptions(given);
+      const Napi::Value streams = given.Get("target").As<Napi::Object>().Get("newborn");
+      if (streams.IsArray()) options.newborn = machine()->hold(pidsOf(options.target).at(0), toDescriptors(streams));
+      handle = startCapture(env, machine(), std::move(options), info[1].As<Napi::Function>());
     });
     return handle;
   }

@@ -19,6 +19,11 @@ inline std::vector<Pid> toPids(const Napi::Value& value) {
   return pids;
 }
 
+inline std::vector<int> toDescriptors(const Napi::Value& value) {
+  const std::vector<Pid> numbers = toPids(value);
+  return {numbers.begin(), numbers.end()};
+}
+
 inline Machine::Settings toSettings(const Napi::Object& from) {
   Machine::Settings settings;
   const auto disabled = from.Get("disabledSources").As<Napi::Array>();

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/capture.h"
+#include "node/arguments.h"
 
 namespace procscope {
 
@@ -36,6 +37,11 @@ class CaptureHandle {
 
   void stop() {
     if (capture_) capture_->stop();
+  }
+
+  Capture& open() const {
+    if (!capture_) throw Napi::Error::New(env_, "the capture is closed");
+    return *capture_;
   }
 
   void keepAlive(bool keep) {
@@ -96,6 +102,13 @@ Napi::Object startCapture(Napi::Env env, std::shared_ptr<Machine> machine, Optio
   const auto define = [&](const char* name, auto method) { methods.Set(name, Napi::Function::New(env, method, name)); };
   using Call = const Napi::CallbackInfo&;
   define("stop", [handle](Call) { handle->stop(); });
+  const auto number = [](Call info, double value) -> Napi::Value { return Napi::Number::New(info.Env(), value); };
+  define("nowMs", [=](Call info) { return number(info, handle->open().nowMs()); });
+  define("sampleNow", [=](Call info) { return number(info, handle->open().sampleNow()); });
+  define("addRoot", [=](Call info) {
+    return number(info, handle->open().addRoot(info[0].As<Napi::Number>(), toDescriptors(info[1])));
+  });
+  define("awaitStart", [handle](Call info) { handle->open().awaitStart(info[0].As<Napi::Number>()); });
   define("close", [handle](Call) { handle->close(); });
   define("keepAlive", [handle](Call info) { handle->keepAlive(info[0].ToBoolean()); });
   define("drain", [handle](Call info) { handle->drain(info[0].As<Napi::Function>()); });

@@ -29,7 +29,8 @@ WindowsProcess::WindowsProcess(WindowsContext& context, Birth birth, std::uint64
       lookedAtMs_(sinceMs),
       chargedAtMs_(context.nowMs),
       nameless_(birth.program.name.empty() || (handle_ && context.features.commandLines && !birth.program.argv)) {
-  tracked = context.tracker.spawn(std::move(birth));
+  birth.start = static_cast<double>(created);
+  tracked = announced = context.tracker.spawn(std::move(birth));
 }
 
 void WindowsProcess::identify(const ProcessEntry& entry, WindowsProcess* itsParent,
@@ -138,6 +139,10 @@ void WindowsProcess::estimate(const UnchargedBursts& bursts) {
 void WindowsProcess::finish() {
   const auto code = handle_ ? handle_->exitCode() : std::nullopt;
   readTimes();
+  if (fromBirth_ && handle_ && context_.features.handleMemory) {
+    context_.tracker.peak(tracked, handle_->peakWorkingSetBytes().value_or(0));
+  }
+  if (isHeld && !pollable()) context_.tracker.gap("last-moments");
   context_.tracker.exit(std::exchange(tracked, nullptr), context_.nowMs, {code ? *code : kUnknown, kUnknown});
   threads_.clear();
   finishedAtMs = context_.nowMs;

@@ -49,10 +49,14 @@ class WindowsProcess {
   std::uint64_t createTime;
   const double foundAtMs;
   ProcessRef tracked;
+  ProcessRef announced;  // the same, also after its exit
+  // Those of its descendants that were created before this count from their first reading.
+  std::uint64_t joinTime = 0;
   WindowsProcess* parent = nullptr;  // while both are alive
   double finishedAtMs = 0;
   double listedAtMs = -1;  // of the last snapshot that had it
   bool inJob = false;
+  bool isHeld = false;  // so its final times are promised
 
  private:
   // As a snapshot had it.

@@ -37,8 +37,38 @@ bool isChildOfServiceManager(const Snapshot& snapshot, const ProcessEntry& child
 
 }  // namespace
 
+std::unique_ptr<WindowsHeld> WindowsHeld::open(System& system, Pid pid) {
+  auto held = std::make_unique<WindowsHeld>();
+  held->pid = pid;
+  held->handle = system.openProcess(pid);
+  const std::uint64_t createTime = createTimeOf(held->handle.get());
+  if (createTime == 0) return nullptr;
+  held->ageMs = (static_cast<double>(system.now()) - static_cast<double>(createTime)) / 1e4;
+  held->program = {held->handle->name(), held->handle->commandLine()};
+  return held;
+}
+
+ProcessRef WindowsSource::addRoot(HeldProcess& process) {
+  auto& held = static_cast<WindowsHeld&>(process);
+  const std::uint64_t createTime = createTimeOf(held.handle.get());
+  WindowsProcess* root = find(held.pid);
+  if (root != nullptr && !root->hasHandle() && root->createTime != createTime) forget(held.pid);
+  if ((root = find(held.pid)) == nullptr) {
+    context_.nowMs = started_ ? clock_.nowMs() : 0;
+    const bool isOld = started_ && held.ageMs > context_.nowMs + kClockStepMs;
+    if (!context_.features.commandLines) held.program.argv.reset();
+    const Pid ppid = held.handle->ppid();
+    root = &admit(held.pid, ppid, createTime, std::move(held.program), std::move(held.handle),
+                  isOld ? context_.system.now() : 0);
+    if (job_) context_.tracker.gap("left-job");
+  }
+  root->isHeld = true;
+  return root->announced;
+}
+
 void WindowsSource::start() {
   System& system = context_.system;
+  if (options_.newborn) addRoot(*options_.newborn);
   if (options_.named()) foldedName_ = withoutExe(system.foldCase(options_.named()->name));
   if (options_.command() && options_.command()->launcher != 0 && options_.processEvents &&
       context_.features.processEvents) {
@@ -54,11 +84,12 @@ void WindowsSource::start() {
 double WindowsSource::sample(bool last) {
   const WorkTimer timer;
   const double nowMs = context_.nowMs = clock_.nowMs();
+  const bool fresh = std::exchange(hurries_, false) || last;
   // The job's total is read first, so that all of it is in the readings that follow.
   const auto totals = job_ && (jobUnsettled_ || last) ? job_->totals() : std::nullopt;
   if (job_) admitNewcomers();
   for (WindowsProcess* process : alive_) {
-    if (process->alive()) process->poll(totals || last);
+    if (process->alive()) process->poll(totals || fresh);
   }
   // The end of a command is not left for a snapshot to find.
   WindowsProcess* const command = options_.command() ? find(options_.command()->pid) : nullptr;
@@ -66,7 +97,7 @@ double WindowsSource::sample(bool last) {
 
   const double gapMs = std::max(0.9 * options_.intervalMs, context_.features.handleTimes ? kSnapshotGapMs : 0);
   if (options_.service() && nowMs - serviceAskedAtMs_ >= kServiceGapMs) findService();
-  const bool listed = readSnapshot(last ? 0 : gapMs, last ? 0 : kSnapshotBudgetShare * options_.cpuBudgetPercent / 100);
+  const bool listed = readSnapshot(fresh ? 0 : gapMs, fresh ? 0 : kSnapshotBudgetShare * options_.cpuBudgetPercent / 100);
   noteExits();
   if (listed && context_.features.cycleTimes) estimateBursts();
   partial_ = !listed && std::any_of(alive_.begin(), alive_.end(), std::mem_fn(&WindowsProcess::lags));
@@ -124,7 +155,7 @@ void WindowsSource::estimateBursts() {
 }
 
 void WindowsSource::applySnapshot(const Snapshot& snapshot, double takenAtMs) {
-  if (!started_) checkTargets(snapshot);
+  if (!started_ && !options_.newborn) checkTargets(snapshot);
   strangers_.clear();
   for (const ProcessEntry& entry : snapshot.processes()) {
     WindowsProcess* const member = find(entry.pid());
@@ -279,18 +310,20 @@ void WindowsSource::admitNewcomers() {
 }
 
 WindowsProcess& WindowsSource::admit(Pid pid, Pid ppid, std::uint64_t createTime, Program program,
-                                     std::unique_ptr<ProcessHandle> handle) {
+                                     std::unique_ptr<ProcessHandle> handle, std::uint64_t joinTime) {
   WindowsProcess* const parent = parentOf(ppid, createTime);
+  if (parent != nullptr) joinTime = std::max(joinTime, parent->joinTime);
   if (options_.command() && !started_ && pid == options_.command()->pid) {
     ppid = context_.system.ownPid();  // the launcher is invisible
     program.argv = options_.command()->program.argv;
   }
   // There is no exec here, so whatever the first snapshot did not show is new.
-  const bool fromBirth = started_ || options_.snapshot || options_.command();
-  Birth birth{pid, ppid, parent ? parent->tracked : nullptr, std::move(program), context_.nowMs, fromBirth};
+  const bool fromBirth = (started_ && createTime >= joinTime) || options_.snapshot || options_.command() || options_.newborn;
+  Birth birth{pid, ppid, parent ? parent->announced : nullptr, std::move(program), context_.nowMs, fromBirth};
   auto& process = members_[pid];
   process = std::make_unique<WindowsProcess>(context_, std::move(birth), createTime, std::move(handle), searchedAtMs_);
   process->parent = parent;
+  process->joinTime = joinTime;
   alive_.push_back(process.get());
   return *process;
 }

@@ -13,6 +13,15 @@
 
 namespace procscope {
 
+struct WindowsHeld final : HeldProcess {
+  Pid pid = 0;
+  std::unique_ptr<ProcessHandle> handle;
+  Program program;
+
+  // Null if it cannot be opened.
+  static std::unique_ptr<WindowsHeld> open(System& system, Pid pid);
+};
+
 class WindowsSource final : public Source {
  public:
   WindowsSource(System& system, SharedSnapshot& snapshots, const WindowsFeatures& features, const Options& options,
@@ -21,6 +30,8 @@ class WindowsSource final : public Source {
 
   void start() override;
   double sample(bool last) override;
+  void hurry() override { hurries_ = true; }
+  ProcessRef addRoot(HeldProcess& process) override;
   bool ended() const override;
   bool hasStragglers() const override { return options_.command() != nullptr && ended() && !alive_.empty(); }
   Capabilities capabilities() const override;
@@ -42,7 +53,7 @@ class WindowsSource final : public Source {
   void admitFromSnapshot(const Snapshot& snapshot, double takenAtMs);
   void admitNewcomers();
   WindowsProcess& admit(Pid pid, Pid ppid, std::uint64_t createTime, Program program,
-                        std::unique_ptr<ProcessHandle> handle);
+                        std::unique_ptr<ProcessHandle> handle, std::uint64_t joinTime = 0);
   WindowsProcess* parentOf(Pid ppid, std::uint64_t createTime) const;
   void joinJob(WindowsProcess& process);
   void noteExits();
@@ -65,6 +76,7 @@ class WindowsSource final : public Source {
   double busyMs_ = 0;
   bool started_ = false;
   bool partial_ = false;
+  bool hurries_ = false;
   ServiceStatus service_;
   double loadAtMs_ = 0;
   double serviceAskedAtMs_ = 0;

@@ -26,6 +26,8 @@ class TimedHandle {
 class ProcessHandle : public TimedHandle {
  public:
   virtual std::optional<double> workingSetBytes() const = 0;
+  // It can still be read once the process has ended.
+  virtual std::optional<double> peakWorkingSetBytes() const = 0;
   virtual Pid ppid() const = 0;
   // Nothing while it runs.
   virtual std::optional<std::uint32_t> exitCode() const = 0;

@@ -49,6 +49,12 @@ std::optional<double> Win32Process::workingSetBytes() const {
   return static_cast<double>(counters.WorkingSetSize);
 }
 
+std::optional<double> Win32Process::peakWorkingSetBytes() const {
+  PROCESS_MEMORY_COUNTERS counters{};
+  if (!K32GetProcessMemoryInfo(handle_.get(), &counters, sizeof counters)) return std::nullopt;
+  return static_cast<double>(counters.PeakWorkingSetSize);
+}
+
 std::optional<std::uint32_t> Win32Process::exitCode() const {
   // A process can exit with the code that means "still active", so the code decides only where we may not wait.
   const DWORD waited = WaitForSingleObject(handle_.get(), 0);

@@ -17,6 +17,7 @@ class Win32Process final : public ProcessHandle {
 
   std::optional<Times> times() const override;
   std::optional<double> workingSetBytes() const override;
+  std::optional<double> peakWorkingSetBytes() const override;
   Pid ppid() const override;
   std::optional<std::uint32_t> exitCode() const override;
   std::optional<std::string> commandLine() const override;

@@ -99,6 +99,8 @@ class WindowsMachine final : public Machine {
     return listProcesses(system_, snapshots_, features_, pids);
   }
 
+  std::unique_ptr<HeldProcess> hold(Pid pid, const std::vector<int>&) override { return WindowsHeld::open(system_, pid); }
+
   bool claimPrivileges() override { return enableDebugPrivilege(); }
 
   std::unique_ptr<Source> createSource(const Options& options, Tracker& tracker, const Stopwatch& clock) override {

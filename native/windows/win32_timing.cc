@@ -16,7 +16,7 @@ class TimerSleeper final : public Sleeper {
 
   void sleep(double ms) override {
     LARGE_INTEGER due;
-    due.QuadPart = -static_cast<LONGLONG>(ms * 1e4);  // negative is relative, and ignores the wall clock
+    due.QuadPart = -static_cast<LONGLONG>(std::ceil(ms * 1e4));  // negative is relative, and ignores the wall clock
     // Armed for each sleep, as periodic high-resolution timers do not work on every version.
     if (due.QuadPart >= 0 || !SetWaitableTimer(timer_.get(), &due, 0, nullptr, nullptr, FALSE)) return;
     const HANDLE either[] = {interrupted_.get(), timer_.get()};
@@ -27,7 +27,7 @@ class TimerSleeper final : public Sleeper {
 
  private:
   Handle timer_ = createHighResolutionTimer();
-  const Handle interrupted_{CreateEventW(nullptr, TRUE, FALSE, nullptr)};
+  const Handle interrupted_{CreateEventW(nullptr, FALSE, FALSE, nullptr)};
 };
 
 }  // namespace

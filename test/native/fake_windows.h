@@ -107,6 +107,7 @@ class FakeWindows : public System {
       return Times{process->createTime, fromWindowsTime(timed->userMs * 10'000, timed->kernelMs * 10'000)};
     }
     std::optional<double> workingSetBytes() const override { return static_cast<double>(process->workingSet); }
+    std::optional<double> peakWorkingSetBytes() const override { return workingSetBytes(); }
     Pid ppid() const override { return process->ppid; }
     std::optional<std::uint32_t> exitCode() const override { return process->exitCode; }
     std::optional<std::string> commandLine() const override { return "app.exe serve"; }

@@ -30,6 +30,15 @@ class SimulatedKernel final : public Kernel {
   std::optional<DescriptorKinds> readDescriptorKinds(Pid) override { return std::nullopt; }
   double readIdleMs() override { return kUnknown; }
 
+  std::optional<std::uint64_t> readPeer(int) override { return std::nullopt; }
+  std::vector<std::uint64_t> readStreams(Pid) override { return {}; }
+
+  // It is asked on every tick, and would add nothing to the races between other calls unless it changes.
+  CpuTime readOwnReaped() override {
+    if (world_.host->reaped.totalMs > 0) enter();
+    return world_.host->reaped;
+  }
+
   std::vector<Pid> listProcesses() override {
     std::vector<Pid> pids;
     if (!enter()) return pids;

@@ -19,6 +19,7 @@ const START = {
   command: null,
   syscalls: false,
   thresholds: DEFAULT_THRESHOLDS,
+  limits: {},
 };
 const unread = (table) => table(new RowReader());
 

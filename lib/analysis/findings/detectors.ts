@@ -6,6 +6,7 @@ import type { DetectorFactory } from './detector';
 import { growths } from './growth';
 import { helperOverheads } from './helper-overhead';
 import { kernelSpins } from './kernel-spin';
+import { limits } from './limit';
 import { orphans } from './orphans';
 import { outOfMemory } from './out-of-memory';
 import { processChurn } from './process-churn';
@@ -27,4 +28,5 @@ export const DETECTORS: Record<Finding['kind'], DetectorFactory> = {
   'cpu-starved': starvation,
   stall: stalls,
   orphans,
+  limit: limits,
 };

@@ -85,10 +85,10 @@ export class Findings implements Observer {
   }
 
   #keep(finding: Finding): void {
-    const key = `${finding.kind} ${finding.role}`;
+    const key = `${finding.kind} ${finding.kind === 'limit' ? finding.evidence.name : finding.role}`;
     const known = this.#found.get(key);
     // Notes must leave room for warnings.
-    if (!known && this.#found.size >= MOST_FINDINGS / (1 + rank(finding))) return;
+    if (!known && finding.kind !== 'limit' && this.#found.size >= MOST_FINDINGS / (1 + rank(finding))) return;
     if (known) known.active = rank(finding) <= rank(known);
     if (known && isLesser(finding, known)) return;
     const kept = { ...finding, timeMs: (known ?? finding).timeMs };

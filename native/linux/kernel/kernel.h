@@ -120,6 +120,13 @@ class Kernel {
   // Nothing once they have been removed.
   virtual std::optional<CgroupReading> readCgroup(const std::string& membership) = 0;
 
+  // The inodes of those of its standard streams that are sockets.
+  virtual std::vector<std::uint64_t> readStreams(Pid pid) = 0;
+  // The inode of the other end of one of the host's own socket pairs.
+  virtual std::optional<std::uint64_t> readPeer(int descriptor) = 0;
+  // Of all the children that the host has reaped, to the microsecond.
+  virtual CpuTime readOwnReaped() = 0;
+
   // The nanoseconds of all its threads, ended ones too. Nothing once it is reaped, or if `pid` is only a thread id.
   virtual std::optional<std::uint64_t> readCpuClock(Pid pid) = 0;
   // The timer fires once, at the first kernel tick that finds the process running. Null when refused.

@@ -50,4 +50,23 @@ std::optional<DescriptorKinds> readDescriptorKinds(ProcFs& proc, Pid pid) {
   return kinds;
 }
 
+std::vector<std::uint64_t> readStreams(ProcFs& proc, Pid pid) {
+  constexpr std::string_view kPrefix = "socket:[";
+  const Descriptor folder = proc.open({"fd", pid});
+  std::vector<std::uint64_t> inodes;
+  for (const char* const name : {"0", "1", "2"}) {
+    char target[40] = {};
+    if (!folder || readlinkat(folder.get(), name, target, sizeof target - 1) <= 0) continue;
+    if (std::string_view(target, kPrefix.size()) == kPrefix) inodes.push_back(std::strtoull(target + kPrefix.size(), nullptr, 10));
+  }
+  return inodes;
+}
+
+// The kernel numbers the two sockets of a pair in a row, and Node keeps the first.
+std::optional<std::uint64_t> readPeer(int descriptor) {
+  struct stat about {};
+  if (fstat(descriptor, &about) != 0 || !S_ISSOCK(about.st_mode)) return std::nullopt;
+  return about.st_ino + 1;
+}
+
 }  // namespace procscope

@@ -11,5 +11,7 @@ namespace procscope {
 double countDescriptors(ProcFs& proc, Pid pid);
 // Of at most a few hundred.
 std::optional<DescriptorKinds> readDescriptorKinds(ProcFs& proc, Pid pid);
+std::vector<std::uint64_t> readStreams(ProcFs& proc, Pid pid);
+std::optional<std::uint64_t> readPeer(int descriptor);
 
 }  // namespace procscope

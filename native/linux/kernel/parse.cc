@@ -48,6 +48,7 @@ std::optional<Stat> parseStat(std::string_view text) {
   if (next <= 24) return std::nullopt;
 
   stat.ppid = static_cast<Pid>(field[4]);
+  stat.session = static_cast<Pid>(field[6]);
   stat.exiting = (field[9] & 0x4) != 0;
   stat.forked = (field[9] & 0x40) != 0;
   stat.minorFaults = field[10];

@@ -139,6 +139,15 @@ class RealKernel::Connection final : public Kernel {
     return procscope::readDescriptorKinds(proc_, pid);
   }
 
+  std::vector<std::uint64_t> readStreams(Pid pid) override { return procscope::readStreams(proc_, pid); }
+  std::optional<std::uint64_t> readPeer(int descriptor) override { return procscope::readPeer(descriptor); }
+  CpuTime readOwnReaped() override {
+    rusage usage{};
+    getrusage(RUSAGE_CHILDREN, &usage);
+    const auto toMs = [](timeval time) { return static_cast<double>(time.tv_sec * 1'000'000 + time.tv_usec) / 1e3; };
+    return {toMs(usage.ru_utime) + toMs(usage.ru_stime), toMs(usage.ru_utime), toMs(usage.ru_stime)};
+  }
+
   std::string readMembership(Pid pid) override { return std::string(proc_.read({"cgroup", pid}).value_or("")); }
   std::optional<CgroupReading> readCgroup(const std::string& membership) override {
     auto reading = procscope::readCgroup(membership);

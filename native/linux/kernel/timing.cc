@@ -26,7 +26,7 @@ class FutexSleeper final : public Sleeper {
  public:
   void sleep(double ms) override {
     const double untilMs = monotonicMs() + ms;
-    while (ms > 0 && interrupted_ == 0) {
+    while (ms > 0 && interrupted_.exchange(0) == 0) {
       const auto ns = static_cast<long long>(ms * 1e6);
       const timespec timeout{static_cast<time_t>(ns / 1'000'000'000), static_cast<long>(ns % 1'000'000'000)};
       if (syscall(SYS_futex, &interrupted_, FUTEX_WAIT_PRIVATE, 0, &timeout) != 0 && errno == ETIMEDOUT) return;

@@ -107,6 +107,16 @@ std::vector<Pid> Discovery::searchBelow(const std::vector<Pid>& parents) {
   return found;
 }
 
+Discovery::Finds Discovery::searchSince(Pid root, bool isYoung) {
+  Finds finds{kernel_.features.children ? searchBelow({root}) : scanForChildren(!isYoung)};
+  const auto newest = isYoung && kernel_.features.newestPid ? kernel_.readNewestPid() : std::nullopt;
+  if (!newest || *newest - root > kMostIdsToProbe) return finds;
+  for (Pid id = root + 1; id <= *newest; ++id) {
+    if (kernel_.readCpuClock(id)) finds.pids.push_back(id);
+  }
+  return finds;
+}
+
 std::vector<Pid> Discovery::scanForChildren(bool fresh) {
   const auto isKnown = [&](Pid pid) { return tree_.withPid(pid) != nullptr; };
   const auto isNewChild = [&](Pid pid, const ProcessTable::Entry& entry) {

@@ -42,6 +42,8 @@ class Discovery {
   // An orphan may have moved up, to a process that had been searched already.
   std::vector<Pid> searchAdopters();
   std::vector<Pid> searchBelow(const std::vector<Pid>& parents);
+  // The children of `root`. If it `isYoung`, also whatever else has started since it did.
+  Finds searchSince(Pid root, bool isYoung);
   // Nothing until a scan is due, unless it is `fresh`.
   std::vector<Pid> pollNamed(const Options& options, double nowMs, bool fresh);
 

@@ -82,19 +82,20 @@ ProcessReader::ProcessReader(Kernel& kernel, Tracker& tracker, Pid pid, bool fro
 void ProcessReader::announce(const PidReading& first, Pid ppid, const ProcessReader* parent, const Program* heldAs,
                              double nowMs) {
   const Stat& stat = *first.stat;
-  Program seen{stat.name, kernel_.readCmdline(pid_, first.survivor ? first.survivor->tid : 0, kMaxArgvBytes)};
+  const Pid liveTid = first.survivor ? first.survivor->tid : 0;
+  Program seen = first.program ? first.program->program : Program{stat.name, kernel_.readCmdline(pid_, liveTid, kMaxArgvBytes)};
   const bool likeParent = parent != nullptr && (stat.layout == 0 || stat.layout == parent->stat_.layout);
   if (likeParent && fromBirth_) sharingUntilMs_ = nowMs + kVforkMs;
   Program shown = heldAs != nullptr ? Program{heldAs->name.substr(0, kNameBytes), heldAs->argv} : seen;
-  start({pid_, ppid, parent != nullptr ? parent->tracked_ : nullptr, std::move(shown), nowMs, fromBirth_},
+  start({pid_, ppid, parent != nullptr ? parent->tracked_ : nullptr, std::move(shown), nowMs, fromBirth_, static_cast<double>(stat.startTicks)},
         std::move(seen), stat.layout, heldAs);
 }
 
-void ProcessReader::announceFork(Pid ppid, const ProcessReader* maker, double timeMs) {
+void ProcessReader::announceFork(Pid ppid, const ProcessReader* maker, double timeMs, double startTicks) {
   const Program copy = maker != nullptr ? maker->program_.program() : Program();
   stat_.name = copy.name;
   sharingUntilMs_ = timeMs + kVforkMs;
-  start({pid_, ppid, maker != nullptr ? maker->tracked_ : nullptr, copy, timeMs, true}, copy, 0, nullptr);
+  start({pid_, ppid, maker != nullptr ? maker->tracked_ : nullptr, copy, timeMs, true, startTicks}, copy, 0, nullptr);
 }
 
 void ProcessReader::start(Birth birth, Program seen, std::uint64_t layout, const Program* heldAs) {

@@ -40,7 +40,7 @@ class ProcessReader {
   // A command that is still held back goes by `heldAs` until it execs.
   void announce(const PidReading& first, Pid ppid, const ProcessReader* parent, const Program* heldAs, double nowMs);
   // For one that is known only from its fork record, and may be gone already. It starts as a copy of its maker.
-  void announceFork(Pid ppid, const ProcessReader* maker, double timeMs);
+  void announceFork(Pid ppid, const ProcessReader* maker, double timeMs, double startTicks);
 
   // Reports what its CPU clock showed between `nowMs` and `readByMs`. Returns false, and keeps that for the next
   // report(), if only stat can say whether the clock was its own.
@@ -63,7 +63,8 @@ class ProcessReader {
 
   Pid pid() const { return pid_; }
   bool isInJournal() const { return isInJournal_; }
-  bool ignoresChildren() const { return stat_.ignoresChildren; }
+  // The last that was read.
+  const Stat& stat() const { return stat_; }
   bool fromBirth() const { return fromBirth_; }
   // Null unless it has been announced, and has not exited.
   const ProcessRef& tracked() const { return tracked_; }
@@ -73,6 +74,7 @@ class ProcessReader {
   Activity activity(double nowMs) const;
   // From its birth, at its last reading.
   const CpuTime& cpu() const { return reading_.cpu; }
+  double foundMs() const { return foundMs_; }
   double cpuAtMs() const { return cpuAtMs_; }
   // Whether it is still there, and has not run. Any process that has never run has a clock of 0.
   bool hasClock(std::optional<std::uint64_t> clockNs) const { return clockNs > 0 && clockNs == clockNs_; }
@@ -101,6 +103,7 @@ class ProcessReader {
   std::optional<std::uint64_t> unconfirmedNs_;
   std::uint64_t progress_ = 0;
   double cpuAtMs_;
+  const double foundMs_ = cpuAtMs_;
   double statAtMs_ = 0;
   // Until then it may be between vfork and exec, where its memory is its parent's.
   std::optional<double> sharingUntilMs_;

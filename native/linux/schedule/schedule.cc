@@ -53,7 +53,7 @@ void Schedule::wake(Entry& entry, double nowMs) {
   if (!std::exchange(entry.listedHot, true)) hot_.push_back(entry.id);
 }
 
-void Schedule::takeDue(double nowMs, bool last, std::vector<ProcessId>& due) {
+void Schedule::takeDue(double nowMs, bool last, bool all, std::vector<ProcessId>& due) {
   due.clear();
   if (last) entries_.forEach([&](Entry& entry) { wake(entry, nowMs); });
   eraseIf(hot_, [&](ProcessId id) {
@@ -64,7 +64,7 @@ void Schedule::takeDue(double nowMs, bool last, std::vector<ProcessId>& due) {
     // The light ones take turns, as a rate would be jagged if all were missing from the same ticks.
     const double turn = std::floor(nowMs / kLightIntervalMs + entry.phase);
     const bool itsTurn = std::exchange(entry.turn, turn) != turn;
-    if (last || itsTurn || entry.woke || entry.pinned || nowMs < entry.heavyUntilMs) due.push_back(id);
+    if (last || all || itsTurn || entry.woke || entry.pinned || nowMs < entry.heavyUntilMs) due.push_back(id);
     return false;
   });
   for (; !sweeps_.empty() && sweeps_.begin()->first <= nowMs; sweeps_.erase(sweeps_.begin())) {
@@ -74,16 +74,20 @@ void Schedule::takeDue(double nowMs, bool last, std::vector<ProcessId>& due) {
       if (entry != nullptr && !entry->hot && entry->sweepAtMs == atMs) due.push_back(id);
     }
   }
+  if (!all) return;
+  entries_.forEach([&](const Entry& entry) {
+    if (!entry.hot && entry.sweepAtMs > nowMs) due.push_back(entry.id);
+  });
 }
 
-Schedule::Plan Schedule::plan(ProcessId id, const Activity& activity, double nowMs, bool last) {
+Schedule::Plan Schedule::plan(ProcessId id, const Activity& activity, double nowMs, bool last, bool fresh) {
   Entry& entry = entries_.at(id);
   const Entry::Mark before = std::exchange(entry.polled, {nowMs, activity.cpuMs, activity.progress});
   Plan plan;
   plan.ran = activity.progress != before.progress;
   if (last || rssIsDue(activity, nowMs)) plan.depth = Depth::Stat;
   if (!entry.hot && (!plan.ran || activity.exited)) {
-    sweepAt(entry, nowMs + entry.sweepEveryMs);
+    if (entry.sweepAtMs <= nowMs) sweepAt(entry, nowMs + entry.sweepEveryMs);
     return plan;
   }
 
@@ -99,7 +103,7 @@ Schedule::Plan Schedule::plan(ProcessId id, const Activity& activity, double now
     plan.depth = std::min(plan.depth, Depth::Stat);
   } else if (thoroughIsDue && activity.progress != entry.thorough.progress) {
     plan.depth = Depth::Thorough;
-  } else if ((woke && activity.progress != entry.details.progress) || detailsAreDue(entry, activity, nowMs)) {
+  } else if (((woke || fresh) && activity.progress != entry.details.progress) || detailsAreDue(entry, activity, nowMs)) {
     plan.depth = Depth::Details;
   }
   plan.turnedIdle = activity.exited || (idle && !entry.pinned && !last);

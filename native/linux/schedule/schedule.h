@@ -46,9 +46,9 @@ class Schedule {
   void wake(ProcessId id, double nowMs) { wake(entries_.at(id), nowMs); }
 
   // Replaces `due` with those to poll now. Each is due again only once it has a plan.
-  void takeDue(double nowMs, bool last, std::vector<ProcessId>& due);
-  // What to read of one that has just been polled.
-  Plan plan(ProcessId id, const Activity& activity, double nowMs, bool last);
+  void takeDue(double nowMs, bool last, bool all, std::vector<ProcessId>& due);
+  // What to read of one that has just been polled. A `fresh` plan has the details of whatever has run.
+  Plan plan(ProcessId id, const Activity& activity, double nowMs, bool last, bool fresh);
   void sweepLater(ProcessId id, bool hasTimer, double nowMs);
   // Its details have been read.
   void noteDetails(ProcessId id, Depth depth, const Activity& activity, double nowMs);
