@@ -49,9 +49,11 @@
             "native/linux/kernel/perf_records.cc",
             "native/linux/kernel/probe.cc",
             "native/linux/kernel/procfs.cc",
+            "native/linux/kernel/real_control.cc",
             "native/linux/kernel/real_kernel.cc",
             "native/linux/kernel/timing.cc",
             "native/linux/kernel/units.cc",
+            "native/linux/killer.cc",
             "native/linux/machine.cc",
             "native/linux/read/cgroup_watch.cc",
             "native/linux/read/discovery.cc",
@@ -75,6 +77,7 @@
         ["OS=='win' and target_arch!='ia32'", {
           "sources": [
             "native/windows/features.cc",
+            "native/windows/killer.cc",
             "native/windows/listings.cc",
             "native/windows/process.cc",
             "native/windows/snapshot.cc",

@@ -1,6 +1,7 @@
 /* eslint-disable @typescript-eslint/no-require-imports -- a host that imports procscope pays for it on first use */
 import type * as Replay from './recording/replay';
 import type * as Capabilities from './sampling/capabilities';
+import type * as KillTree from './sampling/kill-tree';
 import type * as Launch from './sampling/launch';
 import type * as Snapshot from './sampling/snapshot';
 import type * as Watch from './sampling/watch';
@@ -10,6 +11,7 @@ export { ProcscopeError } from './model/errors';
 export type { ErrorCode } from './model/errors';
 export type * from './model/types';
 export type { ReplayOptions, WindowOptions } from './recording/replay';
+export type { KillOptions, KillResult } from './sampling/kill-tree';
 export type { LaunchedSampler } from './sampling/launch';
 export type { LaunchOptions, RoleRules, SnapshotOptions, WatchOptions } from './sampling/options';
 export type { Sampler, SamplerEvents } from './sampling/sampler';
@@ -25,6 +27,8 @@ export const watch: typeof Watch.watch = lazy('watch', () => require('./sampling
 export const launch: typeof Launch.launch = lazy('launch', () => require('./sampling/launch'));
 /** Reads a tree, or every process, once. */
 export const snapshot: typeof Snapshot.snapshot = lazy('snapshot', () => require('./sampling/snapshot'));
+/** Ends processes and all their descendants, and resolves when they have gone. */
+export const killTree: typeof KillTree.killTree = lazy('killTree', () => require('./sampling/kill-tree'));
 /** Says which kernel sources work on this machine. */
 export const capabilities: typeof Capabilities.capabilities = lazy('capabilities', () =>
   require('./sampling/capabilities'),

@@ -28,6 +28,28 @@ export interface NativeCapture {
   close(): void;
 }
 
+/** The pid's owner is meant only if it started no later than `start`, in the units of `Listing.start`. */
+export interface Seed {
+  pid: number;
+  start: number;
+}
+
+/** These three are as in native/core/killer.h. */
+export type KillStep = 'ask' | 'wait' | 'force';
+
+export interface NativeFate {
+  pid: number;
+  name: string | null;
+  kind: 'asked' | 'forced' | 'denied' | 'protected' | 'stuck';
+}
+
+export interface NativeKiller {
+  /** Gives whether nothing is left to wait for. No other call may be made until then. */
+  step(step: KillStep): Promise<boolean>;
+  /** The last call. It frees everything. */
+  close(): NativeFate[];
+}
+
 interface Hardware {
   processors: number;
   /** Empty unless this is Wine. */
@@ -41,6 +63,7 @@ interface Methods {
   columns(): Record<'process' | 'thread', { name: string; kind: string }[]>;
   capabilities(): { sources: Record<string, boolean>; clockStepMs: number };
   list(pids: number[]): Promise<Float64Array>;
+  killer(seeds: Seed[], signal: number): NativeKiller;
   /** Enables SeDebugPrivilege for the whole process, if its account holds it. Only the command may. */
   claimPrivileges(): boolean;
   /** `onRecords` is called when there is something to drain, and not again until that is drained. */
@@ -119,6 +142,10 @@ export function addon(): Addon {
     columns: () => native.columns(),
     claimPrivileges: () => native.claimPrivileges(),
     list: (pids) => translatingErrors(() => native.list(pids)).catch(rethrow),
+    killer: (seeds, signal) => {
+      const killer = translatingErrors(() => native.killer(seeds, signal));
+      return { step: (step) => killer.step(step).catch(rethrow), close: () => killer.close() };
+    },
     capabilities: () => translatingErrors(() => native.capabilities()),
     capture: (options, onRecords) => translatingErrors(() => native.capture(options, onRecords)),
   });

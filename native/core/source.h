@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/failure.h"
+#include "core/killer.h"
 #include "core/readings.h"
 #include "core/target.h"
 #include "core/tracker.h"
@@ -134,6 +135,10 @@ class Machine {
   virtual std::vector<Listing> list(const std::vector<Pid>& pids) = 0;
   // Switches on, for the whole process, what its account holds that opens others' processes. Returns whether it did.
   virtual bool claimPrivileges() { return false; }
+  // `signal` is the number of the one that asks. The result must not outlive this.
+  virtual std::unique_ptr<Killer> createKiller(const std::vector<Seed>& /*seeds*/, int /*signal*/) {
+    throw Failure("ERR_UNSUPPORTED_PLATFORM", "procscope cannot end processes on this system");
+  }
   // The arguments outlive the Source.
   virtual std::unique_ptr<Source> createSource(const Options& options, Tracker& tracker, const Stopwatch& clock) = 0;
 };

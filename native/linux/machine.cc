@@ -1,6 +1,8 @@
 // What the samplers of one Node environment share on Linux, and the Sources that it makes of the real kernel.
 #include "core/source.h"
+#include "linux/kernel/real_control.h"
 #include "linux/kernel/real_kernel.h"
+#include "linux/killer.h"
 #include "linux/read/listings.h"
 #include "linux/read/snapshot.h"
 #include "linux/source.h"
@@ -18,6 +20,10 @@ class LinuxMachine final : public Machine {
   Hardware hardware() const override { return {kernel_.features().processors, "", kernel_.features().ownPids}; }
 
   std::vector<Listing> list(const std::vector<Pid>& pids) override { return listings_.list(*kernel_.connect(), pids); }
+
+  std::unique_ptr<Killer> createKiller(const std::vector<Seed>& seeds, int signal) override {
+    return std::make_unique<LinuxKiller>(openControl(kernel_.connect(), signal), seeds);
+  }
 
   std::unique_ptr<Source> createSource(const Options& options, Tracker& tracker, const Stopwatch& clock) override {
     if (options.snapshot) return std::make_unique<SnapshotSource>(kernel_.connect(), table_, options, tracker);

@@ -6,6 +6,7 @@
 #include "core/source.h"
 #include "node/arguments.h"
 #include "node/capture_handle.h"
+#include "node/killer_handle.h"
 #include "node/list_worker.h"
 
 namespace procscope {
@@ -15,7 +16,7 @@ class Addon : public Napi::Addon<Addon> {
   Addon(Napi::Env, Napi::Object exports) {
     DefineAddon(exports, {InstanceMethod("open", &Addon::open), InstanceMethod("capabilities", &Addon::capabilities),
                           InstanceMethod("columns", &Addon::columns), InstanceMethod("list", &Addon::list),
-                          InstanceMethod("capture", &Addon::capture),
+                          InstanceMethod("capture", &Addon::capture), InstanceMethod("killer", &Addon::killer),
                           InstanceMethod("claimPrivileges", &Addon::claimPrivileges)});
   }
 
@@ -77,6 +78,15 @@ class Addon : public Napi::Addon<Addon> {
     Napi::Value handle;
     translatingFailures(env, [&] {
       handle = startCapture(env, machine(), toOptions(info[0].As<Napi::Object>()), info[1].As<Napi::Function>());
+    });
+    return handle;
+  }
+
+  // killer(seeds, signal): fixes which processes are meant, and signals none yet.
+  Napi::Value killer(const Napi::CallbackInfo& info) {
+    Napi::Value handle;
+    translatingFailures(info.Env(), [&] {
+      handle = createKiller(info.Env(), machine(), info[0].As<Napi::Array>(), info[1].As<Napi::Number>());
     });
     return handle;
   }

@@ -82,6 +82,8 @@ class System {
   virtual double ownHandleCount() const = 0;
   // Also true of a process that we may not open.
   virtual bool hasProcess(Pid pid) = 0;
+  // Returns false if we may not. The caller holds a handle, so that the pid is of the process that it means.
+  virtual bool terminate(Pid pid) = 0;
   // How fast the cycle count of a running thread grows. It takes about a millisecond, and gives 0 if there is none.
   virtual double measureCyclesPerMs() = 0;
   // On the clock of create times.

@@ -1,4 +1,5 @@
 // The real System, and the Machine that is built on it.
+#include "windows/killer.h"
 #include "windows/listings.h"
 #include "windows/source.h"
 #include "windows/win32_job.h"
@@ -54,6 +55,13 @@ class Win32System final : public System {
     return process ? GetProcessId(process.get()) == pid : GetLastError() != ERROR_INVALID_PARAMETER;
   }
 
+  bool terminate(Pid pid) override {
+    const Handle process(OpenProcess(PROCESS_TERMINATE, FALSE, pid));
+    // With that right, it fails only for a process that is already ending. The code is the one that Node gives.
+    if (process) TerminateProcess(process.get(), 1);
+    return process != nullptr;
+  }
+
   double measureCyclesPerMs() override { return Win32Thread::measureCyclesPerMs(); }
 
   std::uint64_t now() const override {
@@ -97,6 +105,10 @@ class WindowsMachine final : public Machine {
 
   std::vector<Listing> list(const std::vector<Pid>& pids) override {
     return listProcesses(system_, snapshots_, features_, pids);
+  }
+
+  std::unique_ptr<Killer> createKiller(const std::vector<Seed>& seeds, int) override {
+    return std::make_unique<WindowsKiller>(system_, snapshots_, seeds);
   }
 
   bool claimPrivileges() override { return enableDebugPrivilege(); }

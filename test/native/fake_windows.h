@@ -78,6 +78,7 @@ class FakeWindows : public System {
   std::optional<ServiceStatus> serviceStatus(const std::string&) override { return service; }
   double ownHandleCount() const override { return FakeProcess().handles; }
   bool hasProcess(Pid pid) override { return processes.count(pid) != 0; }
+  bool terminate(Pid pid) override { return whenTerminated(pid); }
   double measureCyclesPerMs() override { return cyclesPerMs; }
   std::uint64_t now() const override { return 10'000'001; }
   std::string foldCase(const std::string& name) const override {
@@ -88,6 +89,7 @@ class FakeWindows : public System {
 
   std::map<Pid, std::shared_ptr<FakeProcess>> processes;
   std::function<void()> whenTooSmall;
+  std::function<bool(Pid)> whenTerminated;
   int queries = 0;
   double queryMs = 0;
   Pid refusedPid = 0;

@@ -16,6 +16,7 @@ const PORTABLE_SOURCES = [
   'linux/kernel/perf_records',
   'linux/kernel/timing',
   'windows/features',
+  'windows/killer',
   'windows/listings',
   'windows/process',
   'windows/snapshot',

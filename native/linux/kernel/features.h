@@ -25,6 +25,10 @@ struct Features {
   bool processEvents = false;  // worth trying; to see them work takes too long at the start
   bool exitTimes = false;      // the events give each ended thread's CPU time; known once they are attached
 
+  // What killTree tries, and does without where that fails.
+  bool pidfds = false;
+  bool tags = false;
+
   Pid self = 0;           // our pid as /proc knows it
   bool ownPids = true;    // /proc is that of our PID namespace, so its pids are those that system calls take
   bool fullStat = false;  // the later fields of stat are real, and no constants

@@ -60,6 +60,7 @@ std::optional<Stat> parseStat(std::string_view text) {
   stat.threadCount = field[20];
   stat.startTicks = field[22];
   stat.rssPages = field[24];
+  stat.rssLimit = field[25];
   stat.ignoresChildren = (field[33] & kChildSignalBit) != 0;
   if (field[28] != 0) stat.layout = (field[26] + 3 * field[27] + 5 * field[28] + 7 * field[48] + 11 * field[49]) | 1;
   // The kernel also prints 0 for a status that we may not see. Field 35 is set only when we may.

@@ -31,6 +31,7 @@ struct Stat {
   std::uint64_t threadCount = 0;        // 20
   std::uint64_t startTicks = 0;         // 22
   std::uint64_t rssPages = 0;           // 24
+  std::uint64_t rssLimit = 0;           // 25, in bytes
   std::uint64_t layout = 0;             // a digest of 26, 27, 28, 48 and 49, which exec changes; 0 where hidden
   bool ignoresChildren = false;         // 33 has SIGCHLD, so their time never joins 16 and 17
   bool isThread = false;                // 38 is -1 for any but the main one. /proc answers for its id too

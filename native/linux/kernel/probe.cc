@@ -168,6 +168,8 @@ Features probeFeatures(const Machine::Settings& settings) {
   proc.throwIfShort();
 
   for (const auto& [name, flag] : kOptionalSources) features.*flag &= !settings.disables(name);
+  features.pidfds = !settings.disables("pidfds");
+  features.tags = !settings.disables("tags");
   features.cpuTimers &= features.cpuClock;
   features.exitTimes &= features.processEvents;
   features.newestPid &= features.cpuClock;  // the clock tells a new process from a new thread

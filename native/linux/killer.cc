@@ -1,0 +1,311 @@
+#include "linux/killer.h"
+
+#include <algorithm>
+
+namespace procscope {
+
+namespace {
+
+constexpr int kMostReads = 3;
+constexpr int kMostListings = 16;  // in one scan
+constexpr double kPauseMs = 0.2;
+// A thread stops once it gets a core. One in an uninterruptible sleep may never, as after vfork.
+constexpr double kLongestStopMs = 500;
+constexpr double kLongestSleepMs = 20;
+constexpr double kLongestFreezeMs = 2000;
+
+// Over 4 EB. Every Killer derives the same tag for a process, so two at once do not undo each other's.
+std::uint64_t tagOf(std::uint64_t namespaceId, Pid pid, std::uint64_t start) {
+  std::uint64_t digest = 0;
+  for (const std::uint64_t part : {namespaceId, std::uint64_t{pid}, start}) {
+    digest = (digest ^ part) * 0x9E3779B97F4A7C15;
+    digest ^= digest >> 29;
+  }
+  return digest >> 2 | std::uint64_t{1} << 62;
+}
+
+Failure unreadable() { return {"ERR_SAMPLING_FAILED", "cannot read /proc: descriptors or memory have run out"}; }
+
+}  // namespace
+
+LinuxKiller::LinuxKiller(std::unique_ptr<Control> control, std::vector<Seed> seeds)
+    : control_(std::move(control)),
+      namespaceId_(control_->namespaceId()),
+      calledAtTicks_(control_->nowTicks()),
+      seeds_(std::move(seeds)) {
+  const auto isHost = [&](const Seed& seed) { return seed.pid == control_->self(); };
+  if (std::none_of(seeds_.begin(), seeds_.end(), isHost)) return;
+  seeds_.erase(std::remove_if(seeds_.begin(), seeds_.end(), isHost), seeds_.end());
+  // Start times are too coarse to tell what the host spawns just after the call.
+  for (const Pid pid : control_->listProcesses()) presentAtCall_.insert(pid);
+  if (presentAtCall_.empty()) throw unreadable();
+}
+
+bool LinuxKiller::step(Step step) {
+  if (!ancestors_) findAncestors();
+  admitSeeds();
+  bool waits = false;
+  bool signalledAny = false;
+  for (auto& [identity, member] : members_) {
+    check(member);
+    // One that we may not signal can still end with the others, as under sudo.
+    waits |= !member.gone && (step != Step::Force || !member.denied || member.isForced());
+  }
+  const std::size_t known = members_.size();
+  bool whole = false;
+  if (step == Step::Wait) {
+    whole = scan();
+  } else {
+    try {
+      whole = freeze();
+      signalAll(step);
+    } catch (...) {
+      resume();
+      throw;
+    }
+    resume();
+  }
+  bool allRefuse = true;
+  for (const auto& [identity, member] : members_) {
+    signalledAny |= member.signalled.has_value();
+    allRefuse &= member.gone || member.denied;
+  }
+  if (allRefuse && !signalledAny && step == Step::Ask) return whole;
+  // A member that ended during the scan may have left a child that the scan did not list.
+  return whole && !waits && members_.size() == known;
+}
+
+std::vector<Fate> LinuxKiller::fates() const {
+  std::vector<Fate> fates = refused_;
+  for (const auto& [identity, member] : members_) {
+    if (!member.gone) {
+      fates.push_back({member.pid, member.name, member.denied ? Fate::Denied : Fate::Stuck});
+    } else if (member.signalled) {
+      fates.push_back({member.pid, member.name, *member.signalled});
+    }
+  }
+  return fates;
+}
+
+// A process gains no ancestors. But when one ends during the walk, the way to those above it changes.
+void LinuxKiller::findAncestors() {
+  const auto walk = [&] {
+    std::set<Identity> line;
+    for (Pid pid = control_->self(); pid != 0;) {
+      const auto stat = read(pid);
+      if (stat.failedWith(ReadError::Transient)) throw unreadable();
+      if (!stat) line.insert({0, pid});
+      if (!stat || !line.insert({stat->startTicks, pid}).second) break;
+      pid = stat->ppid;
+    }
+    return line;
+  };
+  std::set<Identity> line = walk();
+  for (std::set<Identity> before; line != before;) before = std::exchange(line, walk());
+  ancestors_ = std::move(line);
+}
+
+void LinuxKiller::admitSeeds() {
+  for (const Seed& seed : std::exchange(seeds_, {})) {
+    auto stat = read(seed.pid);
+    const bool exists = !stat && control_->exists(seed.pid);
+    if (exists) stat = read(seed.pid);
+    if (stat.failedWith(ReadError::Transient)) throw unreadable();
+    if (!stat) {
+      if (exists && control_->exists(seed.pid)) refused_.push_back({seed.pid, std::nullopt, Fate::Denied});
+    } else if (static_cast<double>(stat->startTicks) > seed.start || stat->startTicks > calledAtTicks_) {
+      continue;
+    } else if (stat->isThread) {
+      throw Failure("ERR_NOT_A_PROCESS", std::to_string(seed.pid) + " is a thread; use the pid of its process");
+    } else if (isProtected(seed.pid, *stat)) {
+      refused_.push_back({seed.pid, stat->name, Fate::Protected});
+    } else {
+      admit(seed.pid, *stat);
+    }
+  }
+}
+
+bool LinuxKiller::isProtected(Pid pid, const Stat& stat) const {
+  return pid == 1 || ancestors_->count({stat.startTicks, pid}) != 0;
+}
+
+// Whether it is a member that we do not have yet.
+bool LinuxKiller::belongs(Pid pid, const Stat& stat) {
+  if (members_.count({stat.startTicks, pid}) != 0 || stat.isThread || isProtected(pid, stat)) return false;
+  if (tags_.count(stat.rssLimit) != 0) return true;
+  if (stat.ppid == control_->self()) return presentAtCall_.count(pid) != 0 && stat.startTicks <= calledAtTicks_;
+  const auto found = byPid_.find(stat.ppid);
+  if (found == byPid_.end()) return false;
+  // The parent had that pid before `stat` was read. If it still has, it had it then.
+  return check(*found->second) == Presence::Here;
+}
+
+void LinuxKiller::admit(Pid pid, const Stat& stat) {
+  Member& member = members_[{stat.startTicks, pid}];
+  member.pid = pid;
+  member.start = stat.startTicks;
+  member.name = stat.name;
+  member.gone = stat.exited();
+  byPid_[pid] = &member;
+  if (freezing_) stop(member);
+}
+
+// Admits new members. Returns whether it saw every process that there was at some moment.
+bool LinuxKiller::scan() {
+  const std::size_t failedBefore = failedReads_;
+  std::unordered_set<Pid> seen;
+  std::unordered_map<Pid, std::vector<Pid>> childrenOf;
+  for (int listing = 0; listing < kMostListings; ++listing) {
+    // The newest come first, as one that forks and exits over and over is soon gone.
+    std::vector<Pid> queue = control_->listProcesses();
+    if (queue.empty()) ++failedReads_;
+    bool settled = true;
+    while (!queue.empty()) {
+      const Pid pid = queue.back();
+      queue.pop_back();
+      if (!seen.insert(pid).second) continue;
+      const auto stat = read(pid);
+      // In its last moment, a process shows no threads, parent or limits.
+      if (stat.failedWith(ReadError::Absent) || (stat && stat->threadCount == 0 && stat->ppid == 0)) {
+        seen.erase(pid);
+        settled = false;
+      } else if (stat && belongs(pid, *stat)) {
+        admit(pid, *stat);
+        settled = false;
+        for (const Pid child : std::exchange(childrenOf[pid], {})) {
+          seen.erase(child);
+          queue.push_back(child);
+        }
+      } else if (stat) {
+        childrenOf[stat->ppid].push_back(pid);
+      }
+    }
+    if (settled) return failedReads_ == failedBefore;
+  }
+  return false;
+}
+
+Read<Stat> LinuxKiller::read(Pid pid) {
+  for (int reads = 1;; ++reads) {
+    Read<Stat> stat = control_->readStat(pid);
+    if (!stat.failedWith(ReadError::Transient)) return stat;
+    if (reads == kMostReads) {
+      ++failedReads_;
+      return stat;
+    }
+    control_->sleep(kPauseMs);
+  }
+}
+
+LinuxKiller::Presence LinuxKiller::check(Member& member, Stat* seen) {
+  if (member.gone) return Presence::Gone;
+  auto stat = read(member.pid);
+  if (stat.failedWith(ReadError::Absent) && control_->exists(member.pid)) {
+    stat = read(member.pid);
+    if (stat.failedWith(ReadError::Absent) && control_->exists(member.pid)) stat = ReadError::Denied;
+  }
+  if (stat.failedWith(ReadError::Transient)) return Presence::Unknown;
+  if (stat.failedWith(ReadError::Denied)) {
+    member.denied = true;
+    return Presence::Hidden;
+  }
+  if (stat && seen != nullptr) *seen = *stat;
+  member.gone = !stat || stat->startTicks != member.start || stat->exited();
+  if (member.gone) return Presence::Gone;
+  member.name = stat->name;
+  return Presence::Here;
+}
+
+bool LinuxKiller::send(Member& member, Signal signal) {
+  if (member.gone) return false;
+  // It comes before the check, so it is of the process that passes the check.
+  Kernel::Handle held = control_->hold(member.pid);
+  Presence presence = check(member);
+  if (presence == Presence::Unknown && held) {
+    // It may have taken the last descriptor.
+    held.reset();
+    presence = check(member);
+  }
+  // What we stopped cannot have ended by itself, and must not stay stopped for want of a reading.
+  if (presence == Presence::Gone || (presence != Presence::Here && signal != Signal::Continue)) return false;
+  const Delivery delivery = control_->send(member.pid, held.get(), signal);
+  if (signal != Signal::Continue) member.denied = delivery == Delivery::Denied;
+  return delivery == Delivery::Sent;
+}
+
+void LinuxKiller::stop(Member& member) {
+  if (member.stopped || member.isForced() || !send(member, Signal::Stop)) return;
+  member.stopped = true;
+  stopping_.push_back(&member);
+}
+
+// A fork that is under way goes on after SIGSTOP, and its child is not listed until it is done.
+void LinuxKiller::awaitStop(const Member& member, double sinceMs) {
+  for (;; control_->sleep(kPauseMs)) {
+    const std::vector<ThreadStat> threads = control_->readThreadStats(member.pid);
+    double longestMs = threads.empty() && control_->exists(member.pid) ? kLongestSleepMs : 0;
+    for (const auto& [tid, stat] : threads) {
+      if (tid == member.pid && stat.startTicks != member.start) return;
+      if (stat.state == 'T' || stat.state == 't' || stat.state == 'Z') continue;
+      longestMs = std::max(longestMs, stat.state == 'D' ? kLongestSleepMs : kLongestStopMs);
+    }
+    if (control_->monotonicMs() - sinceMs >= longestMs) return;
+  }
+}
+
+// Linux does not enforce the limit on RSS, and passes it on to every descendant, whoever adopts that.
+void LinuxKiller::tag(Member& member) {
+  Stat stat;
+  if (check(member, &stat) != Presence::Here || tags_.count(stat.rssLimit) != 0) return;
+  const std::uint64_t tag = tagOf(namespaceId_, member.pid, member.start);
+  const auto before = stat.rssLimit == tag ? tag : control_->swapRssLimit(member.pid, tag);
+  if (!before) return;
+  // prlimit takes no pidfd. A tag that may have reached the pid's next owner never counts.
+  if (check(member, &stat) == Presence::Here) {
+    tags_.insert(tag);
+  } else if (stat.startTicks != member.start && stat.rssLimit == tag) {
+    control_->swapRssLimit(member.pid, *before);
+  }
+}
+
+// Stops members until no more turn up. Returns whether that was reached.
+bool LinuxKiller::freeze() {
+  freezing_ = true;
+  for (const double untilMs = control_->monotonicMs() + kLongestFreezeMs;;) {
+    const std::size_t failedBefore = failedReads_;
+    for (auto& [identity, member] : members_) stop(member);
+    const double sinceMs = control_->monotonicMs();
+    for (Member* member : std::exchange(stopping_, {})) {
+      awaitStop(*member, sinceMs);
+      tag(*member);
+    }
+    const std::size_t known = members_.size();
+    const bool whole = scan() && members_.size() == known;
+    const bool failed = failedReads_ != failedBefore;
+    if (whole && !failed) return true;
+    if (control_->monotonicMs() < untilMs) continue;
+    // To end a parent now could lose its children for good.
+    if (failed) throw unreadable();
+    return false;
+  }
+}
+
+// Children come first here and in resume(): a group that loses its parent while one of it is stopped gets SIGHUP.
+void LinuxKiller::signalAll(Step step) {
+  for (auto entry = members_.rbegin(); entry != members_.rend(); ++entry) {
+    Member& member = entry->second;
+    if (member.isForced() || !send(member, step == Step::Ask ? Signal::Chosen : Signal::Kill)) continue;
+    member.signalled = step == Step::Ask ? Fate::Asked : Fate::Forced;
+  }
+}
+
+void LinuxKiller::resume() {
+  freezing_ = false;
+  stopping_.clear();
+  for (auto entry = members_.rbegin(); entry != members_.rend(); ++entry) {
+    Member& member = entry->second;
+    if (std::exchange(member.stopped, false) && !member.isForced()) send(member, Signal::Continue);
+  }
+}
+
+}  // namespace procscope

@@ -1,0 +1,72 @@
+// Ends a tree on Linux. It is stopped first, so that it cannot fork or lose a parent while it is being listed.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "core/killer.h"
+#include "linux/kernel/control.h"
+
+namespace procscope {
+
+class LinuxKiller final : public Killer {
+ public:
+  // It reads no process's files, as that can block.
+  LinuxKiller(std::unique_ptr<Control> control, std::vector<Seed> seeds);
+
+  bool step(Step step) override;
+  std::vector<Fate> fates() const override;
+
+ private:
+  // A start time and a pid, so parents sort before their children.
+  using Identity = std::pair<std::uint64_t, Pid>;
+
+  struct Member {
+    Pid pid = 0;
+    std::uint64_t start = 0;
+    std::string name;
+    bool gone = false;
+    bool denied = false;
+    bool stopped = false;  // by us, in this step
+    std::optional<Fate::Kind> signalled;
+
+    bool isForced() const { return signalled == Fate::Forced; }
+  };
+  enum class Presence { Here, Gone, Hidden, Unknown };
+
+  void findAncestors();
+  void admitSeeds();
+  bool isProtected(Pid pid, const Stat& stat) const;
+  bool belongs(Pid pid, const Stat& stat);
+  void admit(Pid pid, const Stat& stat);
+  bool scan();
+
+  Read<Stat> read(Pid pid);
+  Presence check(Member& member, Stat* seen = nullptr);
+  bool send(Member& member, Signal signal);
+  void stop(Member& member);
+  void awaitStop(const Member& member, double sinceMs);
+  void tag(Member& member);
+  bool freeze();
+  void signalAll(Step step);
+  void resume();
+
+  const std::unique_ptr<Control> control_;
+  const std::uint64_t namespaceId_;
+  const std::uint64_t calledAtTicks_;
+  std::vector<Seed> seeds_;                 // those that have not been read yet
+  std::unordered_set<Pid> presentAtCall_;   // only if the host is a seed
+  std::optional<std::set<Identity>> ancestors_;
+  std::vector<Fate> refused_;               // seeds that are no members
+  std::map<Identity, Member> members_;      // ended ones too
+  std::unordered_map<Pid, Member*> byPid_;  // the latest with each pid
+  std::unordered_set<std::uint64_t> tags_;
+  std::vector<Member*> stopping_;  // they were sent SIGSTOP, and may still run
+  bool freezing_ = false;
+  std::size_t failedReads_ = 0;
+};
+
+}  // namespace procscope
