@@ -11,6 +11,7 @@ const BENCHMARKS = [
   'high-rate',
   'snapshot',
   'drop-ins',
+  'kill-tree',
   'sight',
   'target-cost',
   'footprint',

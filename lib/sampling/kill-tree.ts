@@ -91,7 +91,10 @@ export async function endProcesses(seeds: Seed[], options?: KillOptions): Promis
   }
   const result = toResult(fates, signal);
   if (!done && result.survivors.length === 0) {
-    throw new ProcscopeError('ERR_SAMPLING_FAILED', 'processes come and go too fast to be sure that the tree has ended');
+    throw new ProcscopeError(
+      'ERR_SAMPLING_FAILED',
+      'processes come and go too fast to be sure that the tree has ended',
+    );
   }
   return result;
 }

@@ -45,34 +45,20 @@ bool LinuxKiller::step(Step step) {
   if (!ancestors_) findAncestors();
   admitSeeds();
   bool waits = false;
-  bool signalledAny = false;
   for (auto& [identity, member] : members_) {
     check(member);
-    // One that we may not signal can still end with the others, as under sudo.
+    // One that we may not signal has the grace too, as it can end with the others.
     waits |= !member.gone && (step != Step::Force || !member.denied || member.isForced());
   }
-  const std::size_t known = members_.size();
-  bool whole = false;
-  if (step == Step::Wait) {
-    whole = scan();
-  } else {
-    try {
-      whole = freeze();
-      signalAll(step);
-    } catch (...) {
-      resume();
-      throw;
-    }
-    resume();
+  const std::size_t changesBefore = changes_;
+  const bool whole = step == Step::Wait ? scan() : signalFrozen(step);
+  const auto isReached = [](const auto& entry) { return entry.second.signalled.has_value(); };
+  if (step == Step::Ask && std::none_of(members_.begin(), members_.end(), isReached)) {
+    const auto isBeyondUs = [](const auto& entry) { return entry.second.gone || entry.second.denied; };
+    return whole && std::all_of(members_.begin(), members_.end(), isBeyondUs);
   }
-  bool allRefuse = true;
-  for (const auto& [identity, member] : members_) {
-    signalledAny |= member.signalled.has_value();
-    allRefuse &= member.gone || member.denied;
-  }
-  if (allRefuse && !signalledAny && step == Step::Ask) return whole;
   // A member that ended during the scan may have left a child that the scan did not list.
-  return whole && !waits && members_.size() == known;
+  return whole && !waits && changes_ == changesBefore;
 }
 
 std::vector<Fate> LinuxKiller::fates() const {
@@ -137,7 +123,12 @@ bool LinuxKiller::belongs(Pid pid, const Stat& stat) {
   const auto found = byPid_.find(stat.ppid);
   if (found == byPid_.end()) return false;
   // The parent had that pid before `stat` was read. If it still has, it had it then.
-  return check(*found->second) == Presence::Here;
+  Member& parent = *found->second;
+  if (parent.gone) return false;
+  const Presence presence = check(parent);
+  // Another member may have adopted the child since.
+  if (presence == Presence::Gone) ++changes_;
+  return presence == Presence::Here;
 }
 
 void LinuxKiller::admit(Pid pid, const Stat& stat) {
@@ -147,6 +138,7 @@ void LinuxKiller::admit(Pid pid, const Stat& stat) {
   member.name = stat.name;
   member.gone = stat.exited();
   byPid_[pid] = &member;
+  ++changes_;
   if (freezing_) stop(member);
 }
 
@@ -229,6 +221,7 @@ bool LinuxKiller::send(Member& member, Signal signal) {
   // What we stopped cannot have ended by itself, and must not stay stopped for want of a reading.
   if (presence == Presence::Gone || (presence != Presence::Here && signal != Signal::Continue)) return false;
   const Delivery delivery = control_->send(member.pid, held.get(), signal);
+  member.gone = delivery == Delivery::Gone;
   if (signal != Signal::Continue) member.denied = delivery == Delivery::Denied;
   return delivery == Delivery::Sent;
 }
@@ -279,8 +272,8 @@ bool LinuxKiller::freeze() {
       awaitStop(*member, sinceMs);
       tag(*member);
     }
-    const std::size_t known = members_.size();
-    const bool whole = scan() && members_.size() == known;
+    const std::size_t changesBefore = changes_;
+    const bool whole = scan() && changes_ == changesBefore;
     const bool failed = failedReads_ != failedBefore;
     if (whole && !failed) return true;
     if (control_->monotonicMs() < untilMs) continue;
@@ -291,12 +284,18 @@ bool LinuxKiller::freeze() {
 }
 
 // Children come first here and in resume(): a group that loses its parent while one of it is stopped gets SIGHUP.
-void LinuxKiller::signalAll(Step step) {
+bool LinuxKiller::signalFrozen(Step step) try {
+  const bool whole = freeze();
   for (auto entry = members_.rbegin(); entry != members_.rend(); ++entry) {
     Member& member = entry->second;
     if (member.isForced() || !send(member, step == Step::Ask ? Signal::Chosen : Signal::Kill)) continue;
     member.signalled = step == Step::Ask ? Fate::Asked : Fate::Forced;
   }
+  resume();
+  return whole;
+} catch (...) {
+  resume();
+  throw;
 }
 
 void LinuxKiller::resume() {

@@ -51,14 +51,14 @@ class LinuxKiller final : public Killer {
   void awaitStop(const Member& member, double sinceMs);
   void tag(Member& member);
   bool freeze();
-  void signalAll(Step step);
+  bool signalFrozen(Step step);
   void resume();
 
   const std::unique_ptr<Control> control_;
   const std::uint64_t namespaceId_;
   const std::uint64_t calledAtTicks_;
-  std::vector<Seed> seeds_;                 // those that have not been read yet
-  std::unordered_set<Pid> presentAtCall_;   // only if the host is a seed
+  std::vector<Seed> seeds_;                // those that have not been read yet
+  std::unordered_set<Pid> presentAtCall_;  // only if the host is a seed
   std::optional<std::set<Identity>> ancestors_;
   std::vector<Fate> refused_;               // seeds that are no members
   std::map<Identity, Member> members_;      // ended ones too
@@ -67,6 +67,7 @@ class LinuxKiller final : public Killer {
   std::vector<Member*> stopping_;  // they were sent SIGSTOP, and may still run
   bool freezing_ = false;
   std::size_t failedReads_ = 0;
+  std::size_t changes_ = 0;  // each calls for another scan
 };
 
 }  // namespace procscope

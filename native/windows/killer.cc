@@ -6,7 +6,9 @@ namespace {
 
 constexpr Pid kSystemPid = 4;
 
-std::uint64_t createTimeOf(const ProcessHandle& handle) { return handle.times().value_or(TimedHandle::Times()).createTime; }
+std::uint64_t createTimeOf(const ProcessHandle& handle) {
+  return handle.times().value_or(TimedHandle::Times()).createTime;
+}
 
 }  // namespace
 
@@ -55,9 +57,8 @@ bool WindowsKiller::step(Step) {
     }
   }
 
-  return members_.size() == known && std::all_of(members_.begin(), members_.end(), [](const Member& member) {
-           return member.gone || member.denied;
-         });
+  return members_.size() == known && std::all_of(members_.begin(), members_.end(),
+                                                 [](const Member& member) { return member.gone || member.denied; });
 }
 
 std::vector<Fate> WindowsKiller::fates() const {

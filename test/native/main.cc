@@ -3,6 +3,7 @@
 #include "core_cases.h"
 #include "linux_cases.h"
 #include "windows_cases.h"
+#include "windows_kill_cases.h"
 #include "windows_pace_cases.h"
 
 int main(int argc, char** argv) { return listOrRunCase(argc, argv); }

@@ -20,6 +20,9 @@
 //   eagain MS            spins on a read that fails with EAGAIN
 //   eof MS               spins on a socket whose other end is closed
 //   raise SIGNAL
+//   ignore-term  new-session
+//   await-term           says "armed", and goes on at SIGTERM
+//   hop COUNT            goes on in a child and exits, that many times
 #pragma once
 
 #include <fcntl.h>
@@ -228,6 +231,21 @@ inline bool perform(const std::string& step, Script& script) {
     CPU_ZERO(&cores);
     CPU_SET(sched_getcpu(), &cores);
     sched_setaffinity(0, sizeof cores, &cores);
+  } else if (step == "ignore-term") {
+    signal(SIGTERM, SIG_IGN);
+  } else if (step == "new-session") {
+    setsid();
+  } else if (step == "await-term") {
+    sigset_t term;
+    sigemptyset(&term);
+    sigaddset(&term, SIGTERM);
+    sigprocmask(SIG_BLOCK, &term, nullptr);
+    ::perform({"say", "armed"});
+    while (sigwaitinfo(&term, nullptr) < 0) continue;
+  } else if (step == "hop") {
+    for (double left = script.number(); left > 0; --left) {
+      if (fork() > 0) std::_Exit(0);
+    }
   } else if (step == "raise") {
     raise(static_cast<int>(script.number()));
   } else {

@@ -28,7 +28,9 @@ class Call {
   bool isOver() const { return !killer_; }
 
   void step() {
-    const auto kind = steps_ >= graceSteps_ ? Killer::Step::Force : steps_ == 0 ? Killer::Step::Ask : Killer::Step::Wait;
+    const auto kind = steps_ >= graceSteps_ ? Killer::Step::Force
+                      : steps_ == 0         ? Killer::Step::Ask
+                                            : Killer::Step::Wait;
     demand(++steps_ < 200, "it never ended");
     try {
       if (killer_->step(kind)) finish();
@@ -37,7 +39,8 @@ class Call {
       killer_.reset();
     }
     for (const auto& [pid, process] : world_.owners) {
-      demand(!process->runs() || process->killed || !(process->stopped || process->stopPending), "one was left stopped");
+      demand(!process->runs() || process->killed || !(process->stopped || process->stopPending),
+             "one was left stopped");
       demand(!process->runs() || !process->tagged || process->inTree != 0, "a stranger was left tagged");
     }
   }

@@ -48,10 +48,9 @@ class RealControl final : public Control {
   Delivery send(Pid pid, const Kernel::Resource* held, Signal signal) override {
     const int numbers[] = {SIGSTOP, SIGCONT, chosen_, SIGKILL};
     const int number = numbers[static_cast<int>(signal)];
-    const long result =
-        held != nullptr
-            ? syscall(kPidfdSendSignal, static_cast<const Pidfd*>(held)->descriptor.get(), number, nullptr, 0)
-            : kill(static_cast<pid_t>(pid), number);
+    const long result = held != nullptr ? syscall(kPidfdSendSignal, static_cast<const Pidfd*>(held)->descriptor.get(),
+                                                  number, nullptr, 0)
+                                        : kill(static_cast<pid_t>(pid), number);
     if (result == 0) return Delivery::Sent;
     return errno == ESRCH ? Delivery::Gone : Delivery::Denied;
   }
