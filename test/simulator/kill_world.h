@@ -26,6 +26,7 @@ struct Process {
   bool lasting = false;  // the host and its ancestors
   bool subreaper = false;
   bool denied = false;
+  bool ofDenied = false;  // its maker cannot be stopped, and so can leave it an orphan at any moment
   bool ignoresSignal = false;
   bool stopPending = false, stopped = false, asked = false, killed = false;
   bool tagged = false;  // by a call, and not by inheritance
@@ -83,6 +84,7 @@ class World {
     if (parent == nullptr) return child;
     parent->forking = &child;
     child.rssLimit = parent->rssLimit;
+    child.ofDenied = parent->denied || parent->ofDenied;
     child.inTree = parent == host ? 0 : parent->inTree;
     // A scan takes a pid that it has read for the same process throughout.
     if (tags && !reusesPids && !shortOfDescriptors && !parent->denied) child.owed = parent->owed;
@@ -98,6 +100,15 @@ class World {
   void pass(double ms) {
     nowMs += ms;
     while (random.chance(activity_)) act(anyProcess());
+  }
+
+  // The worst moment for a pid to change hands is just before it is used, and chance alone seldom finds it.
+  void mayHandOver(Pid pid) {
+    Process* const process = withPid(pid);
+    if (!reusesPids || process == nullptr || !process->runs() || process->lasting || !random.chance(0.05)) return;
+    exit(*process);
+    if (process->isListed()) reap(*process);
+    if (all.front().forking == nullptr) finishFork(beginFork(&all.front()));
   }
 
   void runAll() {
@@ -209,6 +220,7 @@ class SimulatedControl final : public Control {
 
   Delivery send(Pid pid, const Kernel::Resource* held, Signal signal) override {
     enter();
+    world_.mayHandOver(pid);
     Process* const process = held != nullptr ? static_cast<const Pidfd*>(held)->process : world_.withPid(pid);
     if (process == nullptr || !process->isListed()) return Delivery::Gone;
     demand(!process->lasting, "the host or an ancestor was signalled");
@@ -220,13 +232,14 @@ class SimulatedControl final : public Control {
     (signal == Signal::Kill ? process->killed : process->asked) = true;
     process->owed |= bit_;
     for (const auto& [childPid, child] : world_.owners) {
-      if (child->parent == process && !world_.shortOfDescriptors) child->owed |= bit_;
+      if (child->parent == process && !child->ofDenied && !world_.shortOfDescriptors) child->owed |= bit_;
     }
     return Delivery::Sent;
   }
 
   std::optional<std::uint64_t> swapRssLimit(Pid pid, std::uint64_t limit) override {
     enter();
+    if (limit != kUnlimited) world_.mayHandOver(pid);
     Process* const process = world_.withPid(pid);
     if (process == nullptr || process->denied || !world_.tags) return std::nullopt;
     process->tagged = !process->tagged || process->inTree != 0;
@@ -245,11 +258,14 @@ class SimulatedControl final : public Control {
   bool enter() {
     if (hostWaits) return true;
     world_.pass(world_.random.chance(0.02) ? 10 : 0.01);
-    return !world_.shortOfDescriptors || world_.random.chance(0.85);
+    if (!world_.shortOfDescriptors) return true;
+    hasRunOut_ |= world_.random.chance(0.001);
+    return !hasRunOut_ && world_.random.chance(0.85);
   }
 
   World& world_;
   const unsigned bit_;
+  bool hasRunOut_ = false;  // of descriptors, for good
 };
 
 }  // namespace simulator::killing
