@@ -140,7 +140,7 @@ export type StallFinding = FindingOf<
   { durationMs: number; processes: number; waits: { pid: number; role: string; waitingIn: string | null }[] }
 >;
 
-/** The tree went over one of its `limits`. `value` is the most that it reached, and the role has most of that. */
+/** The tree went over one of its `limits`. `value` is the most that it reached, and the role is the one most to blame. */
 export type LimitFinding = FindingOf<'limit', { name: keyof Limits; limit: number; value: number }>;
 
 /** Something that is wrong, or worth knowing. */

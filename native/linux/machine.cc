@@ -1,7 +1,9 @@
 // What the samplers of one Node environment share on Linux, and the Sources that it makes of the real kernel.
 #include "core/source.h"
+#include "linux/kernel/real_control.h"
 #include "linux/kernel/real_kernel.h"
 #include "linux/read/held.h"
+#include "linux/killer.h"
 #include "linux/read/listings.h"
 #include "linux/read/snapshot.h"
 #include "linux/source.h"
@@ -22,6 +24,10 @@ class LinuxMachine final : public Machine {
 
   std::unique_ptr<HeldProcess> hold(Pid pid, const std::vector<int>& streams) override {
     return LinuxHeld::read(*kernel_.connect(), pid, streams);
+  }
+
+  std::unique_ptr<Killer> createKiller(const std::vector<Seed>& seeds, int signal) override {
+    return std::make_unique<LinuxKiller>(openControl(kernel_.connect(), signal), seeds);
   }
 
   std::unique_ptr<Source> createSource(const Options& options, Tracker& tracker, const Stopwatch& clock) override {

@@ -6,6 +6,7 @@
 #include "core/source.h"
 #include "node/arguments.h"
 #include "node/capture_handle.h"
+#include "node/killer_handle.h"
 #include "node/list_worker.h"
 
 namespace procscope {
@@ -16,6 +17,7 @@ class Addon : public Napi::Addon<Addon> {
     DefineAddon(exports, {InstanceMethod("open", &Addon::open), InstanceMethod("capabilities", &Addon::capabilities),
                           InstanceMethod("columns", &Addon::columns), InstanceMethod("list", &Addon::list),
                           InstanceMethod("capture", &Addon::capture), InstanceMethod("ageOf", &Addon::ageOf),
+                          InstanceMethod("killer", &Addon::killer),
                           InstanceMethod("claimPrivileges", &Addon::claimPrivileges)});
   }
 
@@ -88,6 +90,15 @@ class Addon : public Napi::Addon<Addon> {
       const Napi::Value streams = given.Get("target").As<Napi::Object>().Get("newborn");
       if (streams.IsArray()) options.newborn = machine()->hold(pidsOf(options.target).at(0), toDescriptors(streams));
       handle = startCapture(env, machine(), std::move(options), info[1].As<Napi::Function>());
+    });
+    return handle;
+  }
+
+  // killer(seeds, signal): fixes which processes are meant, and signals none yet.
+  Napi::Value killer(const Napi::CallbackInfo& info) {
+    Napi::Value handle;
+    translatingFailures(info.Env(), [&] {
+      handle = createKiller(info.Env(), machine(), info[0].As<Napi::Array>(), info[1].As<Napi::Number>());
     });
     return handle;
   }

@@ -15,7 +15,7 @@ const WORDING: Record<Name, { format: (value: number) => string; reached: string
   cpuMs: { format: formatMs, reached: "The tree's CPU time reached", blame: 'had used most of it' },
   durationMs: { format: formatMs, reached: 'The run reached', blame: 'was the newest that still ran' },
   rssBytes: { format: formatBytes, reached: "The tree's RSS reached", blame: 'held most of it' },
-  processes: { format: formatCount, reached: 'The processes alive at once reached', blame: 'had most of them' },
+  processes: { format: formatCount, reached: 'The processes alive at once reached', blame: 'had started last' },
 };
 
 export const LIMIT_NAMES = Object.keys(WORDING) as Name[];
@@ -80,9 +80,8 @@ export function limits(report: Report, capture: CaptureState): Detector {
 
   return {
     gap: ({ reason }) => void (countIsKnown &&= !losesExits(reason, capture.start.platform)),
-    spawn() {
-      mostAlive = Math.max(mostAlive, tree.processes.size);
-      if (mostAlive > (capture.start.limits.processes ?? Infinity)) crowd ||= heaviest(() => 1);
+    spawn({ role }) {
+      if (tree.processes.size > mostAlive) [mostAlive, crowd] = [tree.processes.size, role];
     },
     peak: ({ id, rssBytes }) => noteMark(rssBytes, tree.processes.get(id ?? 0)?.role),
     exit: ({ counters, role }) => noteMark(counters.rssBytes, role),
