@@ -2,6 +2,7 @@
 const fs = require('node:fs');
 const path = require('node:path');
 const { ROOT, compileObjects, gypTargets, run } = require('./gyp');
+const { unify } = require('./unity');
 
 const MINGW = 'x86_64-w64-mingw32';
 
@@ -22,7 +23,8 @@ ${names.map((name, i) => `asm(".text; .globl ${name}; ${name}: jmp *hostFunction
 async function buildWindows(folder) {
   fs.mkdirSync(folder, { recursive: true });
   const compiler = `${MINGW}-g++-posix`;
-  const build = async (target, output, ...rest) => {
+  const build = async ({ sources, flags }, output, ...rest) => {
+    const target = { sources: unify(sources), flags };
     const objects = await compileObjects('mingw', compiler, target, ['-O2', '-DNAPI_EXTERN=']);
     await run(compiler, ['-static', '-s', ...objects, ...rest, '-o', path.join(folder, output)]);
   };

@@ -7,7 +7,9 @@ const binary = path.join(__dirname, '..', 'prebuilds', `${process.platform}-${pr
 // musl can load a binary that was built for glibc, and fail later.
 const suits = () => process.platform !== 'linux' || process.report.getReport().header.glibcVersionRuntime;
 const loads = () => spawnSync(process.execPath, ['-e', 'require(process.argv[1])', binary]).status === 0;
+// From a git URL, npm installs in a clone, packs that without build/, and then installs the pack.
+const isClone = process.env._PACOTE_NO_PREPARE_ && process.env.INIT_CWD === process.cwd();
 
-if (!(existsSync(binary) && suits() && loads())) {
+if (!isClone && !(existsSync(binary) && suits() && loads())) {
   process.exitCode = spawnSync('node-gyp rebuild --jobs max', { shell: true, stdio: 'inherit' }).status ?? 1;
 }

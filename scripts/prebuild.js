@@ -5,6 +5,7 @@ const path = require('node:path');
 const { buildWindows } = require('./build-windows');
 const { gypTargets, inParallel, run } = require('./gyp');
 const { condaTool } = require('./tools');
+const { unify } = require('./unity');
 
 const PREBUILDS = path.join(__dirname, '..', 'prebuilds');
 
@@ -26,7 +27,7 @@ async function buildLinux(folder) {
   const link =
     ({ sources, flags }, output, ...rest) =>
     () =>
-      run(zig, [...common, ...flags, ...sources, ...rest, '-o', path.join(folder, output)]);
+      run(zig, [...common, ...flags, ...unify(sources), ...rest, '-o', path.join(folder, output)]);
   await inParallel([link(addon, 'procscope.node', '-shared', '-fPIC'), link(launcher, 'procscope-launcher')]);
 }
 

@@ -9,7 +9,7 @@ const { nodeExe, runInWine } = require('./wine');
 const PACKAGE = path.join(ROOT, '.cache', 'package-win32');
 
 async function assemblePackage() {
-  for (const part of ['package.json', 'package-lock.json', '.mocharc.js', 'dist', 'test', 'examples']) {
+  for (const part of ['package.json', 'package-lock.json', '.mocharc.js', 'dist', 'scripts', 'test', 'examples']) {
     fs.rmSync(path.join(PACKAGE, part), { recursive: true, force: true });
     fs.cpSync(path.join(ROOT, part), path.join(PACKAGE, part), { recursive: true, preserveTimestamps: true });
   }
@@ -25,10 +25,13 @@ async function assemblePackage() {
   }
 }
 
-assemblePackage().then(() => {
+function runSuites() {
   const suites = ['test/contract/*.test.js', 'test/windows/*.test.js'];
   const mocha = [nodeExe(), 'node_modules/mocha/bin/mocha.js', '--no-color', ...suites, ...process.argv.slice(2)];
   const { status, output } = runInWine(mocha, PACKAGE);
   process.stdout.write(output);
   process.exitCode = status;
-});
+}
+
+module.exports = { assemblePackage };
+if (require.main === module) assemblePackage().then(runSuites);

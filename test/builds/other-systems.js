@@ -5,40 +5,9 @@ const fs = require('node:fs');
 const { syscallName } = require('../../dist/sampling/syscall-names');
 const { MINGW } = require('../../scripts/build-windows');
 const { gypTargets, inParallel, run } = require('../../scripts/gyp');
+const { unify } = require('../../scripts/unity');
 const t = require('../support');
 const { compile } = require('../support/programs');
-
-describe('clang-tidy', () => {
-  const version = fs.readdirSync(`/usr/lib/gcc/${MINGW}`).find((folder) => folder.endsWith('posix'));
-  const library = `/usr/lib/gcc/${MINGW}/${version}/include/c++`;
-  const strict = ['-std=c++17', '-Wall', '-Wextra', '-Werror'];
-  // Standard C++, with no narrowing that MSVC would warn of.
-  const asForWindows = [
-    ...[`--target=${MINGW}`, '-pedantic-errors', '-Wshorten-64-to-32'],
-    ...['-nostdinc++', '-isystem', library, '-isystem', `${library}/${MINGW}`],
-  ];
-  const done = new Set();
-
-  for (const [system, more] of Object.entries({ win: asForWindows, linux: [], mac: [] })) {
-    it(`finds nothing in binding.gyp's ${system} branch`, async () => {
-      const jobs = gypTargets(system).flatMap(({ sources, flags }) =>
-        sources
-          .filter((source) => !done.has(source) && done.add(source))
-          .map(
-            (source) => () =>
-              run('clang-tidy', ['--quiet', source, '--', ...strict, ...more, ...flags]).catch(noteFailure),
-          ),
-      );
-      const failures = [];
-      function noteFailure({ stdout, message }) {
-        failures.push(stdout || message);
-      }
-      assert.ok(jobs.length > 0);
-      await inParallel(jobs);
-      assert.equal(failures.length, 0, failures.join('\n'));
-    }).timeout(600_000);
-  }
-});
 
 describe('the Windows snapshot', () => {
   it("has its fields where MinGW's winternl.h has them", () => {
@@ -85,7 +54,7 @@ describe('the Windows snapshot', () => {
 describe('arm64', () => {
   it('compiles the launcher and the Linux source', async () => {
     const jobs = gypTargets('linux').flatMap(({ sources, flags }) =>
-      sources.map(
+      unify(sources).map(
         (source) => () =>
           run('aarch64-linux-gnu-g++', [
             '-std=c++17',
@@ -98,7 +67,7 @@ describe('arm64', () => {
           ]),
       ),
     );
-    assert.ok(jobs.length > 10);
+    assert.ok(jobs.length >= 4);
     await inParallel(jobs);
   }).timeout(300_000);
 

@@ -4,31 +4,8 @@ const assert = require('node:assert/strict');
 const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
-const { compileObjects, gypTargets, run } = require('../../scripts/gyp');
 const t = require('../support');
-
-const [ADDON, LAUNCHER] = gypTargets('linux');
-const WITHOUT_NODE = {
-  ...ADDON,
-  sources: [...ADDON.sources.filter((source) => !source.includes('/node/')), 'test/programs/live_captures.cc'],
-};
-
-async function build(sanitizers, target, output, ...rest) {
-  const flags = [
-    `-fsanitize=${sanitizers}`,
-    '-fno-sanitize-recover=all',
-    // That check opens a pipe, and so reports a fault in any host that has no descriptors left.
-    '-fno-sanitize=vptr',
-    '-D_GLIBCXX_ASSERTIONS',
-    '-D_FILE_OFFSET_BITS=64',
-    '-g1',
-    '-fPIC',
-  ];
-  const folder = sanitizers.split(',')[0];
-  const objects = await compileObjects(folder, 'g++', target, flags);
-  await run('g++', [...flags, ...objects, ...rest, '-pthread', '-o', path.join(t.ROOT, '.cache', folder, output)]);
-  return path.join(t.ROOT, '.cache', folder, output);
-}
+const { buildBinaries, buildLiveCaptures } = require('./build');
 
 // These compilers' sanitizers do not know the address layouts of newer kernels.
 const startSanitized = (args, options) => t.finished(t.spawnOwned('setarch', ['-R', ...args], options));
@@ -40,7 +17,7 @@ describe('sanitizers', function () {
     it(`${sanitizers}: captures that share a machine start, drain and stop`, async () => {
       const churn = 'fork [ thread [ burn 2 ] join ] spawn [ burn 1 ] sleep 20 reap';
       const script = `repeat 5 [ fork [ sleep 2500 burn 10 ] ] thread [ repeat ${t.scaled(150, 10_000)} [ ${churn} ] ] join`;
-      const program = await build(sanitizers, WITHOUT_NODE, 'live-captures');
+      const program = await buildLiveCaptures(sanitizers);
       const { status, stdout, stderr } = await startSanitized([program, t.SUBJECT, ...t.steps(script)]);
       assert.deepEqual([status, stderr], [0, '']);
       assert.ok(Number(stdout) >= 10);
@@ -48,8 +25,7 @@ describe('sanitizers', function () {
   }
 
   it('address,undefined: the suites', async () => {
-    const addon = await build('address,undefined', ADDON, 'procscope.node', '-shared');
-    await build('address,undefined', LAUNCHER, 'procscope-launcher');
+    const addon = await buildBinaries('address,undefined');
     // Any process may report, so reports go to files.
     const [binaries, reports] = [t.scratchFolder(), t.scratchFolder()];
     for (const file of ['procscope.node', 'procscope-launcher']) {

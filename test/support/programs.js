@@ -2,6 +2,7 @@
 const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
+const { unify } = require('../../scripts/unity');
 
 const ROOT = path.join(__dirname, '..', '..');
 const OUT = path.join(ROOT, '.cache', process.platform);
@@ -36,7 +37,7 @@ function compile(name, sources, flags = [], compiler = process.env.CXX ?? 'g++')
   }
   fs.mkdirSync(OUT, { recursive: true });
   const warnings = ['-Wall', '-Wextra', ...(process.env.CI ? ['-Werror'] : [])];
-  const args = ['-std=c++17', '-pthread', '-Inative', ...warnings, ...sources, ...flags, '-o', output];
+  const args = ['-std=c++17', '-pthread', '-Inative', ...warnings, ...unify(sources), ...flags, '-o', output];
   execFileSync(compiler, args, { cwd: ROOT, stdio: ['ignore', 'inherit', 'inherit'] });
   return output;
 }
