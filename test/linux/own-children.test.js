@@ -62,7 +62,7 @@ for (const processEvents of [true, false]) {
 }
 
 describe('a child of the host', () => {
-  it('does not get the time of one that is not watched, and says that its own may be short', async () => {
+  it('does not get the time of one that is not watched', async () => {
     const child = t.start('wait');
     const sampler = watch(child, { intervalMs: 3_600_000, processEvents: false });
     const other = t.start('burn 150 say burnt wait');
