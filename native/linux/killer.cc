@@ -158,18 +158,17 @@ bool LinuxKiller::scan() {
       if (!seen.insert(pid).second) continue;
       const auto stat = read(pid);
       // In its last moment, a process shows no threads, parent or limits.
-      if (stat.failedWith(ReadError::Absent) || (stat && stat->threadCount == 0 && stat->ppid == 0)) {
-        seen.erase(pid);
-        settled = false;
-      } else if (stat && belongs(pid, *stat)) {
-        admit(pid, *stat);
-        settled = false;
-        for (const Pid child : std::exchange(childrenOf[pid], {})) {
-          seen.erase(child);
-          queue.push_back(child);
-        }
-      } else if (stat) {
-        childrenOf[stat->ppid].push_back(pid);
+      const bool vanished = stat.failedWith(ReadError::Absent) || (stat && stat->threadCount == 0 && stat->ppid == 0);
+      const bool isNew = !vanished && stat && belongs(pid, *stat);
+      if (isNew) admit(pid, *stat);
+      if (vanished) seen.erase(pid);
+      if (stat && !vanished && !isNew) childrenOf[stat->ppid].push_back(pid);
+      settled &= !vanished && !isNew;
+      if (!vanished && !isNew && !(stat && stat->exited())) continue;
+      // Its children that were read before it are members after all, or have another parent now.
+      for (const Pid child : std::exchange(childrenOf[pid], {})) {
+        seen.erase(child);
+        queue.push_back(child);
       }
     }
     if (settled) return failedReads_ == failedBefore;

@@ -16,7 +16,7 @@ describe('the public API', function () {
     assert.deepEqual(apiReport(), { text: read('docs/api-report.md'), undocumented: [] });
   });
 
-  it('has examples in its docs that compile and run', async () => {
+  it('has examples in its docs that compile and run', async function () {
     const cwd = t.scratchFolder();
     fs.mkdirSync(path.join(cwd, 'node_modules'));
     fs.symlinkSync(t.ROOT, path.join(cwd, 'node_modules', 'procscope'));
@@ -34,8 +34,14 @@ describe('the public API', function () {
       cwd,
       stdio: 'inherit',
     });
-    for (const file of files) {
-      const { status, stderr } = await node([file.replace('.mts', '.mjs')], { cwd });
+    // Those that end processes come last, and run in a PID namespace.
+    const kills = (file) => /kill/.test(fs.readFileSync(path.join(cwd, file), 'utf8'));
+    for (const file of files.toSorted((a, b) => kills(a) - kills(b))) {
+      if (kills(file)) t.requiresNamespaces(this);
+      const [program, ...args] = [...(kills(file) ? t.IN_PID_NAMESPACE : []), process.execPath];
+      const { status, stderr } = await t.finished(
+        t.spawnOwned(program, [...args, file.replace('.mts', '.mjs')], { cwd }),
+      );
       assert.equal(status, 0, stderr);
     }
   });

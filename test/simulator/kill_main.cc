@@ -38,6 +38,7 @@ class Call {
       demand(world_.shortOfDescriptors, "it failed for no reason");
       killer_.reset();
     }
+    world_.readInThisStep.clear();
     for (const auto& [pid, process] : world_.owners) {
       demand(!process->runs() || process->killed || !(process->stopped || process->stopPending),
              "one was left stopped");

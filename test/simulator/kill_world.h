@@ -26,7 +26,7 @@ struct Process {
   bool lasting = false;  // the host and its ancestors
   bool subreaper = false;
   bool denied = false;
-  bool ofDenied = false;  // its maker cannot be stopped, and so can leave it an orphan at any moment
+  bool excused = false;  // it can be orphaned before any scan could have found it
   bool ignoresSignal = false;
   bool stopPending = false, stopped = false, asked = false, killed = false;
   bool tagged = false;  // by a call, and not by inheritance
@@ -64,6 +64,7 @@ class World {
   std::uint64_t calledAtTicks = 0;
   // Without a pidfd, nothing can be done about a pid that changes hands between a check and the very next call.
   Pid justChecked = 0;
+  std::set<Pid> readInThisStep;
 
   std::uint64_t ticks() const { return static_cast<std::uint64_t>(nowMs / 10); }
   Process* withPid(Pid pid) const {
@@ -84,9 +85,9 @@ class World {
     if (parent == nullptr) return child;
     parent->forking = &child;
     child.rssLimit = parent->rssLimit;
-    child.ofDenied = parent->denied || parent->ofDenied;
-    child.inTree = parent == host ? 0 : parent->inTree;
     // A scan takes a pid that it has read for the same process throughout.
+    child.excused = parent->denied || parent->excused || readInThisStep.count(child.pid) != 0;
+    child.inTree = parent == host ? 0 : parent->inTree;
     if (tags && !reusesPids && !shortOfDescriptors && !parent->denied) child.owed = parent->owed;
     return child;
   }
@@ -194,6 +195,7 @@ class SimulatedControl final : public Control {
     if (!enter()) return ReadError::Transient;
     const Process* const process = world_.withPid(world_.justChecked = pid);
     if (process == nullptr) return ReadError::Absent;
+    world_.readInThisStep.insert(pid);
     Stat stat;
     stat.state = !process->runs() ? 'Z' : process->stopped ? 'T' : 'R';
     stat.ppid = process->parent != nullptr ? process->parent->pid : 0;
@@ -232,7 +234,7 @@ class SimulatedControl final : public Control {
     (signal == Signal::Kill ? process->killed : process->asked) = true;
     process->owed |= bit_;
     for (const auto& [childPid, child] : world_.owners) {
-      if (child->parent == process && !child->ofDenied && !world_.shortOfDescriptors) child->owed |= bit_;
+      if (child->parent == process && !child->excused && !world_.shortOfDescriptors) child->owed |= bit_;
     }
     return Delivery::Sent;
   }
@@ -242,6 +244,8 @@ class SimulatedControl final : public Control {
     if (limit != kUnlimited) world_.mayHandOver(pid);
     Process* const process = world_.withPid(pid);
     if (process == nullptr || process->denied || !world_.tags) return std::nullopt;
+    // To replace another call's tag is to take the process over from it.
+    if (process->rssLimit != kUnlimited) process->owed &= bit_;
     process->tagged = !process->tagged || process->inTree != 0;
     return std::exchange(process->rssLimit, limit);
   }
