@@ -132,7 +132,14 @@ export class RecordStream implements CaptureState {
       case 'briefChildren': {
         const { id, cpuMs, userMs, kernelMs, sinceMs } = record;
         const parent = tree.process(id);
-        this.#briefUses.push({ parent, parentRole: parent.role, cpuMs, userMs, kernelMs, sinceMs: sinceMs ?? tree.timeMs });
+        this.#briefUses.push({
+          parent,
+          parentRole: parent.role,
+          cpuMs,
+          userMs,
+          kernelMs,
+          sinceMs: sinceMs ?? tree.timeMs,
+        });
         return;
       }
       case 'start':

@@ -41,7 +41,9 @@ const PLATFORM = {
   cpus: number,
 };
 const THRESHOLDS = Object.fromEntries(Object.keys(DEFAULT_THRESHOLDS).map((name) => [name, number]));
-const LIMITS: Shape = Object.fromEntries(LIMIT_NAMES.map((name) => [name, (value) => value === undefined || number(value)]));
+const LIMITS: Shape = Object.fromEntries(
+  LIMIT_NAMES.map((name) => [name, (value) => value === undefined || number(value)]),
+);
 const START: Shape = {
   startedAt: (value) =>
     typeof value === 'string' && /^[\d-]+T[\d:.]+[+-]\d\d:\d\d$/.test(value) && !Number.isNaN(Date.parse(value)),

@@ -1,5 +1,13 @@
 // What a report says of tasks and marks.
-import { formatBytes, formatCount, formatCpuMs, formatKernelShare, formatMs, kernelShare, printable } from '../model/format';
+import {
+  formatBytes,
+  formatCount,
+  formatCpuMs,
+  formatKernelShare,
+  formatMs,
+  kernelShare,
+  printable,
+} from '../model/format';
 import type { Summary, TaskSummary } from '../model/types';
 import { type Table, toTable } from './layout';
 
@@ -16,13 +24,27 @@ export function taskTable({ tasks, omitted }: Summary, most: number): Table {
   const complete = shown.every(({ processes }) => processes.complete);
   return toTable<TaskSummary>(
     [
-      { title: shown.length < all ? `TASK (${shown.length} of ${formatCount(all)})` : 'TASK', left: true, cell: ({ name }) => printable(name) },
+      {
+        title: shown.length < all ? `TASK (${shown.length} of ${formatCount(all)})` : 'TASK',
+        left: true,
+        cell: ({ name }) => printable(name),
+      },
       { title: 'START', optional: 5, cell: ({ startMs }) => formatMs(startMs), figure: ({ startMs }) => startMs },
       { title: 'WALL', cell: ({ durationMs }) => formatMs(durationMs), figure: ({ durationMs }) => durationMs },
       { title: 'CPU', cell: formatCpuMs, figure: ({ cpuMs }) => cpuMs },
       { title: 'KERNEL', optional: 3, cell: (task) => formatKernelShare(task), figure: (task) => kernelShare(task) },
-      { title: 'RSS', optional: 2, cell: (task) => formatBytes(task.peakRssBytes), figure: (task) => task.peakRssBytes },
-      { title: complete ? 'PROCS' : 'SEEN', optional: 4, cell: ({ processes }) => formatCount(processes.total), figure: ({ processes }) => processes.total },
+      {
+        title: 'RSS',
+        optional: 2,
+        cell: (task) => formatBytes(task.peakRssBytes),
+        figure: (task) => task.peakRssBytes,
+      },
+      {
+        title: complete ? 'PROCS' : 'SEEN',
+        optional: 4,
+        cell: ({ processes }) => formatCount(processes.total),
+        figure: ({ processes }) => processes.total,
+      },
       { title: 'STATUS', optional: 1, left: true, cell: outcome },
     ],
     shown,

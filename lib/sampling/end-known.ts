@@ -17,7 +17,10 @@ export async function endKnown(
   let left = await look();
   for (let round = 0; left.length > 0 && round < MOST_ROUNDS; round++) {
     const seeds = left.map(({ id, pid }) => ({ pid, start: starts.get(id) ?? -1 }));
-    const { ended, survivors } = await endProcesses(seeds, { signal, graceMs: Math.max(0, untilMs - performance.now()) });
+    const { ended, survivors } = await endProcesses(seeds, {
+      signal,
+      graceMs: Math.max(0, untilMs - performance.now()),
+    });
     result.ended.push(...ended);
     result.survivors.push(...survivors);
     for (const process of left) tried.add(process);

@@ -25,7 +25,11 @@ function isUnannounced(child: ChildProcess): Promise<boolean> {
 }
 
 /** `calledAtMs` is from before procscope was loaded. The answer comes before the event loop can reap the child. */
-export function isNewborn(pid: number, child: ChildProcess | undefined, calledAtMs: number): boolean | Promise<boolean> {
+export function isNewborn(
+  pid: number,
+  child: ChildProcess | undefined,
+  calledAtMs: number,
+): boolean | Promise<boolean> {
   if (pid === process.pid || hasSpoken(child)) return false;
   const ageMs = addon().ageOf(pid) - (performance.now() - calledAtMs);
   if (ageMs < NEWBORN_MS) return true;

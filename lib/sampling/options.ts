@@ -100,7 +100,9 @@ const THRESHOLD_RULES = Object.fromEntries(
   Object.keys(DEFAULT_THRESHOLDS).map((name) => [name, between(1, 1e9)]),
 ) as Rules<Thresholds>;
 
-const LIMIT_RULES = Object.fromEntries(LIMIT_NAMES.map((name) => [name, between(1, Number.MAX_SAFE_INTEGER)])) as Rules<Limits>;
+const LIMIT_RULES = Object.fromEntries(
+  LIMIT_NAMES.map((name) => [name, between(1, Number.MAX_SAFE_INTEGER)]),
+) as Rules<Limits>;
 
 export type Checked<Options> = Options & typeof DEFAULTS & { thresholds: Thresholds; limits: Limits };
 

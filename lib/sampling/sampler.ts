@@ -90,10 +90,15 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     this.#subject = subject;
     this.#decoder = new Decoder(options, subject.command);
     this.#writer = writer;
-    this.#analysis = new Analysis(this.#decoder.start, {
-      wants: (name) => this.listenerCount(name) > 0 || (name === 'sample' && this.#queues.size > 0),
-      put: (name, event) => this.#events.push({ name, event }),
-    }, this.#tasks.lineage, this.#tasks);
+    this.#analysis = new Analysis(
+      this.#decoder.start,
+      {
+        wants: (name) => this.listenerCount(name) > 0 || (name === 'sample' && this.#queues.size > 0),
+        put: (name, event) => this.#events.push({ name, event }),
+      },
+      this.#tasks.lineage,
+      this.#tasks,
+    );
     this.#keeper = options.keepMs === undefined ? undefined : new Keeper(options.keepMs, this.#analysis.tree);
     this.ready = this.#ready.promise;
     this.done = this.#run(options);
@@ -132,7 +137,8 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
 
   /** Gives a process and its descendants figures of their own. One that is outside the tree joins it. */
   track(root: Root, options: TrackOptions = {}): Task {
-    if (this.#stopped || (this.#isReady && !this.#capture) || this.#over) throw invalid('the capture has ended, so nothing can be tracked');
+    if (this.#stopped || (this.#isReady && !this.#capture) || this.#over)
+      throw invalid('the capture has ended, so nothing can be tracked');
     const host: TaskHost = {
       analysis: this.#analysis,
       apply: this.#note,
@@ -238,7 +244,8 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
       this.#applyReference();
       for (const queue of this.#queues) queue.end(this.done);
       this.#queues.clear();
-      for (const { resolve, reject } of this.#awaited.values()) this.done.then(() => resolve(this.#analysis.sample()), reject);
+      for (const { resolve, reject } of this.#awaited.values())
+        this.done.then(() => resolve(this.#analysis.sample()), reject);
       this.#awaited.clear();
     }
   }

@@ -40,7 +40,10 @@ export function streamsOf(child: ChildProcess | undefined): number[] {
 }
 
 export function endedEarlier(pid: number): ProcscopeError {
-  return new ProcscopeError('ERR_NO_SUCH_PROCESS', `process ${pid} has ended, or cannot be seen; follow a child as soon as it is spawned`);
+  return new ProcscopeError(
+    'ERR_NO_SUCH_PROCESS',
+    `process ${pid} has ended, or cannot be seen; follow a child as soon as it is spawned`,
+  );
 }
 
 export function hasEnded(child: ChildProcess): boolean {
@@ -57,7 +60,10 @@ export function toNativeTarget(target: Target): NativeTarget {
   const [[kind, name] = [], ...more] = typeof value === 'object' && value !== null ? Object.entries(value) : [];
   if ((kind === 'name' || kind === 'service') && typeof name === 'string' && name !== '' && more.length === 0)
     return { kind, name };
-  throw invalid('the target must be a pid, an array of pids, a ChildProcess or another object with a pid, { name } or { service }', value);
+  throw invalid(
+    'the target must be a pid, an array of pids, a ChildProcess or another object with a pid, { name } or { service }',
+    value,
+  );
 }
 
 export function describeMissing(pid: number, code: MissingTarget['code'], owner: number | null): string {

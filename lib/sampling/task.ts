@@ -1,7 +1,13 @@
 import type { ChildProcess } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Analysis } from '../analysis/analysis';
-import { type CaptureRecord, type ExitRecord, NOTHING_SPENT, type TaskEndRecord, type TaskRecord } from '../model/records';
+import {
+  type CaptureRecord,
+  type ExitRecord,
+  NOTHING_SPENT,
+  type TaskEndRecord,
+  type TaskRecord,
+} from '../model/records';
 import type { ProcessNode, TaskNode } from '../model/tree';
 import type { Snapshot, TaskSummary } from '../model/types';
 import { Deferred } from './deferred';
@@ -45,7 +51,12 @@ export class Task {
   #result: TaskSummary | undefined;
 
   /** @internal */
-  constructor(host: TaskHost, { id, pid, timeMs }: Pick<TaskRecord, 'id' | 'pid' | 'timeMs'>, child: ChildProcess | undefined, name?: string) {
+  constructor(
+    host: TaskHost,
+    { id, pid, timeMs }: Pick<TaskRecord, 'id' | 'pid' | 'timeMs'>,
+    child: ChildProcess | undefined,
+    name?: string,
+  ) {
     this.done = this.#done.promise;
     this.pid = pid;
     this.#host = host;

@@ -33,10 +33,14 @@ export class Tasks implements Observer {
   /** Without a `capture`, sampling has not started. */
   track(host: TaskHost, capture: NativeCapture | undefined, root: Root, options: TrackOptions): Task {
     const [pid, child] = [pidOf(root), childOf(root)];
-    if (pid === undefined) throw invalid('the task must be a pid, or a ChildProcess or another object with a pid', root);
+    if (pid === undefined)
+      throw invalid('the task must be a pid, or a ChildProcess or another object with a pid', root);
     const { name } = checkRules(options, { name: NAME });
     if (this.#open.size >= MOST_TASKS) {
-      throw new ProcscopeError('ERR_TREE_TOO_LARGE', `${formatCount(MOST_TASKS)} tasks are running, which is the limit`);
+      throw new ProcscopeError(
+        'ERR_TREE_TOO_LARGE',
+        `${formatCount(MOST_TASKS)} tasks are running, which is the limit`,
+      );
     }
     const task = new Task(host, { id: ++this.#lastId, pid, timeMs: capture?.nowMs() ?? 0 }, child, name);
     this.#open.set(task, undefined);

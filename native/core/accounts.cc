@@ -73,7 +73,8 @@ void Accounts::close(ProcessId id, const Ending& ending) {
   const bool leftTree = strays_.count(id) == 0 && (ending.reaper ? reaper == nullptr : account.ancestor == nullptr);
 
   Account* const heir = reaper != nullptr || leftTree ? reaper : account.ancestor;
-  const double leastMs = ending.whole ? addClaim(account, ending, &account, false) : addClaim(account, ending, heir, leftTree);
+  const double leastMs =
+      ending.whole ? addClaim(account, ending, &account, false) : addClaim(account, ending, heir, leftTree);
   if (ending.whole) {
     account.reading.reaped = ending.whole->beyond(ending.counted + CpuTime{leastMs, 0, 0});
     account.surplusSinceMs = std::fmin(account.surplusSinceMs, ending.readMs);

@@ -37,7 +37,12 @@ struct TrackedThread {
 
 struct TrackedProcess {
   TrackedProcess(double processId, const Birth& birth)
-      : id(processId), pid(birth.pid), ppid(birth.ppid), start(birth.start), inCapture(birth.inCapture), meter(birth.inCapture) {}
+      : id(processId),
+        pid(birth.pid),
+        ppid(birth.ppid),
+        start(birth.start),
+        inCapture(birth.inCapture),
+        meter(birth.inCapture) {}
 
   double id;
   Pid pid, ppid;

@@ -29,7 +29,7 @@ struct Birth {
   Program program;
   double timeMs = 0;
   bool inCapture = false;  // otherwise its counters start at its first reading
-  double start = 0;  // in the units of Listing::start. The pid's next owner starts later than this
+  double start = 0;        // in the units of Listing::start. The pid's next owner starts later than this
 };
 
 struct TickStats {

@@ -6,7 +6,12 @@ namespace procscope {
 
 Admission::Admission(Kernel& kernel, const Options& options, const Tree& tree, Discovery& discovery,
                      Reconciler& reconciler, Origins& origins)
-    : kernel_(kernel), options_(options), tree_(tree), discovery_(discovery), reconciler_(reconciler), origins_(origins) {
+    : kernel_(kernel),
+      options_(options),
+      tree_(tree),
+      discovery_(discovery),
+      reconciler_(reconciler),
+      origins_(origins) {
   // This thread is as old as the capture, and its start time is in the units, and the time namespace, of all others.
   if (const auto own = kernel.readStat(kernel.features.self, kernel.ownTid())) startTicks_ = own->startTicks;
 }

@@ -13,7 +13,8 @@ namespace procscope {
 
 class Admission {
  public:
-  Admission(Kernel& kernel, const Options& options, const Tree& tree, Discovery& discovery, Reconciler& reconciler, Origins& origins);
+  Admission(Kernel& kernel, const Options& options, const Tree& tree, Discovery& discovery, Reconciler& reconciler,
+            Origins& origins);
 
   // When a search was made, and the one before it. The first reading of the tree has none before it.
   struct Search {
@@ -43,7 +44,9 @@ class Admission {
   std::vector<Pid> add(const std::vector<Pid>& pids, bool asRoots, const Search& search);
   void checkHolders(const std::vector<Pid>& pids, double nowMs);
   Batch read(const std::vector<Pid>& pids, bool asRoots);
-  std::uint64_t newbornTicks() const { return static_cast<const LinuxHeld&>(*options_.newborn).reading.stat->startTicks; }
+  std::uint64_t newbornTicks() const {
+    return static_cast<const LinuxHeld&>(*options_.newborn).reading.stat->startTicks;
+  }
   Verdict judge(const PidReading& reading, const Batch& batch, bool asRoot) const;
   Reconciler::Arrival arrivalOf(const PidReading& reading, const Search& search) const;
 

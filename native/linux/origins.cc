@@ -49,7 +49,8 @@ std::optional<Origins::Origin> Origins::findBySession(const Stat& stat) {
   if (leader != nullptr ? leader->startTicks > stat.startTicks : marked == byMark_.end()) return std::nullopt;
   // The member may have ended, and a stranger have started a session under its pid.
   const auto owner = kernel_.readStat(stat.session);
-  if (owner ? leader == nullptr || !tree_.owns(*leader, *owner) : !owner.failedWith(ReadError::Absent)) return std::nullopt;
+  if (owner ? leader == nullptr || !tree_.owns(*leader, *owner) : !owner.failedWith(ReadError::Absent))
+    return std::nullopt;
   // The child of an orphan from before the capture stays outside with it.
   const auto parent = kernel_.readStat(stat.ppid);
   if (parent && parent->session == stat.session) return std::nullopt;

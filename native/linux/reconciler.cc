@@ -100,7 +100,8 @@ void Reconciler::add(const PidReading& reading, const Arrival& arrival, double n
     const Pid ppid = shownPpid(stat.ppid);
     added.announce(reading, ppid, findReader(tree_.find(*process.parent)), arrival.heldAs, nowMs);
     if (origin) tracker_.correctParent(added.tracked(), ppid, origin);
-    if (originId != kOutside || (ppid != stat.ppid && !arrival.isCommand)) tracker_.orphan(added.tracked(), ppid, nullptr);
+    if (originId != kOutside || (ppid != stat.ppid && !arrival.isCommand))
+      tracker_.orphan(added.tracked(), ppid, nullptr);
     if (stat.ppid == kernel_.features.self) ownChildren_.try_emplace(id);
     ++aliveCount_;
   }
@@ -143,7 +144,8 @@ void Reconciler::apply(const Tree::Process& process, const PidReading& reading, 
     if (own.fromBirth()) discovery_.noteRan(process.pid);
   }
   if (reading.gone) return noteGone(process, nowMs);
-  if (process.exited && !hadExited && !keepIfOwnChild(process, false, nowMs)) own.reportExit(noteExit(process, nowMs), {});
+  if (process.exited && !hadExited && !keepIfOwnChild(process, false, nowMs))
+    own.reportExit(noteExit(process, nowMs), {});
 }
 
 bool Reconciler::keepIfOwnChild(const Tree::Process& process, bool isGone, double nowMs) {

@@ -14,11 +14,11 @@ namespace procscope {
 class Addon : public Napi::Addon<Addon> {
  public:
   Addon(Napi::Env, Napi::Object exports) {
-    DefineAddon(exports, {InstanceMethod("open", &Addon::open), InstanceMethod("capabilities", &Addon::capabilities),
-                          InstanceMethod("columns", &Addon::columns), InstanceMethod("list", &Addon::list),
-                          InstanceMethod("capture", &Addon::capture), InstanceMethod("ageOf", &Addon::ageOf),
-                          InstanceMethod("killer", &Addon::killer),
-                          InstanceMethod("claimPrivileges", &Addon::claimPrivileges)});
+    DefineAddon(exports,
+                {InstanceMethod("open", &Addon::open), InstanceMethod("capabilities", &Addon::capabilities),
+                 InstanceMethod("columns", &Addon::columns), InstanceMethod("list", &Addon::list),
+                 InstanceMethod("capture", &Addon::capture), InstanceMethod("ageOf", &Addon::ageOf),
+                 InstanceMethod("killer", &Addon::killer), InstanceMethod("claimPrivileges", &Addon::claimPrivileges)});
   }
 
  private:

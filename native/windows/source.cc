@@ -97,7 +97,8 @@ double WindowsSource::sample(bool last) {
 
   const double gapMs = std::max(0.9 * options_.intervalMs, context_.features.handleTimes ? kSnapshotGapMs : 0);
   if (options_.service() && nowMs - serviceAskedAtMs_ >= kServiceGapMs) findService();
-  const bool listed = readSnapshot(fresh ? 0 : gapMs, fresh ? 0 : kSnapshotBudgetShare * options_.cpuBudgetPercent / 100);
+  const bool listed =
+      readSnapshot(fresh ? 0 : gapMs, fresh ? 0 : kSnapshotBudgetShare * options_.cpuBudgetPercent / 100);
   noteExits();
   if (listed && context_.features.cycleTimes) estimateBursts();
   partial_ = !listed && std::any_of(alive_.begin(), alive_.end(), std::mem_fn(&WindowsProcess::lags));
@@ -318,7 +319,8 @@ WindowsProcess& WindowsSource::admit(Pid pid, Pid ppid, std::uint64_t createTime
     program.argv = options_.command()->program.argv;
   }
   // There is no exec here, so whatever the first snapshot did not show is new.
-  const bool fromBirth = (started_ && createTime >= joinTime) || options_.snapshot || options_.command() || options_.newborn;
+  const bool fromBirth =
+      (started_ && createTime >= joinTime) || options_.snapshot || options_.command() || options_.newborn;
   Birth birth{pid, ppid, parent ? parent->announced : nullptr, std::move(program), context_.nowMs, fromBirth};
   auto& process = members_[pid];
   process = std::make_unique<WindowsProcess>(context_, std::move(birth), createTime, std::move(handle), searchedAtMs_);

@@ -107,7 +107,9 @@ class WindowsMachine final : public Machine {
     return listProcesses(system_, snapshots_, features_, pids);
   }
 
-  std::unique_ptr<HeldProcess> hold(Pid pid, const std::vector<int>&) override { return WindowsHeld::open(system_, pid); }
+  std::unique_ptr<HeldProcess> hold(Pid pid, const std::vector<int>&) override {
+    return WindowsHeld::open(system_, pid);
+  }
   std::unique_ptr<Killer> createKiller(const std::vector<Seed>& seeds, int) override {
     return std::make_unique<WindowsKiller>(system_, snapshots_, seeds);
   }

@@ -125,6 +125,9 @@ describe('a supervisor', () => {
     const summary = await sampler.done;
     await sampler.save(file);
     assert.deepEqual(await replay(file), summary);
-    assert.deepEqual((await sampler.killTree()).ended.map(({ pid }) => pid), [daemon]);
+    assert.deepEqual(
+      (await sampler.killTree()).ended.map(({ pid }) => pid),
+      [daemon],
+    );
   });
 });

@@ -55,7 +55,10 @@ for (const processEvents of [true, false]) {
         const task = sampler.track(child);
         const pids = [...(await child.heard('daemon')), ...(await other.heard('daemon'))];
         t.afterTest(() => pids.forEach(t.killQuietly));
-        assert.deepEqual((await task.done).leftRunning.map(({ pid }) => pid), [pids[0]]);
+        assert.deepEqual(
+          (await task.done).leftRunning.map(({ pid }) => pid),
+          [pids[0]],
+        );
       });
     }
   });
@@ -85,7 +88,12 @@ describe('a child of the host', () => {
     const sampler = t.observe(watch(process.pid));
     spawnSync(t.SUBJECT, t.steps('burn 50'));
     const { cpuMs, roles } = await sampler.stop();
-    t.assertBetween(cpuMs - (roles.find(({ name }) => name.startsWith('node'))?.cpuMs ?? 0), 29, 80, "the child's time");
+    t.assertBetween(
+      cpuMs - (roles.find(({ name }) => name.startsWith('node'))?.cpuMs ?? 0),
+      29,
+      80,
+      "the child's time",
+    );
   });
 
   it('is taken from inside a subprocess of execa', async () => {

@@ -29,7 +29,7 @@ inline std::vector<Decoded> decode(const RecordWriter& batch, std::optional<Reco
   constexpr std::size_t kProcess = 2 + kColumnCount<ProcessReading>, kThread = 2 + kColumnCount<ThreadReading>;
   constexpr std::size_t kShapes[][2] = {{4, 1}, {2, 1},       {7, 2}, {2, 2}, {3, 0},  {kProcess, 0}, {4, 0},
                                         {3, 2}, {kThread, 0}, {1, 0}, {0, 1}, {11, 0}, {0, 2},        {0, 0},
-                                        {2, 0}, {5, 0},       {9, 0}, {7, 1}, {2, 0}, {2, 0}, {1, 0}};
+                                        {2, 0}, {5, 0},       {9, 0}, {7, 1}, {2, 0},  {2, 0},        {1, 0}};
   std::vector<Decoded> records;
   const double* word = batch.words().data();
   for (const double* const end = word + batch.words().size(); word != end;) {

@@ -7,7 +7,15 @@ const t = require('../support');
 const { Story } = require('../support/story');
 
 const startTask = (story, id, ...processIds) =>
-  story.add({ type: 'task', id, timeMs: story.timeMs, name: `task ${id}`, pid: processIds[0], processIds, ...NOTHING_SPENT });
+  story.add({
+    type: 'task',
+    id,
+    timeMs: story.timeMs,
+    name: `task ${id}`,
+    pid: processIds[0],
+    processIds,
+    ...NOTHING_SPENT,
+  });
 const endTask = (story, id) => story.add({ type: 'taskEnd', id, timeMs: story.timeMs, exitCode: 0, exitSignal: null });
 
 describe('tasks, on records', () => {
@@ -53,7 +61,10 @@ describe('limits', () => {
       ],
     );
     const { findings } = story.add({ type: 'end', exitCode: null, exitSignal: null }).summary();
-    assert.deepEqual(findings.map(({ evidence }) => evidence.value), [2e8, 5, 151, 400]);
+    assert.deepEqual(
+      findings.map(({ evidence }) => evidence.value),
+      [2e8, 5, 151, 400],
+    );
   });
 });
 
@@ -68,7 +79,8 @@ describe('keepMs', () => {
     startTask(story.add({ type: 'gap', reason: 'events-refused' }).spawn(1, 'agent').peak(1, 9e9), 1, 1);
     for (let sample = 0; sample < 3000; sample++) {
       const id = 2 + Math.floor(sample / 100);
-      if (sample % 100 === 0) story.spawn(id, `job${id}`, { parentId: 1 }).add({ type: 'mark', name: `${id}`, timeMs: story.timeMs + 15 });
+      if (sample % 100 === 0)
+        story.spawn(id, `job${id}`, { parentId: 1 }).add({ type: 'mark', name: `${id}`, timeMs: story.timeMs + 15 });
       story.use(1, { kernelMs: 1, rssBytes: 1e6 + sample }).use(id, { userMs: id / 10 });
       if (sample % 100 === 99) story.exit(id);
       story.tick();
@@ -89,7 +101,10 @@ describe('keepMs', () => {
   it('keeps less when it runs out of room, and says so', async () => {
     const [whole, kept] = await keep(60_000, 150_000);
     t.assertBetween(kept.durationMs, 5000, 20_000, 'what was kept');
-    assert.deepEqual(kept.gaps.map(({ reason }) => reason), ['recording-shortened', 'events-refused']);
+    assert.deepEqual(
+      kept.gaps.map(({ reason }) => reason),
+      ['recording-shortened', 'events-refused'],
+    );
     assert.equal(kept.cpuMs, (await replay(whole, { from: 30_000 - kept.durationMs })).cpuMs);
   });
 });

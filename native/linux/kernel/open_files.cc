@@ -57,7 +57,8 @@ std::vector<std::uint64_t> readStreams(ProcFs& proc, Pid pid) {
   for (const char* const name : {"0", "1", "2"}) {
     char target[40] = {};
     if (!folder || readlinkat(folder.get(), name, target, sizeof target - 1) <= 0) continue;
-    if (std::string_view(target, kPrefix.size()) == kPrefix) inodes.push_back(std::strtoull(target + kPrefix.size(), nullptr, 10));
+    if (std::string_view(target, kPrefix.size()) == kPrefix)
+      inodes.push_back(std::strtoull(target + kPrefix.size(), nullptr, 10));
   }
   return inodes;
 }

@@ -19,7 +19,7 @@ struct Stat {
   std::string name;                     // 2
   char state = '?';                     // 3
   Pid ppid = 0;                         // 4
-  Pid session = 0;  // 6
+  Pid session = 0;                      // 6
   bool exiting = false;                 // 9, PF_EXITING
   bool forked = false;                  // 9, PF_FORKNOEXEC
   std::uint64_t minorFaults = 0;        // 10

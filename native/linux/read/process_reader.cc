@@ -83,11 +83,13 @@ void ProcessReader::announce(const PidReading& first, Pid ppid, const ProcessRea
                              double nowMs) {
   const Stat& stat = *first.stat;
   const Pid liveTid = first.survivor ? first.survivor->tid : 0;
-  Program seen = first.program ? first.program->program : Program{stat.name, kernel_.readCmdline(pid_, liveTid, kMaxArgvBytes)};
+  Program seen =
+      first.program ? first.program->program : Program{stat.name, kernel_.readCmdline(pid_, liveTid, kMaxArgvBytes)};
   const bool likeParent = parent != nullptr && (stat.layout == 0 || stat.layout == parent->stat_.layout);
   if (likeParent && fromBirth_) sharingUntilMs_ = nowMs + kVforkMs;
   Program shown = heldAs != nullptr ? Program{heldAs->name.substr(0, kNameBytes), heldAs->argv} : seen;
-  start({pid_, ppid, parent != nullptr ? parent->tracked_ : nullptr, std::move(shown), nowMs, fromBirth_, static_cast<double>(stat.startTicks)},
+  start({pid_, ppid, parent != nullptr ? parent->tracked_ : nullptr, std::move(shown), nowMs, fromBirth_,
+         static_cast<double>(stat.startTicks)},
         std::move(seen), stat.layout, heldAs);
 }
 

@@ -103,7 +103,8 @@ Schedule::Plan Schedule::plan(ProcessId id, const Activity& activity, double now
     plan.depth = std::min(plan.depth, Depth::Stat);
   } else if (thoroughIsDue && activity.progress != entry.thorough.progress) {
     plan.depth = Depth::Thorough;
-  } else if (((woke || fresh) && activity.progress != entry.details.progress) || detailsAreDue(entry, activity, nowMs)) {
+  } else if (((woke || fresh) && activity.progress != entry.details.progress) ||
+             detailsAreDue(entry, activity, nowMs)) {
     plan.depth = Depth::Details;
   }
   plan.turnedIdle = activity.exited || (idle && !entry.pinned && !last);
