@@ -12,6 +12,7 @@ const BENCHMARKS = [
   'snapshot',
   'drop-ins',
   'kill-tree',
+  'tasks',
   'sight',
   'target-cost',
   'footprint',

@@ -8,8 +8,9 @@ namespace {
 
 constexpr double kLongestZombieMs = 1000;
 constexpr int kMostRounds = 4;
-// What a process has reaped is read at least this often while it is busy.
+// What a process has reaped is read at least this often while it is busy. Without timers, its waking is seen later too.
 constexpr double kStatAgeMs = 100;
+constexpr double kSweepMs = 250;
 
 }  // namespace
 
@@ -19,7 +20,8 @@ void OwnChildren::settle(double nowMs, bool last) {
   reaped_ = kernel_.readOwnReaped();
   if (reaped_.totalMs == before.totalMs && !reconciler_.anyOwnChildHasEnded()) return;
 
-  const std::optional<CpuTime> after = findReaped(nowMs);
+  std::optional<CpuTime> after = findReaped(nowMs);
+  if (reconciler_.takeHostReapedAnother()) after.reset();
   std::vector<Reaped> gone;
   std::vector<ProcessId> forsaken;
   for (const auto& [id, child] : reconciler_.ownChildren()) {
@@ -71,7 +73,8 @@ OwnChildren::Reaped OwnChildren::describe(ProcessId id, double exitMs, double no
   const double unreadMs = (process.exited ? 0 : std::max(0.0, nowMs - reader.cpuAtMs())) + staleMs;
   const double cores = features.processors;
   const double threads = reader.cpu().totalMs > 0 ? static_cast<double>(reader.stat().threadCount) : cores;
-  const double mostMs = hadChildren ? (unreadMs + kStatAgeMs) * cores : unreadMs * std::clamp(threads, 1.0, cores);
+  const double lagMs = kStatAgeMs + (features.cpuTimers ? 0 : kSweepMs);
+  const double mostMs = hadChildren ? (unreadMs + lagMs) * cores : unreadMs * std::clamp(threads, 1.0, cores);
 
   const double rate = std::min(1.0, (known.totalMs + 1) / std::max(1.0, exitMs - reader.foundMs()));
   const double likelyMs = ending.measured ? std::max(0.0, ending.likelyMs - ending.counted.totalMs) : rate * unreadMs;
@@ -99,7 +102,7 @@ void OwnChildren::remove(std::vector<Reaped> all, const std::optional<CpuTime>& 
     const double share = itsLikelyMs / likelyMs;
     ending.whole = itsKnown + CpuTime{share * more.totalMs, share * more.userMs, share * more.kernelMs};
     const bool isFinal = process.exited ? !reader.stat().hasReapedChildren() : ending.measured;
-    if (!isTheirs && !isFinal && reader.fromBirth()) tracker_.gap("last-moments");
+    if (!isTheirs && !isFinal) tracker_.gap("last-moments");
     reconciler_.release(id, nowMs, isTheirs ? std::optional(ending) : std::nullopt);
   }
 }

@@ -212,7 +212,9 @@ void Reconciler::remove(const Tree::Process& process, double nowMs, const std::o
   const ProcessReader& own = reader(id);
   const double exitMs = noteExit(process, nowMs);
   const Accounts::Ending ending = given ? *given : endingOf(process);
-  if (const auto child = ownChildren_.extract(id); child && child.mapped().exitMs) --endedOwnChildren_;
+  const auto child = ownChildren_.extract(id);
+  if (child && child.mapped().exitMs) --endedOwnChildren_;
+  hostReapedAnother_ |= !child && process.ppid == kernel_.features.self;
   if (own.tracked() && !ending.measured && !own.isInJournal()) unmeasuredBy_.insert(process.parent.value_or(kOutside));
   if (process.pid == launcher_) closeJournal();
   accounts_.close(id, ending);

@@ -60,6 +60,8 @@ class Reconciler {
 
   const std::map<ProcessId, OwnChild>& ownChildren() const { return ownChildren_; }
   bool anyOwnChildHasEnded() const { return endedOwnChildren_ > 0; }
+  // Whether, since the last call, the host has reaped one that it did not make, or that was released as a zombie.
+  bool takeHostReapedAnother() { return std::exchange(hostReapedAnother_, false); }
   // It is treated as any other process from now on. If it has gone, it is removed, with that ending or the usual one.
   void release(ProcessId ownChild, double nowMs, const std::optional<Accounts::Ending>& ending = std::nullopt);
   Accounts::Ending endingOf(const Tree::Process& process);
@@ -117,6 +119,7 @@ class Reconciler {
   std::vector<Gone> gone_;
   std::map<ProcessId, OwnChild> ownChildren_;
   std::size_t endedOwnChildren_ = 0;
+  bool hostReapedAnother_ = false;
   std::set<ProcessId> unmeasuredBy_;  // parents of those in `gone_` whose last time only an account can tell
   Events events_ = Events::Off;
   std::size_t aliveCount_ = 0;

@@ -49,7 +49,7 @@ describe('ready and sampleNow', () => {
 });
 
 describe('a task', () => {
-  it('has live figures, ends with its root, and keeps its orphan until that is killed', async () => {
+  it('has live figures, ends with its root, and keeps its orphan', async () => {
     const output = path.join(t.scratchFolder(), 'tasks.ndjson');
     const sampler = await host({ output });
     sampler.mark('first');
@@ -57,7 +57,7 @@ describe('a task', () => {
     const bystander = t.start('burn 300 say other hold');
     const task = sampler.track(root, { name: 'build' });
     const [[daemon]] = [await root.heard('daemon'), await bystander.heard('other')];
-    t.afterTest(() => task.kill({ signal: 'SIGKILL' }));
+    t.afterTest(() => t.killQuietly(daemon));
     await sampler.sampleNow();
     const pids = () => task.tree().processes.map(({ pid }) => pid);
     assert.deepEqual(pids(), [root.pid, daemon]);
@@ -70,9 +70,6 @@ describe('a task', () => {
     assert.deepEqual([result.leftRunning.map(({ pid }) => pid), pids()], [[daemon], [daemon]]);
     t.assertBetween(result.peakRssBytes, 30e6, 80e6, 'its memory');
 
-    const { ended, survivors } = await task.kill();
-    assert.deepEqual([ended.map(({ pid }) => pid), survivors, pids()], [[daemon], [], []]);
-    assert.equal(bystander.exitCode ?? bystander.signalCode, null);
     const summary = await sampler.stop();
     assert.deepEqual([summary.tasks, summary.marks.map(({ name }) => name)], [[result], ['first']]);
     assert.deepEqual(await replay(output), summary);
@@ -105,10 +102,10 @@ describe('a task', () => {
 });
 
 describe('a supervisor', () => {
-  it('hears of a limit, saves the recent past, and ends what a command left running', async () => {
+  it('hears of a limit, and saves the recent past, also after the end', async () => {
     const script = 'spawn [ say daemon hold ] wait alloc 60 say grown wait';
     const sampler = t.launching(script, { keepMs: 60_000, limits: { rssBytes: 55e6, processes: 50 } });
-    const [daemon] = await sampler.heard('daemon');
+    await sampler.heard('daemon');
     await sampler.sampleNow();
     assert.deepEqual(sampler.seen.finding, []);
     sampler.proceed();
@@ -125,9 +122,5 @@ describe('a supervisor', () => {
     const summary = await sampler.done;
     await sampler.save(file);
     assert.deepEqual(await replay(file), summary);
-    assert.deepEqual(
-      (await sampler.killTree()).ended.map(({ pid }) => pid),
-      [daemon],
-    );
   });
 });

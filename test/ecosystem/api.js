@@ -57,8 +57,8 @@ describe('the public API', function () {
 
   it('is embedded by the task runner, which prints costs and warns of a spin', async () => {
     const { stdout, stderr } = await node([path.join(t.ROOT, 'examples', 'task-runner.mjs')]);
-    assert.match(stdout, /^build: exit 0, \d+\.\d s of CPU.*\ndeploy: exit 0, .*"plugin provider"\n$/);
-    assert.match(stderr, /^deploy: kernel-spin: /m);
+    assert.match(stdout, /^build: exit 0, \d+\.\d s of CPU.*\ndeploy: exit 0, .* in \d+ processes\n$/);
+    assert.match(stderr, /^kernel-spin: "plugin provider /m);
   });
 
   it('tells a bundled host how to point at the binaries, and then loads (case 27)', async () => {

@@ -47,7 +47,8 @@ class SimulatedCapture {
 
   std::map<double, Reported> processes;  // by id
   std::vector<std::string> gaps;
-  bool mixedUpPrograms = false;  // a name with the command line of another
+  bool lacksLastMoments = false;  // the one gap that hides no process
+  bool mixedUpPrograms = false;   // a name with the command line of another
   CpuTime total;
   double unattributedMs = 0;
   std::size_t mostAlive = 0;
@@ -61,6 +62,7 @@ class SimulatedCapture {
 
   void apply(const Decoded& record) {
     const auto& [kind, numbers, texts] = record;
+    if (kind == Record::Gap && texts[0] == "last-moments") return void(lacksLastMoments = true);
     if (kind == Record::Gap) world_.say("=== gap ", gaps.emplace_back(texts[0]));
     if (kind == Record::Tick) {
       total = {numbers[1], numbers[2], numbers[3]};

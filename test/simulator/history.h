@@ -15,7 +15,7 @@ struct Habits {
 
 class History {
  public:
-  History(std::uint64_t seed, std::ostream* log) : random_(seed) { world_.log = log; }
+  History(std::uint64_t seed, std::ostream* log) : random_(seed), hostReapsRoot_(seed % 2 == 0) { world_.log = log; }
 
   // Throws what went wrong.
   void run() {
@@ -200,12 +200,33 @@ class History {
       pass(intervalMs_, 40);
       if (random_.chance(0.5)) sample();
     }
-    if (!launched_) return;
+    if (!launched_) return hostReapsRoot_ ? reapRoot() : void();
     if (root_->owed) world_.serve(*root_);
     world_.exit(*root_);
     if (random_.chance(0.5)) sample();
     if (root_->owed) world_.serve(*root_);
     world_.endJournal();
+  }
+
+  // What it uses after its last reading, with a last child, is then in the host's account alone.
+  void reapRoot() {
+    frozen_ = true;
+    if (random_.chance(0.5) && world_.hasFreePid() && !root_->ignoresChildren) {
+      Process& child = world_.start(*root_, "last");
+      world_.burn(child, random_.upTo(20));
+      if (random_.chance(0.5)) sample();
+      world_.exit(child);
+      world_.reap(child);
+    }
+    world_.burn(*root_, random_.upTo(20));
+    world_.exit(*root_);
+    if (random_.chance(0.5)) sample();
+    const double escapedMs = world_.escapedMs;
+    world_.reap(*root_);
+    sample();
+    const bool seesAll = capture_->isComplete() && startedQuietly_ && !world_.everSetId && shortages_ == 0;
+    require(!capture_->lacksLastMoments || !seesAll || habits_.cloneParent, "the host's account was not used");
+    if (!capture_->lacksLastMoments && !habits_.cloneParent) world_.escapedMs = escapedMs;
   }
 
   void sample(bool last = false) {
@@ -360,6 +381,7 @@ class History {
   static constexpr int kMostRacesInATick = 40;
 
   Random random_;
+  const bool hostReapsRoot_;
   const Habits habits_{random_.chance(0.3), random_.chance(0.25), random_.chance(0.5), random_.chance(0.15),
                        random_.chance(0.5)};
   const bool launched_ = random_.chance(0.5);

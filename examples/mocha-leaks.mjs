@@ -1,0 +1,30 @@
+// Fails a test that leaves a process running, and ends that process: mocha --require ./mocha-leaks.mjs
+import { setTimeout as delay } from 'node:timers/promises';
+import { killTree, watch } from 'procscope';
+
+const sampler = watch(process.pid).unref();
+let known;
+
+async function alive() {
+  await sampler.sampleNow();
+  return sampler.tree().processes;
+}
+
+export const mochaHooks = {
+  async beforeEach() {
+    known = new Set((await alive()).map(({ id }) => id));
+  },
+  async afterEach() {
+    const leaks = async () => (await alive()).filter(({ id }) => !known.has(id));
+    // One that the test has just signalled takes a moment to end.
+    for (let wait = 0; wait < 10 && (await leaks()).length > 0; wait++) await delay(30);
+    const leaked = await leaks();
+    if (leaked.length === 0) return;
+    await killTree(
+      leaked.map(({ pid }) => pid),
+      { signal: 'SIGKILL' },
+    );
+    // A hook that throws would stop the whole run.
+    this.test.error(new Error(`it left running: ${JSON.stringify(leaked.map(({ role }) => role))}`));
+  },
+};
