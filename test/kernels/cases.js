@@ -13,6 +13,8 @@ const { describeKernel } = require('./guest');
 
 const LOOP = 'i=0; while [ $i -lt 200 ]; do /bin/true; i=$((i + 1)); done';
 const TRUE_200_TIMES = `sh -c '${LOOP}'`;
+/** Emulation makes a sample cost so much that the default budget leaves gaps of most of a second. */
+const UNTHROTTLED = '--budget 100';
 const BRIEF_CHILD = 'subject fork [ ] reap';
 const EVENTS_ALLOWED = { 'kernel.perf_event_paranoid': 2 };
 const ONLY_ULIMIT = { ...EVENTS_ALLOWED, 'kernel.perf_event_mlock_kb': 0 };
@@ -161,7 +163,7 @@ const CASES = [
       'small',
       'memory.max',
       '100M',
-      summaryOf('$ENTER subject spawn [ as-hog repeat 40 [ alloc 10 sleep 30 ] ] reap', flags),
+      summaryOf('$ENTER subject spawn [ as-hog repeat 40 [ alloc 10 sleep 30 ] ] reap', `${UNTHROTTLED} ${flags}`),
     ),
     check: ({ findings }) =>
       assert.deepEqual(

@@ -261,9 +261,9 @@ describe('process-churn', () => {
 
 describe('out-of-memory', () => {
   const limited = { memoryLimitBytes: 100e6, oomKills: 4 };
-  const job = () => {
+  const job = (rssBytes = 95e6) => {
     const story = new Story({ sources: ['cgroups'] }).cgroup(0, limited).spawn(1, 'make').resources(1, { cgroupId: 0 });
-    return story.spawn(2, 'ld', { parentId: 1 }).use(2, { rssBytes: 95e6 }).spawn(3, 'sed', { parentId: 1 }).tick();
+    return story.spawn(2, 'ld', { parentId: 1 }).use(2, { rssBytes }).spawn(3, 'sed', { parentId: 1 }).tick();
   };
   const KILLED = { exitCode: null, exitSignal: 'SIGKILL' };
   const counted = (story) => story.cgroup(0, { ...limited, oomKills: 5 }).tick(200);
@@ -281,6 +281,17 @@ describe('out-of-memory', () => {
         ['warning', 'ld', { processes: 1, pid: 2, peakRssBytes: 95e6, limitBytes: 100e6 }],
       );
     }
+  });
+
+  it("is sure of one that outgrew its last reading, if the tree's peak says so and no other was larger", () => {
+    const ending = (treesPeakBytes, sedBytes) => {
+      const story = job(40e6).use(3, { rssBytes: sedBytes }).tick().exit(3).tick();
+      counted(story.peak(null, treesPeakBytes).exit(2, { exitCode: null }).exit(1));
+      return kinds(story.during(2000, () => {}));
+    };
+    assert.deepEqual(ending(99e6, 1e6), ['warning out-of-memory ld']);
+    assert.deepEqual(ending(45e6, 1e6), ['note out-of-memory ld']);
+    assert.deepEqual(ending(99e6, 60e6), ['note out-of-memory ld']);
   });
 
   it('does not blame a large process that ended well just before', () => {

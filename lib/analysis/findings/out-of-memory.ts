@@ -1,6 +1,6 @@
 // Processes that the system killed for lack of memory. Linux counts such kills for each cgroup, and names no victim.
 import { formatBytes, formatMs } from '../../model/format';
-import type { CgroupRecord, ExitRecord } from '../../model/records';
+import type { CgroupRecord, ExitRecord, PeakRecord } from '../../model/records';
 import type { Cgroup } from '../../model/resources';
 import type { ProcessNode } from '../../model/tree';
 import type { Finding } from '../../model/types';
@@ -25,7 +25,7 @@ interface Ended {
 
 const peakOf = ({ process }: Ended): number => process.peakRssBytes ?? 0;
 
-function describe({ process, record }: Ended, cgroup: Cgroup | undefined, count: number): Finding {
+function describe({ process, record }: Ended, cgroup: Cgroup | undefined, count: number, likelyBytes: number): Finding {
   const { role, pid, peakRssBytes } = process;
   const limitBytes = cgroup?.memoryLimitBytes ?? null;
   const who = nameOf(process, count - 1);
@@ -42,7 +42,7 @@ function describe({ process, record }: Ended, cgroup: Cgroup | undefined, count:
         ];
   return toFinding('out-of-memory', {
     severity:
-      isUnknown(record) && (peakRssBytes ?? 0) < SURE_SHARE_OF_LIMIT * (limitBytes ?? Infinity) ? 'note' : 'warning',
+      isUnknown(record) && likelyBytes < SURE_SHARE_OF_LIMIT * (limitBytes ?? Infinity) ? 'note' : 'warning',
     role,
     startMs: record.timeMs,
     endMs: record.timeMs,
@@ -57,11 +57,15 @@ export function outOfMemory(report: Report, capture: CaptureState): Detector {
   let kills: { cgroup: Cgroup; timeMs: number }[] = [];
   let suspects: (Ended & { seenAtMs: number })[] = [];
   let unexplained = 0;
+  let largestEndedBytes = 0;
+  let anyonesPeakBytes = 0;
 
   const blame = (victim: Ended, cgroup?: Cgroup): void => {
     const count = (counts.get(victim.process.role) ?? 0) + 1;
     if (counts.size < MOST_KEPT || count > 1) counts.set(victim.process.role, count);
-    report(describe(victim, cgroup, count));
+    // Memory can grow fast after the last reading. A peak with no owner is taken for that of the largest that has ended.
+    const likelyBytes = Math.max(peakOf(victim), peakOf(victim) >= largestEndedBytes ? anyonesPeakBytes : 0);
+    report(describe(victim, cgroup, count, likelyBytes));
   };
 
   const match = (isLast: boolean): void => {
@@ -93,7 +97,12 @@ export function outOfMemory(report: Report, capture: CaptureState): Detector {
     unexplained += Math.max(0, Math.min(added, MOST_KEPT));
   };
 
+  const peak = ({ id, rssBytes }: PeakRecord): void => {
+    if (id === null) anyonesPeakBytes = rssBytes;
+  };
+
   const exit = (process: ProcessNode, record: ExitRecord): void => {
+    largestEndedBytes = Math.max(largestEndedBytes, process.peakRssBytes ?? 0);
     if (saysOutOfMemory(record)) return blame({ process, record });
     const limitBytes = known.get(process.cgroupId ?? -1)?.memoryLimitBytes;
     const leastBytes = limitBytes ? LEAST_SHARE_OF_LIMIT * limitBytes : LEAST_BYTES_WITH_NO_LIMIT;
@@ -107,5 +116,5 @@ export function outOfMemory(report: Report, capture: CaptureState): Detector {
       ? undefined
       : 'cgroups cannot be read here';
   };
-  return { cgroup, exit, window: () => match(false), end: () => match(true), unchecked };
+  return { cgroup, peak, exit, window: () => match(false), end: () => match(true), unchecked };
 }
