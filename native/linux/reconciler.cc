@@ -119,6 +119,9 @@ void Reconciler::apply(const Tree::Process& process, const PidReading& reading, 
 
   const Stat& stat = *reading.stat;
   if (process.pid == launcher_ && stat.exited()) closeJournal();
+  // This cannot wait for the journal, as the children that it reaped last are paid in this sample.
+  accounts_.read(id, toAccountsReading(kernel_.features, stat, nowMs));
+  for (const ProcessId ancestor : accounts_.takeExpecting()) request(ancestor);
   if (!reading.gone && awaitsJournal(process, stat)) {
     // Unless the launcher has been killed.
     if (awaited_.insert(id).second) request(tree_.withPid(launcher_)->id);
@@ -127,8 +130,6 @@ void Reconciler::apply(const Tree::Process& process, const PidReading& reading, 
   const bool hadExited = process.exited;
   reportMove(process, tree_.apply(id, stat));
   if (events_ == Events::Complete && own.tracked() && !process.events && process.hasRun) noteGap("events-missed");
-  accounts_.read(id, toAccountsReading(kernel_.features, stat, nowMs));
-  for (const ProcessId ancestor : accounts_.takeExpecting()) request(ancestor);
 
   own.report(reading, depth, nowMs);
   if (depth >= Depth::Details) {

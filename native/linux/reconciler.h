@@ -52,6 +52,8 @@ class Reconciler {
   void setEvents(Events events) { events_ = events; }
   Events events() const { return events_; }
   bool isTraced() const { return traced_; }
+  // Those that were found gone since the last report.
+  std::size_t goneCount() const { return gone_.size(); }
   double tracerCpuMs() const;
   ProcessReader& reader(ProcessId id) { return readers_.at(id); }
   // Of those that are reported.

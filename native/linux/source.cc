@@ -1,5 +1,6 @@
 #include "linux/source.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "linux/event_setup.h"
@@ -19,11 +20,14 @@ constexpr double kSearchBesideEventsMs = 50;
 constexpr double kSettlementGapMsPerProcess = 0.1;
 // Each round can find exits that call for another.
 constexpr int kMostLastSettlements = 4;
+constexpr int kMostBalanceAttempts = 3;
 
 }  // namespace
 
 double LinuxSource::sample(bool last) {
-  double nowMs = readTimeMs();
+  const Features& features = kernel_->features;
+  const double startMs = readTimeMs(), startCpuMs = features.cpuClock ? 0 : kernel_->threadCpuMs();
+  double nowMs = startMs;
   reconciler_.drainEvents(nowMs);
   wakeByTimers(nowMs);
   schedule_.takeDue(nowMs, last, due_);
@@ -33,6 +37,10 @@ double LinuxSource::sample(bool last) {
   settleAccounts(nowMs, last, true);
   surroundings_.read(nowMs, last);
   if (options_.pss) readPss(nowMs, options_.intervalMs / 2);
+  // A clock that moves in ticks can miss every sample, as timers wake us in step with it. It still rules out a stall.
+  if (!features.cpuClock) {
+    busyMs_ += std::min(readTimeMs() - startMs, kernel_->threadCpuMs() - startCpuMs + features.tickMs);
+  }
   return nowMs;
 }
 
@@ -111,18 +119,28 @@ void LinuxSource::linkRoots() {
 void LinuxSource::settleAccounts(double nowMs, bool last, bool keepsSurplus) {
   for (int round = 1;; ++round) {
     std::vector<Accounts::Balance> balances;
-    if (last || nowMs >= nextSettlementMs_) balances = accounts_.unsettled();
-    const bool again = last && !balances.empty() && round < kMostLastSettlements;
-    if (!balances.empty() && !checkContributors(balances, nowMs)) balances.clear();
+    if (last || nowMs >= nextSettlementMs_) balances = takeBalances(nowMs);
+    const bool again = last && !accounts_.unsettled().empty() && round < kMostLastSettlements;
     reconciler_.report(accounts_.settle(balances, last && !again), keepsSurplus);
     if (!again) return;
+  }
+}
+
+// A process that is found gone is paid in this sample, so its reaper's balance should be from after that.
+std::vector<Accounts::Balance> LinuxSource::takeBalances(double nowMs) {
+  for (int attempt = 1;; ++attempt) {
+    const std::size_t goneBefore = reconciler_.goneCount();
+    reconciler_.reconcile(nowMs);
+    std::vector<Accounts::Balance> balances = accounts_.unsettled();
+    if (!balances.empty() && !checkContributors(balances, nowMs)) return {};
+    if (reconciler_.goneCount() == goneBefore || attempt == kMostBalanceAttempts) return balances;
   }
 }
 
 // A descendant that was reaped before the balances were read must be found gone first, or it would be counted again.
 bool LinuxSource::checkContributors(const std::vector<Accounts::Balance>& balances, double nowMs) {
   const std::vector<ProcessId> contributors = accounts_.contributors(balances);
-  nextSettlementMs_ = nowMs + kSettlementGapMsPerProcess * static_cast<double>(contributors.size());
+  nextSettlementMs_ = std::max(nextSettlementMs_, nowMs) + kSettlementGapMsPerProcess * static_cast<double>(contributors.size());
   for (const ProcessId id : contributors) {
     const ProcessReader& reader = reconciler_.reader(id);
     if (!kernel_->features.cpuClock || !reader.hasClock(kernel_->readCpuClock(reader.pid()))) reconciler_.request(id);

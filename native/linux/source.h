@@ -24,6 +24,7 @@ class LinuxSource final : public Source {
   bool buffersEvents() const override { return reconciler_.events() != Reconciler::Events::Off; }
   bool eventsPileUp() override { return kernel_->recordsPileUp(); }
   Capabilities capabilities() const override;
+  double busyMs() const override { return busyMs_; }
   double tracerCpuMs() const override { return reconciler_.tracerCpuMs(); }
 
  private:
@@ -35,6 +36,7 @@ class LinuxSource final : public Source {
   void findNewProcesses(double nowMs, bool last);
   void linkRoots();
   void settleAccounts(double nowMs, bool last, bool keepsSurplus);
+  std::vector<Accounts::Balance> takeBalances(double nowMs);
   bool checkContributors(const std::vector<Accounts::Balance>& balances, double nowMs);
   void readPss(double nowMs, double mostMs);
 
@@ -58,6 +60,7 @@ class LinuxSource final : public Source {
   std::optional<double> timersAtMs_;                    // nothing until one is armed
   double searchedAtMs_ = 0;
   double nextSettlementMs_ = 0;
+  double busyMs_ = 0;
 };
 
 }  // namespace procscope

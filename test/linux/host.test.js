@@ -53,6 +53,17 @@ describe('the host', () => {
       assertBusyChild(result);
     });
 
+    it('keeps to its budget where its own CPU clock misses the samples', async () => {
+      const sampleBriefly = async ({ watch }) => {
+        const sampler = watch(process.pid, { intervalMs: 1, cpuBudgetPercent: 0.1 });
+        await require('node:events').once(sampler, 'sample');
+        await require('node:timers/promises').setTimeout(500);
+        return (await sampler.stop()).sampling;
+      };
+      const { throttled, cpuMs } = await t.inNode(sampleBriefly, { env: withFault('no-own-cpu') });
+      assert.ok(throttled > 0 && cpuMs > 1, `throttled ${throttled} times, for ${cpuMs} ms`);
+    });
+
     it('gets the same results when pread fails on /proc (case 22)', async () => {
       const result = await t.inNode(sampleBusyChild, { input: t.SUBJECT, env: withFault('espipe') });
       assert.ok(!result.summary.sources.includes('pread'));

@@ -1,6 +1,7 @@
 // Preloaded into Node to make the system misbehave, as FAULT says:
 //   espipe      pread fails on /proc
 //   clock-jump  the wall clock leaps an hour ahead each time 200 ms have passed
+//   no-own-cpu  the thread's CPU clock stands still, as one in ticks does for work that falls between them
 //   wsl1        /proc and uname are as WSL 1 is reported to have them, and other processes' clocks are missing
 //   old-stat    field 35 of stat is 0, as older kernels have it for a zombie
 //   96-cpus     there are 96 processors, and the last is the one that this process is bound to
@@ -123,6 +124,7 @@ extern "C" int clock_gettime(clockid_t clock, timespec* time) {
   static const auto next = original(clock_gettime, "clock_gettime");
   const int result = next(clock < 0 && wanted("wsl1") ? 1000 : clock, time);
   if (clock == CLOCK_REALTIME) time->tv_sec += leapSeconds();
+  if (clock == CLOCK_THREAD_CPUTIME_ID && wanted("no-own-cpu")) *time = {};
   return result;
 }
 

@@ -152,6 +152,64 @@ TEST("finds an owner for the time of brief processes on any kernel with events, 
   }
 }
 
+TEST("pays the last children of a command that has ended, before the launcher has told of that") {
+  Random random(1);
+  World world(kernels().at(1), random);
+  Process& launcher = world.start(*world.host, "launcher");
+  launcher.inTree = launcher.subreaper = true;
+  Process& root = world.start(launcher, "root");
+  world.journalist = &launcher;
+  Options options;
+  options.target = Command{root.pid, launcher.pid, {"root", "root"}, 0, false};
+  SimulatedCapture capture(world, options);
+  for (int i = 0; i < 20; ++i) {
+    Process& child = world.start(root, "true");
+    world.burn(child, 2);
+    world.exit(child);
+    world.reap(child);
+  }
+  world.exit(root);
+  capture.sample();
+  world.endJournal();
+  capture.sample(true);
+  CHECK(capture.total.totalMs > 20 && capture.unattributedMs < 0.1);
+}
+
+TEST("pays children from what their parent had reaped by then, at whatever point of a sample the last one ends") {
+  int inTheSample = 0;
+  for (int seed = 0; seed < 400; ++seed) {
+    const int moment = 1 + seed % 50;
+    Random random(seed);
+    World world(kernels().at(1), random);
+    Process& root = world.start(*world.host, "root");
+    root.inTree = true;
+    Options options;
+    options.target = Pids{root.pid};
+    Process* last = nullptr;
+    int calls = 0;
+    SimulatedCapture capture(world, options, [&] {
+      if (last == nullptr || ++calls != moment) return true;
+      world.exit(*last);
+      world.reap(*last);
+      return true;
+    });
+    // Part of its time shows only when the other's makes up a tick.
+    Process& first = world.start(root, "first");
+    world.burn(first, 29);
+    world.exit(first);
+    world.reap(first);
+    last = &world.start(root, "last");
+    world.burn(*last, 5);
+    capture.sample();
+    if (!capture.processes.rbegin()->second.exited) continue;
+    ++inTheSample;
+    world.nowMs += 10;
+    capture.sample(true);
+    CHECK(capture.unattributedMs < 0.1);
+  }
+  CHECK(inTheSample > 50);
+}
+
 TEST("gives the children of one parent none of the time of another's, and little to one that waits for its own") {
   Scene scene(kernels().at(1));
   scene.intervalMs = 100;
