@@ -12,8 +12,15 @@ const kernelShare = ({ userMs, kernelMs }) => kernelMs / (userMs + kernelMs);
 describe('CPU time', () => {
   it('tells a thread that spins in the kernel from one that computes, and totals within 2%', async () => {
     const sampler = t.launching(
-      'thread [ name poller spin 1000 ] thread [ name cruncher burn 1000 ] join usage sleep 250',
+      'thread [ name poller spin 1000 say poller wait ] thread [ name cruncher burn 1000 say cruncher wait ] join usage sleep 250',
     );
+    // A thread takes with it what it used after its last reading, and the budget may put that reading off.
+    for (const name of ['poller', 'cruncher']) {
+      const [pid, tid] = await sampler.heard(name);
+      await sampler.find(pid, ({ threads }) => threads.some((each) => each.tid === tid && each.cpuMs >= 1000 - slackMs));
+    }
+    sampler.proceed();
+    sampler.proceed();
     const summary = await sampler.done;
     const [usageMs] = await sampler.heard('usage');
 
@@ -22,7 +29,7 @@ describe('CPU time', () => {
     // gVisor charges its own work on a call as user time.
     if (platform.kind !== 'gvisor') t.assertBetween(kernelShare(poller), 0.5, 1, "the poller's kernel share");
     t.assertBetween(kernelShare(cruncher), 0, 0.2, "the cruncher's kernel share");
-    for (const thread of [poller, cruncher]) t.assertBetween(thread.cpuMs, 850, 1050, thread.name);
+    for (const thread of [poller, cruncher]) t.assertBetween(thread.cpuMs, 1000 - slackMs, 1050, thread.name);
     t.assertBetween(summary.userMs + summary.kernelMs, 0.9 * summary.cpuMs, summary.cpuMs + 0.01, 'the split');
   });
 

@@ -30,7 +30,7 @@ describe('system calls on Windows', function () {
   this.timeout(t.scaled(120_000, 900_000));
 
   it('names the call of a thread that loops on SwitchToThread', async () => {
-    const sampler = t.launching('thread [ say idle hold ] thread [ say ready yield 600000 ] burn 600000', {
+    const sampler = t.launching('thread [ say idle hold ] thread [ say ready yield 600000 ] compute', {
       syscalls: true,
       thresholds: { spinMs: 2000, spinKernelPercent: 10 },
     });
