@@ -140,7 +140,8 @@ std::vector<Accounts::Balance> LinuxSource::takeBalances(double nowMs) {
 // A descendant that was reaped before the balances were read must be found gone first, or it would be counted again.
 bool LinuxSource::checkContributors(const std::vector<Accounts::Balance>& balances, double nowMs) {
   const std::vector<ProcessId> contributors = accounts_.contributors(balances);
-  nextSettlementMs_ = std::max(nextSettlementMs_, nowMs) + kSettlementGapMsPerProcess * static_cast<double>(contributors.size());
+  nextSettlementMs_ =
+      std::max(nextSettlementMs_, nowMs) + kSettlementGapMsPerProcess * static_cast<double>(contributors.size());
   for (const ProcessId id : contributors) {
     const ProcessReader& reader = reconciler_.reader(id);
     if (!kernel_->features.cpuClock || !reader.hasClock(kernel_->readCpuClock(reader.pid()))) reconciler_.request(id);

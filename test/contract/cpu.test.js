@@ -17,7 +17,9 @@ describe('CPU time', () => {
     // A thread takes with it what it used after its last reading, and the budget may put that reading off.
     for (const name of ['poller', 'cruncher']) {
       const [pid, tid] = await sampler.heard(name);
-      await sampler.find(pid, ({ threads }) => threads.some((each) => each.tid === tid && each.cpuMs >= 1000 - slackMs));
+      await sampler.find(pid, ({ threads }) =>
+        threads.some((each) => each.tid === tid && each.cpuMs >= 1000 - slackMs),
+      );
     }
     sampler.proceed();
     sampler.proceed();

@@ -92,13 +92,15 @@ describe('Sampler', () => {
     it('slows down past its CPU budget, and says so', async () => {
       const child = t.start('hold');
       const free = await t.watching(child, { intervalMs: 1, cpuBudgetPercent: 100 });
-      const held = await t.watching(child, { intervalMs: 1, cpuBudgetPercent: 0.7 });
+      // gVisor can charge three ticks of 10 ms for one sample, which 0.7% would take over 4 s to pay off.
+      const cpuBudgetPercent = capabilities().platform.kind === 'gvisor' ? 3 : 0.7;
+      const held = await t.watching(child, { intervalMs: 1, cpuBudgetPercent });
       const firstMs = held.summary().sampling.cpuMs;
       await t.until(() => held.summary().sampling.throttled > 3 && held.summary().durationMs > 1500);
       // The first sample is free, and a second's budget is there from the start. The rest is paid off before it goes on.
       const spentMs = held.summary().sampling.cpuMs - firstMs;
       await held.sampled(2);
-      t.assertBetween(spentMs, 1, 0.007 * (held.summary().durationMs + 1000), 'its cost');
+      t.assertBetween(spentMs, 1, (cpuBudgetPercent / 100) * (held.summary().durationMs + 1000), 'its cost');
 
       // A slow machine also takes fewer samples, so the measure is a sampler beside it.
       const [slow, fast] = await Promise.all([held.stop(), free.stop()]);

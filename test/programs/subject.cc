@@ -7,7 +7,6 @@
 //   hold               sleeps until it is killed, or for ten minutes
 //   sleep MS
 //   burn MS            computes for that much CPU time
-//   compute            computes for ever, and makes no system call
 //   spin MS            the same, but in the kernel: a wait that returns at once
 //   alloc MB           touches that much memory
 //   write COUNT        writes 1,000 bytes to the null device, that many times
@@ -117,8 +116,6 @@ void perform(const Steps& steps) {
       sleepMs(script.number());
     } else if (step == "burn") {
       forCpuTime(script.number(), compute);
-    } else if (step == "compute") {
-      for (;;) compute();
     } else if (step == "spin") {
       forCpuTime(script.number(), os::callKernel);
     } else if (step == "alloc") {

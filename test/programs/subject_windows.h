@@ -3,7 +3,7 @@
 //   break-away [ ]     spawn, asking to leave the job
 //   on-new-console [ PROGRAM ARGUMENT... ]   runs that, and exits as it does
 //   interrupt          sends Ctrl-C to every process on its console
-//   yield MS           loops on SwitchToThread for that much CPU time
+//   yield MS           loops on SwitchToThread for that long, and makes no other call
 //   service [ ]        takes those steps as a Windows service, until it is told to stop
 //   suspensions TID    prints "suspensions", then how often that thread is suspended, or -1 if it has gone
 //   kill-holder PID TID   waits until that process has the thread suspended, and kills it at that moment
@@ -141,9 +141,8 @@ inline bool perform(const std::string& step, Script& script) {
     GetExitCodeProcess(children->back(), &code);
     ExitProcess(code);
   } else if (step == "yield") {
-    for (const double untilMs = threadCpuMs() + script.number(); threadCpuMs() < untilMs;) {
-      for (int i = 0; i < 20'000; ++i) SwitchToThread();
-    }
+    const ULONGLONG untilMs = GetTickCount64() + static_cast<ULONGLONG>(script.number());
+    while (GetTickCount64() < untilMs) SwitchToThread();
   } else if (step == "service") {
     serve(script.group());
   } else if (step == "suspensions") {

@@ -30,18 +30,19 @@ describe('system calls on Windows', function () {
   this.timeout(t.scaled(120_000, 900_000));
 
   it('names the call of a thread that loops on SwitchToThread', async () => {
-    const sampler = t.launching('thread [ say idle hold ] thread [ say ready yield 600000 ] compute', {
-      syscalls: true,
-      thresholds: { spinMs: 2000, spinKernelPercent: 10 },
-    });
-    const [, tid] = await sampler.heard('ready');
+    // That call gives the core to any thread that wants it, so the subject has no other busy one. Under Wine, a detached
+    // process has a session of its own, whose share of the cores Linux keeps from the machine's other work.
+    const script = t.steps('thread [ say idle hold ] thread [ say ready yield 600000 ] hold');
+    const subject = t.converse(t.spawnOwned(t.SUBJECT, script, { detached: true }));
+    const [, tid] = await subject.heard('ready');
+    const sampler = await t.watching(subject, { syscalls: true, thresholds: { spinMs: 2000, spinKernelPercent: 10 } });
     await t.until(() => sampler.seen.finding.some(({ syscall }) => syscall));
     const { findings, threads, gaps } = await sampler.stop();
     assert.deepEqual(
       findings.map(({ kind, severity, syscall }) => [kind, severity, syscall]),
       [['kernel-spin', 'warning', 'NtYieldExecution']],
     );
-    const [, idleTid] = await sampler.heard('idle');
+    const [, idleTid] = await subject.heard('idle');
     const yielding = threads.filter(({ syscalls }) => syscalls?.some(({ name }) => name === 'NtYieldExecution'));
     assert.deepEqual([yielding.map((thread) => thread.tid), gaps], [[tid], []]);
     assert.ok(threads.every((thread) => thread.tid !== idleTid || thread.syscalls === null));

@@ -41,8 +41,7 @@ function describe({ process, record }: Ended, cgroup: Cgroup | undefined, count:
           'Raise that limit, run less at once, or find what grows.',
         ];
   return toFinding('out-of-memory', {
-    severity:
-      isUnknown(record) && likelyBytes < SURE_SHARE_OF_LIMIT * (limitBytes ?? Infinity) ? 'note' : 'warning',
+    severity: isUnknown(record) && likelyBytes < SURE_SHARE_OF_LIMIT * (limitBytes ?? Infinity) ? 'note' : 'warning',
     role,
     startMs: record.timeMs,
     endMs: record.timeMs,
