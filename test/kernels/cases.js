@@ -13,7 +13,7 @@ const { describeKernel } = require('./guest');
 
 const LOOP = 'i=0; while [ $i -lt 200 ]; do /bin/true; i=$((i + 1)); done';
 const TRUE_200_TIMES = `sh -c '${LOOP}'`;
-/** Emulation makes a sample cost so much that the default budget leaves gaps of most of a second. */
+/** Emulation makes a sample cost so much that the default budget leaves gaps of seconds. */
 const UNTHROTTLED = '--budget 100';
 const BRIEF_CHILD = 'subject fork [ ] reap';
 const EVENTS_ALLOWED = { 'kernel.perf_event_paranoid': 2 };
@@ -173,7 +173,7 @@ const CASES = [
   })),
   {
     title: 'a leak of descriptors is counted, and is a warning near their limit (case 36)',
-    run: summaryOf(`sh -c 'ulimit -n 300 && exec subject repeat 280 [ open-file sleep 40 ]'`),
+    run: summaryOf(`sh -c 'ulimit -n 300 && exec subject repeat 280 [ open-file sleep 40 ]'`, UNTHROTTLED),
     check: ({ findings }) => {
       const { severity, evidence } = findings.find(({ kind }) => kind === 'growth');
       assert.deepEqual([severity, evidence.resource, evidence.limit], ['warning', 'descriptors', 300]);
