@@ -27,6 +27,7 @@ class LinuxSource final : public Source {
   bool buffersEvents() const override { return reconciler_.events() != Reconciler::Events::Off; }
   bool eventsPileUp() override { return kernel_->recordsPileUp(); }
   Capabilities capabilities() const override;
+  double busyMs() const override { return busyMs_; }
   double tracerCpuMs() const override { return reconciler_.tracerCpuMs(); }
 
  private:
@@ -39,6 +40,7 @@ class LinuxSource final : public Source {
   void findNewProcesses(double nowMs, bool last);
   void linkRoots();
   void settleAccounts(double nowMs, bool last, bool keepsSurplus);
+  std::vector<Accounts::Balance> takeBalances(double nowMs);
   bool checkContributors(const std::vector<Accounts::Balance>& balances, double nowMs);
   void readPss(double nowMs, double mostMs);
 
@@ -65,6 +67,7 @@ class LinuxSource final : public Source {
   double searchedAtMs_ = 0;
   double nextSettlementMs_ = 0;
   bool hurries_ = false;
+  double busyMs_ = 0;
 };
 
 }  // namespace procscope
