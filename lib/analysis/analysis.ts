@@ -4,6 +4,7 @@ import { identityOf, type Tree } from '../model/tree';
 import type { Sample, Summary } from '../model/types';
 import { losesExits } from './blind-spots';
 import { BusiestThreads } from './busiest-threads';
+import { Costliest } from './costliest';
 import { Events, type EventSink } from './events';
 import { Findings } from './findings/findings';
 import { Gaps } from './gaps';
@@ -12,6 +13,7 @@ import { roundMs } from './rounding';
 import { stepFor } from './series';
 import { SharedPages } from './shared-pages';
 import { type Observer, RecordStream } from './stream';
+import { Stretches } from './stretches/stretches';
 import { TaskTable } from './task-table';
 import { ThreadPace } from './thread-pace';
 import { Totals } from './totals';
@@ -27,7 +29,9 @@ export class Analysis {
   readonly #shared: SharedPages;
   readonly #findings: Findings;
   readonly #roles = new RoleTable();
-  readonly #threads = new BusiestThreads();
+  readonly #threads: BusiestThreads;
+  readonly #costliest: Costliest;
+  readonly #stretches: Stretches;
   readonly #gaps = new Gaps();
 
   /** `start` stands in until the stream brings its own. */
@@ -39,11 +43,14 @@ export class Analysis {
     this.#events = new Events(this.tree, this.#totals, sink);
     this.#pace = new ThreadPace(stream);
     this.#shared = new SharedPages(stream);
+    this.#threads = new BusiestThreads(stream);
+    this.#costliest = new Costliest(stream);
+    this.#stretches = new Stretches(stream);
     this.#findings = new Findings(stream, (finding) => {
       if (sink.wants('finding')) sink.put('finding', finding);
     });
     stream.observe(this.#totals, this.#roles, this.#threads, this.#pace, this.#shared, this.#gaps, this.tasks);
-    stream.observe(...this.#findings.observers);
+    stream.observe(this.#costliest, this.#stretches, ...this.#findings.observers);
     stream.observe({
       gap: ({ reason }) => {
         if (!losesExits(reason, stream.start.platform)) return;
@@ -77,7 +84,8 @@ export class Analysis {
     const { tree, start, status, commandEnded, sawEveryProcess } = this.#stream;
     const { startedAt, platform, sources, command, intervalMs } = start;
     const { timeMs, cpuMs, userMs, kernelMs, unattributedMs, dropped, late, throttled, ownCpuMs } = totals.lastTick;
-    const roles = this.#roles.roles(tree.processes.values(), timeMs);
+    const roles = this.#roles.roles(tree.processes.values(), timeMs, sawEveryProcess);
+    const { tasks, marks, omitted } = this.tasks.lists();
     // A process that is read and ends within one sample is in no sample's sum.
     const peakRssBytes = Math.max(totals.peakRssBytes, ...roles.map((role) => role.peakRssBytes ?? 0)) || null;
     return {
@@ -104,8 +112,12 @@ export class Analysis {
       findings: this.#findings.list(),
       unchecked: this.#findings.unchecked(),
       roles,
+      costliest: this.#costliest.list((role) => this.finalName(role)),
+      ...this.#stretches.fields((role) => this.finalName(role)),
       threads: this.#threads.list(tree.threads.values(), timeMs, (process) => this.finalName(process.role)),
-      ...this.tasks.lists(),
+      tasks,
+      marks,
+      omitted: { ...omitted, threads: this.#threads.omitted() },
       timeline: { stepMs: stepFor(timeMs), cpuMs: totals.timeline.values(timeMs).map(roundMs) },
       sampling: {
         intervalMs,

@@ -1,6 +1,7 @@
-import type { TickRecord } from '../model/records';
+import type { ExitRecord, TickRecord } from '../model/records';
 import type { Activity, ProcessNode } from '../model/tree';
 import type { BriefChildren, CpuTime, ProcessCounters, Role } from '../model/types';
+import { isUnknown } from './findings/statuses';
 import { RolePeaks } from './peaks';
 import { RoleAliases } from './role-aliases';
 import { roundMs } from './rounding';
@@ -15,6 +16,10 @@ interface Totals extends CpuTime {
   estimatedMs: number;
   /** Of any one process. */
   peakRssBytes: number;
+  failed: number;
+  unknownExits: number;
+  readBytes: number | null;
+  writeBytes: number | null;
   timeline: Series;
 }
 
@@ -26,7 +31,7 @@ export class RoleTable implements Observer {
   readonly #timelines = new Map<ProcessNode, Series>();
   readonly #aliases = new RoleAliases();
   readonly #peaks = new RolePeaks(({ role }) => this.#nameOf(role), this.#aliases);
-  #ending: ProcessNode[] = [];
+  #ending: [ProcessNode, ExitRecord][] = [];
 
   spawn(process: ProcessNode): void {
     this.#peaks.note(process);
@@ -42,9 +47,9 @@ export class RoleTable implements Observer {
     if (rssBytes !== before.rssBytes || pssBytes !== before.pssBytes) this.#peaks.note(process);
   }
 
-  exit(process: ProcessNode): void {
+  exit(process: ProcessNode, end: ExitRecord): void {
     this.#peaks.note(process);
-    this.#ending.push(process);
+    this.#ending.push([process, end]);
   }
 
   ran({ process, cpuMs, sinceMs }: Activity, timeMs: number): void {
@@ -60,8 +65,8 @@ export class RoleTable implements Observer {
   tick({ timeMs }: TickRecord): void {
     this.#peaks.tick(timeMs);
     if (this.#ending.length === 0) return;
-    for (const process of this.#ending) {
-      this.#addProcess(this.#ended, this.#nameOf(process.role), process);
+    for (const [process, end] of this.#ending) {
+      this.#addProcess(this.#ended, this.#nameOf(process.role), process, end);
       this.#timelines.delete(process);
     }
     this.#ending = [];
@@ -76,7 +81,7 @@ export class RoleTable implements Observer {
     return this.#aliases.resolve(role);
   }
 
-  roles(alive: Iterable<ProcessNode>, durationMs: number): Role[] {
+  roles(alive: Iterable<ProcessNode>, durationMs: number, sawEveryProcess: boolean): Role[] {
     const all = this.#underFinalNames(this.#ended);
     for (const process of alive) this.#addProcess(all, this.finalName(this.#nameOf(process.role)), process);
 
@@ -91,6 +96,10 @@ export class RoleTable implements Observer {
         estimatedMs: roundMs(totals.estimatedMs),
         peakRssBytes: Math.max(peak?.rssBytes ?? 0, totals.peakRssBytes) || null,
         peakPssBytes: peak?.pssBytes || null,
+        failed: totals.failed || (sawEveryProcess && totals.unknownExits === 0 ? 0 : null),
+        unknownExits: totals.unknownExits,
+        readBytes: totals.readBytes,
+        writeBytes: totals.writeBytes,
         timeline: totals.timeline.values(durationMs).map(roundMs),
       };
     });
@@ -112,11 +121,24 @@ export class RoleTable implements Observer {
     return joined;
   }
 
-  #addProcess(table: Map<string, Totals>, name: string, process: ProcessNode): void {
-    const { cpuMs, userMs, kernelMs, estimatedMs } = process.counters;
+  #addProcess(table: Map<string, Totals>, name: string, process: ProcessNode, end?: ExitRecord): void {
+    const { cpuMs, userMs, kernelMs, estimatedMs, readBytes, writeBytes } = process.counters;
     const peakRssBytes = process.peakRssBytes ?? 0;
     const timeline = this.#timelines.get(process);
-    add(table, name, { total: 1, cpuMs, userMs, kernelMs, estimatedMs, peakRssBytes, timeline });
+    const totals = add(table, name, {
+      total: 1,
+      cpuMs,
+      userMs,
+      kernelMs,
+      estimatedMs,
+      peakRssBytes,
+      readBytes,
+      writeBytes,
+      timeline,
+    });
+    if (end && isUnknown(end)) totals.unknownExits++;
+    // That is how a pipeline ends.
+    else if (end && end.exitCode !== 0 && end.exitSignal !== 'SIGPIPE') totals.failed++;
   }
 
   #nameOf(role: string): string {
@@ -128,7 +150,19 @@ export class RoleTable implements Observer {
 function add(table: Map<string, Totals>, name: string, part: CpuTime & Partial<Totals>): Totals {
   let totals = table.get(name);
   if (!totals) {
-    totals = { total: 0, cpuMs: 0, userMs: 0, kernelMs: 0, estimatedMs: 0, peakRssBytes: 0, timeline: new Series() };
+    totals = {
+      total: 0,
+      cpuMs: 0,
+      userMs: 0,
+      kernelMs: 0,
+      estimatedMs: 0,
+      peakRssBytes: 0,
+      failed: 0,
+      unknownExits: 0,
+      readBytes: null,
+      writeBytes: null,
+      timeline: new Series(),
+    };
     table.set(name, totals);
   }
   totals.total += part.total ?? 0;
@@ -137,6 +171,10 @@ function add(table: Map<string, Totals>, name: string, part: CpuTime & Partial<T
   totals.kernelMs += part.kernelMs;
   totals.estimatedMs += part.estimatedMs ?? 0;
   totals.peakRssBytes = Math.max(totals.peakRssBytes, part.peakRssBytes ?? 0);
+  totals.failed += part.failed ?? 0;
+  totals.unknownExits += part.unknownExits ?? 0;
+  if (typeof part.readBytes === 'number') totals.readBytes = (totals.readBytes ?? 0) + part.readBytes;
+  if (typeof part.writeBytes === 'number') totals.writeBytes = (totals.writeBytes ?? 0) + part.writeBytes;
   if (part.timeline) totals.timeline.merge(part.timeline);
   return totals;
 }

@@ -99,7 +99,7 @@ export class TaskTable implements Observer {
     };
   }
 
-  lists(): Pick<Summary, 'tasks' | 'marks' | 'omitted'> {
+  lists(): Pick<Summary, 'tasks' | 'marks'> & { omitted: { tasks: number; marks: number } } {
     const ended = structuredClone(costliest(this.#ended));
     const open = Array.from(this.#open.keys(), (task) => this.describe(task));
     return {

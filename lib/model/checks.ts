@@ -1,11 +1,16 @@
 // Checks the options that callers pass.
 import { inspect, types } from 'node:util';
 import { ProcscopeError } from './errors';
+import { MOST_LISTED } from './records';
 
 export type Rule = readonly [expected: string, accepts: (value: unknown) => boolean];
 export type Rules<Options> = Record<keyof Options, Rule>;
 
 export const BOOLEAN: Rule = ['true or false', (value) => typeof value === 'boolean'];
+export const TOP: Rule = [
+  `a whole number from 1 to ${MOST_LISTED}`,
+  (value) => Number.isInteger(value) && (value as number) >= 1 && (value as number) <= MOST_LISTED,
+];
 
 export function isPlain(value: unknown): value is object {
   return typeof value === 'object' && value !== null && !Array.isArray(value) && !types.isRegExp(value);

@@ -30,7 +30,12 @@ export interface StartRecord {
   syscalls: boolean;
   thresholds: Thresholds;
   limits: Limits;
+  /** How many processes and threads the Summary lists. */
+  listed: number;
 }
+
+export const LEAST_LISTED = 20;
+export const MOST_LISTED = 1000;
 
 export interface SpawnRecord extends ProcessIdentity {
   type: 'spawn';

@@ -16,6 +16,8 @@ export interface Resources {
   zombies: number;
   /** Whether it is known to have been forked and not to have run another program. */
   forked: boolean;
+  /** How many processors its main thread may run on. Older recordings lack it. */
+  affinity?: number | null;
 }
 
 export const NO_RESOURCES: Resources = {
@@ -27,6 +29,7 @@ export const NO_RESOURCES: Resources = {
   cgroupId: null,
   zombies: 0,
   forked: false,
+  affinity: null,
 };
 
 /** An id is below this, and is used again once its cgroup has been removed. */

@@ -42,6 +42,8 @@ export interface ProcessNode extends ProcessIdentity {
   resources: Resources;
   /** Its parent's, until its own has been read. */
   cgroupId: number | null;
+  /** The same. */
+  affinity: number | null;
   peakRssBytes: number | null;
   /** Null unless it has run since the last tick. */
   activity: Activity | null;
@@ -122,6 +124,7 @@ export class Tree {
         const process = this.process(record.id);
         process.resources = record;
         process.cgroupId = record.cgroupId ?? process.cgroupId;
+        process.affinity = record.affinity ?? process.affinity;
         break;
       }
       case 'cgroup':
@@ -187,6 +190,7 @@ export class Tree {
       counters: UNREAD_PROCESS,
       resources: NO_RESOURCES,
       cgroupId: parent?.cgroupId ?? null,
+      affinity: parent?.affinity ?? null,
       peakRssBytes: null,
       activity: null,
       tasks: (parent ?? this.#endedInTasks.get(parentId ?? 0))?.tasks ?? NO_TASKS,

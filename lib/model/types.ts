@@ -2,12 +2,14 @@
 import type { CpuTime, ProcessIdentity, ProcessInfo } from './counters';
 import type { Finding, Unchecked } from './findings';
 import type { Mark, ProcessCounts, TaskSummary } from './tasks';
+import type { CostlyProcess, Stretch, StretchKind } from './time';
 import type { GapReason } from './gaps';
 
 export type { State } from './columns';
 export type { CpuTime, ProcessCounters, ProcessIdentity, ProcessInfo, ThreadCounters, ThreadInfo } from './counters';
 export type * from './findings';
 export type * from './tasks';
+export type * from './time';
 export type { GapReason };
 
 /** How a process ended. Both are null while it runs, or when that is not known. */
@@ -76,6 +78,13 @@ export interface Role extends CpuTime {
   /** The highest sum of their RSS in a sample, or the peak of one of them if that is more. */
   peakRssBytes: number | null;
   peakPssBytes: number | null;
+  /** How many ended with a code other than 0, or by a signal other than SIGPIPE. Null if none is known to, and one may have. */
+  failed: number | null;
+  /** How many ended with a status that is not known. */
+  unknownExits: number;
+  /** Through `read` and `write` calls, up to the last reading of each process. Null if none was read. */
+  readBytes: number | null;
+  writeBytes: number | null;
   /** CPU time in each step of the Summary's timeline. */
   timeline: number[];
 }
@@ -168,14 +177,22 @@ export interface Summary extends CpuTime, ExitStatus {
   unchecked: Unchecked[];
   /** The busiest first. */
   roles: Role[];
+  /** The 20 processes that used most CPU, ended ones included. */
+  costliest: CostlyProcess[];
+  /** The cores that a launched command could use for most of its work, by affinity and quota. Null for `watch`. */
+  usableCores: number | null;
+  /** The 200 longest parts of a launched command's wall time, in order of time. */
+  stretches: Stretch[];
+  /** The milliseconds of each kind of stretch, which add up to `durationMs`. Null for `watch`. */
+  stretchTotals: Record<StretchKind, number> | null;
   /** The 20 busiest, ended ones included. */
   threads: Thread[];
   /** Those that still run, and the 1,000 costliest that have ended, in order of their start. */
   tasks: TaskSummary[];
   /** The last 1,000. */
   marks: Mark[];
-  /** How many those two lists leave out. */
-  omitted: { tasks: number; marks: number };
+  /** How many those lists leave out. Only threads that ran are counted. */
+  omitted: { tasks: number; marks: number; threads: number };
   /** The tree's CPU time in each of up to 64 equal steps, the last of which may be cut short. */
   timeline: { stepMs: number; cpuMs: number[] };
   sampling: {

@@ -6,11 +6,11 @@ export function recordsOf(tree: Tree): CaptureRecord[] {
   const records: CaptureRecord[] = [];
   for (const cgroup of tree.cgroups.values()) records.push({ ...cgroup, type: 'cgroup' });
   for (const process of tree.processes.values()) {
-    const { id, ppid, parentId, counters, resources, cgroupId } = process;
+    const { id, ppid, parentId, counters, resources, cgroupId, affinity } = process;
     records.push({ type: 'spawn', ...identityOf(process), timeMs: 0, parentId, born: false });
     if (process.orphaned) records.push({ type: 'orphan', id, ppid, parentId });
     records.push({ type: 'process', id, sinceMs: null, counters });
-    records.push({ ...resources, type: 'resources', id, cgroupId });
+    records.push({ ...resources, type: 'resources', id, cgroupId, affinity });
   }
   for (const { id, process, tid, name, waitingIn, counters } of tree.threads.values()) {
     records.push({ type: 'threadInfo', id, processId: process.id, tid, name, waitingIn });

@@ -1,7 +1,7 @@
 import { Analysis } from '../analysis/analysis';
 import { compareSummaries } from '../analysis/compare';
 import type { Observer } from '../analysis/stream';
-import { between, checkRules, invalid, isPath, isPlain, type Rules } from '../model/checks';
+import { between, checkRules, invalid, isPath, isPlain, type Rules, TOP } from '../model/checks';
 import type { Comparison } from '../model/comparison';
 import { formatMs } from '../model/format';
 import type { CaptureRecord } from '../model/records';
@@ -17,12 +17,15 @@ export interface WindowOptions {
 /** Options of `replay`. */
 export interface ReplayOptions extends WindowOptions {
   onSample?: (sample: Sample) => void;
+  /** Makes the Summary's `costliest` and `threads` this long, if that is more than 20. At most 1,000. */
+  top?: number;
 }
 
 /** @internal */
 export const WINDOW_RULES: Rules<WindowOptions> = { from: between(0, Infinity), to: between(0, Infinity) };
 const REPLAY_RULES: Rules<ReplayOptions> = {
   ...WINDOW_RULES,
+  top: TOP,
   onSample: ['a function', (value) => typeof value === 'function'],
 };
 
@@ -39,12 +42,13 @@ export function checkWindow<Options extends WindowOptions>(
 /** @internal */
 export async function analyse(
   file: string | URL,
-  { from = 0, to = Infinity, onSample }: ReplayOptions,
+  { from = 0, to = Infinity, onSample, top = 0 }: ReplayOptions,
   ...observers: Observer[]
 ): Promise<Analysis> {
   let analysis: Analysis | undefined;
   const lengthMs = await readWindow(file, from, to, (record: CaptureRecord) => {
     if (record.type === 'start') {
+      record = { ...record, listed: Math.max(record.listed, top) };
       analysis = new Analysis(
         record,
         {

@@ -2,7 +2,7 @@
 import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
 import { LIMIT_NAMES } from '../analysis/findings/limit';
 import { isPlain } from '../model/checks';
-import type { CaptureRecord, StartRecord } from '../model/records';
+import { type CaptureRecord, LEAST_LISTED, MOST_LISTED, type StartRecord } from '../model/records';
 import { MOST_CGROUPS } from '../model/resources';
 
 type Check = (value: unknown) => boolean;
@@ -58,6 +58,7 @@ const START: Shape = {
   syscalls: boolean,
   thresholds: object(THRESHOLDS),
   limits: object(LIMITS),
+  listed: (value) => Number.isInteger(value) && positive(value) && (value as number) <= MOST_LISTED,
 };
 
 const SHAPES: Record<Exclude<CaptureRecord['type'], 'start' | 'tick' | 'process' | 'thread'>, Shape> = {
@@ -77,6 +78,7 @@ const SHAPES: Record<Exclude<CaptureRecord['type'], 'start' | 'tick' | 'process'
     cgroupId: orNull(number),
     zombies: number,
     forked: boolean,
+    affinity: (value) => value === undefined || orNull(positive)(value),
   },
   cgroup: {
     id: (value) => number(value) && Number.isInteger(value) && (value as number) < MOST_CGROUPS,
@@ -128,7 +130,12 @@ function knownFields(shape: Shape, value: unknown): object {
 /** Throws if it is wrong. Parts of it go into the Summary whole, so fields that we do not know are left out. */
 export function toStartRecord(header: Record<string, unknown>): StartRecord {
   const { platform, thresholds = {}, limits = {} } = header;
-  const start = { ...header, limits, thresholds: isPlain(thresholds) && { ...DEFAULT_THRESHOLDS, ...thresholds } };
+  const start = {
+    listed: LEAST_LISTED,
+    ...header,
+    limits,
+    thresholds: isPlain(thresholds) && { ...DEFAULT_THRESHOLDS, ...thresholds },
+  };
   check(START, start);
   return {
     type: 'start',

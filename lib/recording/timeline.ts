@@ -6,10 +6,13 @@ import { analyse, checkWindow, type WindowOptions } from './replay';
 import { readWindow } from './window';
 
 /** Reads the file twice, as a process's CPU time is drawn under the role that it ends up with. */
-export async function readTimeline(file: string | URL, window: WindowOptions): Promise<Timeline> {
+export async function readTimeline(
+  file: string | URL,
+  { top, ...window }: WindowOptions & { top?: number },
+): Promise<Timeline> {
   const { from = 0, to = Infinity } = checkWindow(window);
   const lifetimes = new Lifetimes();
-  const analysis = await analyse(file, { from, to }, lifetimes);
+  const analysis = await analyse(file, { from, to, top }, lifetimes);
   const summary = analysis.summary();
   const ofRole = (role: string): string => analysis.finalName(role);
   const processes = lifetimes.list(summary.durationMs, ofRole);

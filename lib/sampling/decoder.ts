@@ -3,7 +3,7 @@ import { NameMasker } from '../analysis/secrets/titles';
 import { RowReader } from '../model/columns';
 import { PROCESS_COLUMNS, processCounters, THREAD_COLUMNS, threadCounters } from '../model/counters';
 import { type ErrorCode, ProcscopeError } from '../model/errors';
-import type { CaptureRecord, StartRecord } from '../model/records';
+import { type CaptureRecord, LEAST_LISTED, type StartRecord } from '../model/records';
 import { toTimestamp } from '../model/timestamp';
 import type { MissingTarget } from '../model/types';
 import { Forks } from './forks';
@@ -64,7 +64,7 @@ export class Decoder {
   #at = 0;
 
   constructor(options: Checked<WatchOptions>, command?: readonly string[]) {
-    const { intervalMs, syscalls, thresholds, limits } = options;
+    const { intervalMs, syscalls, thresholds, limits, top = 0 } = options;
     this.#names = new NameMasker(options.args);
     this.#label = labeller(options, undefined, this.#names);
     // The user's rules are for processes, and may throw.
@@ -84,6 +84,7 @@ export class Decoder {
       syscalls,
       thresholds,
       limits,
+      listed: Math.max(LEAST_LISTED, top),
     };
   }
 
@@ -195,6 +196,7 @@ export class Decoder {
           cgroupId: this.#optional(),
           zombies: this.#number(),
           forked: this.#number() === 1,
+          affinity: this.#optional(),
         };
       case Kind.Cgroup:
         return {

@@ -2,7 +2,7 @@ import type { StdioOptions } from 'node:child_process';
 import { types } from 'node:util';
 import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
 import { LIMIT_NAMES } from '../analysis/findings/limit';
-import { between, BOOLEAN, checkRules, isPath, isPlain, type Rules } from '../model/checks';
+import { between, BOOLEAN, checkRules, isPath, isPlain, type Rules, TOP } from '../model/checks';
 import type { Limits, Thresholds } from '../model/types';
 
 /**
@@ -40,6 +40,8 @@ export interface WatchOptions extends SnapshotOptions {
   keepMs?: number;
   /** Ends the capture, as `stop()` does. */
   signal?: AbortSignal;
+  /** Makes the Summary's `costliest` and `threads` this long, if that is more than 20. At most 1,000. */
+  top?: number;
 }
 
 /** Options of `launch`. `cwd`, `env` and `stdio` are those of `child_process.spawn`. */
@@ -82,6 +84,7 @@ export const WATCH_RULES: Rules<WatchOptions> = {
   thresholds: ['an object', isPlain],
   limits: ['an object', isPlain],
   keepMs: between(...KEEP_RANGE_MS),
+  top: TOP,
   signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
 };
 

@@ -18,9 +18,10 @@ struct Resources {
   double cgroupId = kUnknown;
   double zombies = 0;
   double forked = 0;
+  double affinity = kUnknown;
 
-  std::array<double, 8> numbers() const {
-    return {descriptors, descriptorLimit, sockets, directories, sharedBytes, cgroupId, zombies, forked};
+  std::array<double, 9> numbers() const {
+    return {descriptors, descriptorLimit, sockets, directories, sharedBytes, cgroupId, zombies, forked, affinity};
   }
 };
 

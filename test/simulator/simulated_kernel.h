@@ -28,6 +28,7 @@ class SimulatedKernel final : public Kernel {
   double countDescriptors(Pid) override { return kUnknown; }
   double readDescriptorLimit(Pid) override { return kUnknown; }
   std::optional<DescriptorKinds> readDescriptorKinds(Pid) override { return std::nullopt; }
+  double countAllowedProcessors(Pid) override { return kUnknown; }
   double readIdleMs() override { return kUnknown; }
 
   std::optional<std::uint64_t> readPeer(int) override { return std::nullopt; }

@@ -20,6 +20,7 @@ const START = {
   syscalls: false,
   thresholds: DEFAULT_THRESHOLDS,
   limits: {},
+  listed: 20,
 };
 const unread = (table) => table(new RowReader());
 

@@ -39,7 +39,10 @@ describe('tasks, on records', () => {
       endTask(story.exit(id).tick(), id).add({ type: 'mark', name: `${id}`, timeMs: story.timeMs });
     }
     const { tasks, marks, omitted } = story.summary();
-    assert.deepEqual([tasks.length, marks.at(-1).name, omitted], [1000, '2500', { tasks: 1500, marks: 1500 }]);
+    assert.deepEqual(
+      [tasks.length, marks.at(-1).name, omitted],
+      [1000, '2500', { tasks: 1500, marks: 1500, threads: 0 }],
+    );
     assert.ok(tasks.some(({ cpuMs }) => cpuMs === 99));
   });
 });

@@ -12,8 +12,8 @@ const MOST_NAMED = 4;
 const MOST_WAITS = 20;
 
 const LOCK = /futex|lock_|_lock|flock|semtimedop|pipe_write|wait_for_partner|fifo_open|WrAlertByThreadId|WrKeyedEvent/;
-const TIMER = /nanosleep|DelayExecution/;
-const INPUT = /tty_read|wait_woken|pipe_read|pipe_wait|unix_stream_(read|data)/;
+export const TIMER = /nanosleep|DelayExecution/;
+export const INPUT = /tty_read|wait_woken|pipe_read|pipe_wait|unix_stream_(read|data)/;
 
 function mainWait({ threads, pid, counters }: ProcessNode): string | null {
   const all = Array.from(threads);

@@ -110,9 +110,10 @@ class Kernel {
   // Empty when it is hidden.
   virtual std::string readWchan(Pid pid, Pid tid) = 0;
 
-  // These three are unknown when they fail.
+  // These four are unknown when they fail.
   virtual double countDescriptors(Pid pid) = 0;
   virtual double readDescriptorLimit(Pid pid) = 0;
+  virtual double countAllowedProcessors(Pid pid) = 0;
   virtual double readIdleMs() = 0;
   virtual std::optional<DescriptorKinds> readDescriptorKinds(Pid pid) = 0;
   // The text that says which cgroups it is in. Empty when it fails.

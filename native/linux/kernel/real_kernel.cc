@@ -1,6 +1,7 @@
 #include "linux/kernel/real_kernel.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -133,6 +134,12 @@ class RealKernel::Connection final : public Kernel {
   double readDescriptorLimit(Pid pid) override {
     const double limit = sumOfLines(proc_.read({"limits", pid}).value_or(""), "Max open files");
     return limit > 0 ? limit : kUnknown;
+  }
+  double countAllowedProcessors(Pid pid) override {
+    // That source shows that the pids of /proc are those of our system calls.
+    if (!features.cpuClock) return kUnknown;
+    cpu_set_t allowed;
+    return sched_getaffinity(pid, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : kUnknown;
   }
   double readIdleMs() override { return parseIdleMs(proc_.read({"uptime"}).value_or("")); }
   std::optional<DescriptorKinds> readDescriptorKinds(Pid pid) override {

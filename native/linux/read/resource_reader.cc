@@ -19,6 +19,8 @@ constexpr double kLeastKernelShare = 0.05;
 constexpr int kEarlyLooks = 12;
 constexpr double kEarlyLookGapMs = 200;
 constexpr double kLookGapMs = 1000;
+// Affinity is mostly set at the start, as by taskset, so the gap doubles up to this.
+constexpr double kLatestAffinityMs = 4000;
 
 }  // namespace
 
@@ -35,6 +37,12 @@ void ResourceReader::read(Kernel& kernel, Tracker& tracker, CgroupWatch& cgroups
     if (nowMs - placedAtMs_ >= kPlaceGapMs) placedAtMs_ = nowMs;
     const double id = cgroups.find(subject.pid, nowMs);
     if (id >= 0) tracker.note(subject.tracked, &Resources::cgroupId, id);
+  }
+  if (nowMs >= affinityDueMs_) {
+    affinityGapMs_ = std::min(2 * affinityGapMs_, kLatestAffinityMs);
+    affinityDueMs_ = nowMs + affinityGapMs_;
+    const double allowed = kernel.countAllowedProcessors(subject.pid);
+    if (allowed > 0) tracker.note(subject.tracked, &Resources::affinity, allowed);
   }
   if (!kernel.features.descriptors) return;
   if (nowMs - countedAtMs_ >= countGapMs_) count(kernel, tracker, subject, nowMs);

@@ -26,6 +26,7 @@ class ResourceReader {
   double countedAtMs_ = 0, countGapMs_ = 0, descriptors_ = kUnknown;
   double placedAtMs_ = 0, placedRssBytes_ = 0;
   double lookedAtMs_ = 0, lookedKernelMs_ = 0, directories_ = 0;
+  double affinityDueMs_ = 0, affinityGapMs_ = 5;
   int looks_ = 0;
 };
 
