@@ -12,6 +12,7 @@ import type { Sampler } from '../sampling/sampler';
 import { durationBetween } from './duration';
 import { addGateFlag, type GateFlags, gateStatus } from './gate';
 import { checkWritable, DASH, describeTerminal, type Output, toJson, UsageError, write, writeFile } from './output';
+import { topOption } from './top-flag';
 
 export type RolePatterns = Record<string, RegExp>;
 
@@ -28,6 +29,7 @@ export interface CaptureFlags extends GateFlags {
   pss?: boolean;
   syscalls?: boolean;
   processEvents: boolean;
+  top?: number;
 }
 
 /** The longest delay of setTimeout. */
@@ -98,6 +100,7 @@ export function addCaptureFlags(command: Command): Command {
       .option('--output <file>', 'record the capture, for report and compare')
       .option('--json <file>', 'also write the summary as JSON; - is standard output')
       .option('--html <file>', 'also write a page with a timeline')
+      .addOption(topOption())
       .option('--pss', 'also measure memory with shared pages counted once (slower)')
       .option('--syscalls', 'name the system calls of threads that stay hot in the kernel (traces them briefly)')
       .option('--no-process-events', 'only poll, which misses brief processes and costs the target less')
@@ -136,6 +139,7 @@ export function toWatchOptions(flags: CaptureFlags): WatchOptions & Pick<Capture
     args,
     roles: flags.role,
     thresholds: threshold,
+    top: flags.top,
   };
 }
 
@@ -151,12 +155,12 @@ export async function untilDone(sampler: Sampler, { duration }: { duration?: num
 
 /** `flags.output` is where the capture was recorded. Returns the exit status that it calls for. */
 export async function deliver(summary: Summary, flags: CaptureFlags, output: Output, title?: string): Promise<number> {
-  write(output, renderText(summary, { ...describeTerminal(output), title }));
+  write(output, renderText(summary, { ...describeTerminal(output), title, top: flags.top }));
   if (flags.json !== undefined) writeFile(flags.json, toJson(summary));
   const failure = summary.gaps.find(({ reason }) => reason === 'recording-failed');
   if (failure) throw new UsageError(`${flags.output}: ${failure.message}`);
   if (flags.html !== undefined && flags.output !== undefined) {
-    writeFile(flags.html, await render(flags.output, { format: 'html', title }));
+    writeFile(flags.html, await render(flags.output, { format: 'html', title, top: flags.top }));
   }
   return gateStatus(summary, flags);
 }

@@ -12,15 +12,15 @@ const FORMATS = ['text', 'json', 'markdown', 'html'] as const;
 async function compareFiles(
   first: string,
   others: string[],
-  { from, to, format }: ReplayFlags<(typeof FORMATS)[number]>,
+  { from, to, format, top }: ReplayFlags<(typeof FORMATS)[number]>,
 ): Promise<void> {
   const files = [first, ...others];
   const timelines = format === 'html' ? await Promise.all(files.map((file) => readTimeline(file, { from, to }))) : [];
   const comparison = await compare(format === 'html' ? timelines.map(({ summary }) => summary) : files, { from, to });
   const render = {
-    text: () => renderComparisonText(comparison, files, describeTerminal(STDOUT).width),
+    text: () => renderComparisonText(comparison, files, describeTerminal(STDOUT).width, top),
     json: () => toJson(comparison),
-    markdown: () => renderComparisonMarkdown(comparison, files),
+    markdown: () => renderComparisonMarkdown(comparison, files, top),
     html: () => renderComparisonPage(comparison, timelines, files, readPageAssets()),
   };
   if (format === 'html') writeFile(DASH, render.html());

@@ -13,7 +13,7 @@ interface ReportFlags extends ReplayFlags<(typeof FORMATS)[number]>, GateFlags {
 }
 
 async function report(file: string, flags: ReportFlags): Promise<void> {
-  const { format } = flags;
+  const { format, top } = flags;
   if (flags.log !== undefined && format === 'json')
     throw new UsageError('--log does not go with --format json; choose another format');
   const material = await readMaterial(file, flags);
@@ -21,7 +21,7 @@ async function report(file: string, flags: ReportFlags): Promise<void> {
 
   if (format === 'json') write(STDOUT, toJson(summary));
   else if (format === 'html') writeFile(DASH, renderMaterial(material, { format }));
-  else if (format !== 'trace') write(STDOUT, renderMaterial(material, { format, ...describeTerminal(STDOUT) }));
+  else if (format !== 'trace') write(STDOUT, renderMaterial(material, { format, top, ...describeTerminal(STDOUT) }));
   else if (timeline) writeFile(DASH, pipeable(renderTrace(timeline, log)));
   if (log?.notice && log.lines.length === 0) complain(`${flags.log}: ${log.notice}`);
   process.exitCode = gateStatus(summary, flags);

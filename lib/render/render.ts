@@ -1,5 +1,5 @@
 // The entry point procscope/report.
-import { BOOLEAN, invalid, isPath, type Rules } from '../model/checks';
+import { BOOLEAN, invalid, isPath, type Rules, TOP } from '../model/checks';
 import { ProcscopeError } from '../model/errors';
 import type { Summary } from '../model/types';
 import { checkWindow, isSummary, WINDOW_RULES } from '../recording/replay';
@@ -12,6 +12,7 @@ const RULES: Rules<RenderOptions> = {
   title: ['a string', (value) => typeof value === 'string'],
   width: ['a whole number of 20 or more', (value) => Number.isInteger(value) && (value as number) >= 20],
   color: BOOLEAN,
+  top: TOP,
   log: ['a path', isPath],
   ...WINDOW_RULES,
 };

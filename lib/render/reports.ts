@@ -18,6 +18,8 @@ export interface RenderOptions extends WindowOptions {
   width?: number;
   /** Whether text has a terminal's colours. Default: false. */
   color?: boolean;
+  /** The length of every table in text and markdown, up to 1,000. A Summary may list fewer. */
+  top?: number;
   /** The program's own log file, whose lines are put at their times. */
   log?: string | URL;
 }
@@ -34,11 +36,11 @@ export interface Material {
 /** @internal A timeline takes a second reading of the file, so there is one only where it is needed. */
 export async function readMaterial(
   file: string | URL,
-  { format, from, to, log }: Omit<RenderOptions, 'format'> & { format?: string },
+  { format, from, to, log, top }: Omit<RenderOptions, 'format'> & { format?: string },
 ): Promise<Material> {
   const drawn = format === 'html' || format === 'trace' || log !== undefined;
-  const timeline = drawn ? await readTimeline(file, { from, to }) : undefined;
-  const summary = timeline?.summary ?? (await replay(file, { from, to }));
+  const timeline = drawn ? await readTimeline(file, { from, to, top }) : undefined;
+  const summary = timeline?.summary ?? (await replay(file, { from, to, top }));
   return {
     summary,
     title: summary.command ? undefined : String(file),
@@ -50,8 +52,8 @@ export async function readMaterial(
 /** @internal */
 export function renderMaterial(material: Material, options: RenderOptions): string {
   const { summary, timeline, log } = material;
-  const { format, title = material.title, width = 100, color = false } = options;
+  const { format, title = material.title, width = 100, color = false, top } = options;
   if (timeline && format === 'html') return renderCapturePage(timeline, title, log, readPageAssets());
-  if (format === 'markdown') return renderMarkdown(summary, title, log);
-  return renderText(summary, { width, color, title, log });
+  if (format === 'markdown') return renderMarkdown(summary, title, log, top);
+  return renderText(summary, { width, color, title, log, top });
 }

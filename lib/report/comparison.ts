@@ -145,21 +145,21 @@ export function legend({ roles }: Comparison): string[] {
   ];
 }
 
-export function renderComparisonText(comparison: Comparison, names: readonly string[], width: number): string {
+export function renderComparisonText(comparison: Comparison, names: readonly string[], width: number, top?: number): string {
   const sections = [
     wrap(heading(comparison, names).map(printable), ' → ', width),
     conclusions(comparison).flatMap((sentence) => wrap([printable(sentence)], '', width)),
-    fitTable(comparisonTable(comparison), width),
+    fitTable(comparisonTable(comparison, top), width),
     legend(comparison).flatMap((sentence) => wrap([sentence], '', width)),
   ];
   return `${sections.map((lines) => lines.join('\n')).join('\n\n')}\n`;
 }
 
-export function renderComparisonMarkdown(comparison: Comparison, names: readonly string[]): string {
+export function renderComparisonMarkdown(comparison: Comparison, names: readonly string[], top?: number): string {
   const blocks = [
     `### procscope: ${escapeMarkdown(heading(comparison, names).join(' → '))}`,
     ...conclusions(comparison).map(escapeMarkdown),
-    markdownTable(comparisonTable(comparison)),
+    markdownTable(comparisonTable(comparison, top)),
     ...legend(comparison).map(escapeMarkdown),
   ];
   return `${blocks.join('\n\n')}\n`;

@@ -17,11 +17,13 @@ import {
 import { sumOf } from '../model/sum';
 import type { Finding, Role, Summary, Syscall, Thread } from '../model/types';
 import { briefChildrenOf, isWorthShowing, UNATTRIBUTED, unattributedRest } from '../model/unattributed';
-import { type Column, type Table, toTable } from './layout';
+import { type Column, cutTitle, type Table, toTable } from './layout';
 import { sparkline } from './sparkline';
 import { traceAdvice } from './trace-advice';
 
 const SPARK_WIDTH = 12;
+/** I/O matters from this much, in all and for each second of CPU time. A compiler reads far less in headers. */
+const LEAST_IO_BYTES = 50e6;
 
 export const ESTIMATE_LEGEND =
   'CPU with ~ is an estimate: a share of what Linux counted for several ended processes, or the cycles of bursts too short for Windows to charge.';
@@ -89,10 +91,10 @@ function describePeak({ peakRssBytes, repeatedRssBytes }: Summary): string[] {
   return [`${peak}, ${part} of it shared: about ${formatBytes(peakRssBytes - repeatedRssBytes)} counted once`];
 }
 
-/** For under a role table of `most` rows. */
-export function notes(summary: Summary, most: number): string[] {
+/** For under a role table of `most` rows, and a table of that many `processes`. */
+export function notes(summary: Summary, most: number, processes = most): string[] {
   const { missing, gaps } = summary;
-  const marked = roleRows(summary, most).some(({ estimatedMs = 0, cpuMs }) => isEstimate(estimatedMs, cpuMs));
+  const marked = [...roleRows(summary, most), ...summary.costliest.slice(0, processes)].some(({ estimatedMs = 0, cpuMs }) => isEstimate(estimatedMs, cpuMs));
   return [
     ...(marked ? [ESTIMATE_LEGEND] : []),
     ...[...missing, ...gaps].map(({ message }) => printable(message)),
@@ -124,6 +126,8 @@ function sum(name: string, roles: readonly Role[], steps: number): RoleRow {
     userMs: add((role) => role.userMs),
     kernelMs: add((role) => role.kernelMs),
     estimatedMs: add((role) => role.estimatedMs),
+    failed: add((role) => role.failed ?? 0) || (roles.some(({ failed }) => failed === null) ? null : 0),
+    unknownExits: add((role) => role.unknownExits),
     timeline: Array.from({ length: steps }, (_, step) => add((role) => role.timeline[step] ?? 0)),
   };
 }
@@ -146,6 +150,10 @@ function roleRows(summary: Summary, most: number): RoleRow[] {
   return isWorthShowing(rest.cpuMs, summary) ? [...rows, { name: UNATTRIBUTED, ...rest }] : rows;
 }
 
+function movesMuchData({ readBytes, writeBytes, cpuMs }: RoleRow): boolean {
+  return (readBytes ?? 0) + (writeBytes ?? 0) >= LEAST_IO_BYTES * Math.max(1, cpuMs / 1000);
+}
+
 export function roleTable(summary: Summary, most: number): Table {
   const { timeline, durationMs, processes } = summary;
   const rows = roleRows(summary, most).map((row) => ({
@@ -160,7 +168,15 @@ export function roleTable(summary: Summary, most: number): Table {
   const columns: Column<(typeof rows)[number]>[] = [
     { title: 'ROLE', left: true, cell: (row) => printable(row.name) },
     { title: total, optional: 1, cell: (row) => blankOr(row.total, formatCount), figure: (row) => row.total },
-    { title: peak, optional: 5, cell: (row) => blankOr(row.peak, formatCount), figure: (row) => row.peak },
+    { title: peak, optional: 7, cell: (row) => blankOr(row.peak, formatCount), figure: (row) => row.peak },
+    // Not "failed": grep and test answer with 1.
+    {
+      title: 'NONZERO',
+      optional: 2,
+      cell: ({ failed, unknownExits }) =>
+        blankOr(failed, formatCount) + (failed && (unknownExits || !processes.complete) ? '+' : ''),
+      figure: (row) => row.failed,
+    },
     { title: 'CPU', cell: formatCpuMs, figure: (row) => row.cpuMs },
     { title: 'KERNEL', cell: (row) => formatKernelShare(row), figure: (row) => kernelShare(row) },
     {
@@ -175,10 +191,18 @@ export function roleTable(summary: Summary, most: number): Table {
       cell: (row) => blankOr(row.peakPssBytes, formatBytes),
       figure: (row) => row.peakPssBytes,
     },
+    { title: 'READ', optional: 6, cell: (row) => blankOr(row.readBytes, formatBytes), figure: (row) => row.readBytes },
+    { title: 'WRITTEN', optional: 6, cell: (row) => blankOr(row.writeBytes, formatBytes), figure: (row) => row.writeBytes },
     { title: 'OVER TIME', optional: 4, left: true, cell: (row) => sparkline(row.cores, top) },
   ];
+  const matters: Record<string, boolean> = {
+    PSS: summary.peakPssBytes !== null,
+    NONZERO: rows.some(({ failed, peak }) => failed && peak !== undefined),
+    READ: rows.some(movesMuchData),
+    WRITTEN: rows.some(movesMuchData),
+  };
   return toTable(
-    columns.filter((column) => column.title !== 'PSS' || summary.peakPssBytes !== null),
+    columns.filter(({ title }) => matters[title] ?? true),
     rows,
   );
 }
@@ -192,10 +216,12 @@ function describeCall({ name, share, returnsAtOnce, error }: Syscall): string {
 }
 
 export function threadTable(summary: Summary, most: number): Table {
-  const threads = summary.threads.filter((thread) => thread.cpuMs > 0 || thread.waitingIn).slice(0, most);
+  const listed = summary.threads.filter((thread) => thread.cpuMs > 0 || thread.waitingIn);
+  const threads = listed.slice(0, most);
+  const title = cutTitle('BUSIEST THREADS', threads.length, listed.length + summary.omitted.threads);
   const label = ({ role, name }: Thread): string => (role.startsWith(name) ? role : `${name} in ${role}`);
   const columns: Column<Thread>[] = [
-    { title: 'BUSIEST THREADS', left: true, cell: (thread) => printable(label(thread)) },
+    { title, left: true, cell: (thread) => printable(label(thread)) },
     { title: 'PID', optional: 6, cell: (thread) => String(thread.pid), figure: (thread) => thread.pid },
     { title: 'TID', optional: 2, cell: (thread) => String(thread.tid), figure: (thread) => thread.tid },
     { title: 'CPU', cell: (thread) => formatMs(thread.cpuMs), figure: (thread) => thread.cpuMs },

@@ -1,5 +1,6 @@
 // Fits text to a terminal's width.
 import stringWidth from 'string-width';
+import { formatCount } from '../model/format';
 
 export interface Column<Row> {
   title: string;
@@ -9,6 +10,8 @@ export interface Column<Row> {
   left?: boolean;
   /** When the table is too wide, the column with the highest number is left out first. */
   optional?: number;
+  /** The first column is cut down to this before another is left out. */
+  comfortable?: number;
 }
 
 export interface Table {
@@ -17,7 +20,6 @@ export interface Table {
   figures: (number | null)[][];
 }
 
-/** The first column is cut down to this before another is left out. */
 const COMFORTABLE_NAME = 24;
 const GAP = '  ';
 
@@ -43,6 +45,11 @@ export function wrap(pieces: readonly string[], separator: string, width: number
   return lines;
 }
 
+/** The title of a table that may be cut. */
+export function cutTitle(title: string, shown: number, all: number): string {
+  return shown < all ? `${title} (${formatCount(shown)} of ${formatCount(all)})` : title;
+}
+
 export function toTable<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): Table {
   return {
     columns: [...columns],
@@ -60,7 +67,7 @@ export function fitTable({ columns, rows }: Table, width: number): string[] {
   const [name] = shown;
   if (!name) return [];
   const room = (): number => shown.slice(1).reduce((left, column) => left - column.width - GAP.length, width);
-  while (room() < Math.min(name.width, COMFORTABLE_NAME)) {
+  while (room() < Math.min(name.width, name.comfortable ?? COMFORTABLE_NAME)) {
     const least = Math.max(...shown.map((column) => column.optional ?? 0));
     if (least === 0) break;
     shown = shown.filter((column) => column.optional !== least);

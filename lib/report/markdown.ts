@@ -2,12 +2,12 @@
 import { formatLogLine, printable } from '../model/format';
 import type { Log } from '../model/timeline';
 import type { Summary } from '../model/types';
-import { facts, notes, quality, roleTable, subject, threadTable, totals, verdict } from './content';
+import { facts, quality, subject, totals, verdict } from './content';
 import type { Table } from './layout';
 import { linesAround } from './log';
-import { describeMarks, taskTable } from './tasks';
+import { sections } from './sections';
 
-const MOST_ROLES = 20;
+const LENGTHS = { roles: 20, processes: 10, threads: 10, stretches: 5 };
 
 /** Keeps untrusted text from being markup, a link, a mention or an emoji. */
 export function escapeMarkdown(text: string): string {
@@ -25,22 +25,24 @@ export function markdownTable({ columns, rows }: Table): string {
   ].join('\n');
 }
 
-export function renderMarkdown(summary: Summary, title?: string, log?: Log): string {
+export function renderMarkdown(summary: Summary, title?: string, log?: Log, top?: number): string {
   const findings = summary.findings.flatMap(({ kind, severity, message, startMs }) => [
     `- **${escapeMarkdown(kind)}** (${severity}): ${escapeMarkdown(message)}`,
     ...(log ? linesAround(log, startMs) : []).map((line) => `  - ${escapeMarkdown(formatLogLine(line).trim())}`),
   ]);
-  const threads = threadTable(summary, 10);
+  const parts = sections(summary, LENGTHS, top);
+  const show = (table: Table): string[] => (table.rows.length > 0 ? [markdownTable(table)] : []);
   const blocks = [
     `### procscope: ${escapeMarkdown(subject(summary, title))}`,
     escapeMarkdown([summary.startedAt, ...facts(summary)].join(' · ')),
     findings.length > 0 ? findings.join('\n') : verdict(summary),
     escapeMarkdown(totals(summary).join(' · ')),
-    ...(summary.tasks.length > 0 ? [markdownTable(taskTable(summary, MOST_ROLES))] : []),
-    ...describeMarks(summary, MOST_ROLES).map(escapeMarkdown),
-    markdownTable(roleTable(summary, MOST_ROLES)),
-    ...(threads.rows.length > 0 ? [markdownTable(threads)] : []),
-    ...[quality(summary).join(' · '), ...notes(summary, MOST_ROLES)].map(escapeMarkdown),
+    escapeMarkdown(parts.wallTime.join(' · ')),
+    parts.stretches.map((sentence) => `- ${escapeMarkdown(sentence)}`).join('\n'),
+    ...show(parts.tasks),
+    ...parts.marks.map(escapeMarkdown),
+    ...[parts.roles, parts.processes, parts.threads].flatMap(show),
+    ...[quality(summary).join(' · '), ...parts.notes].map(escapeMarkdown),
   ];
-  return `${blocks.join('\n\n')}\n`;
+  return `${blocks.filter(Boolean).join('\n\n')}\n`;
 }

@@ -9,7 +9,7 @@ import {
   printable,
 } from '../model/format';
 import type { Summary, TaskSummary } from '../model/types';
-import { type Table, toTable } from './layout';
+import { cutTitle, type Table, toTable } from './layout';
 
 function outcome({ ended, exitCode, exitSignal, leftRunning }: TaskSummary): string {
   const status = exitSignal ?? (exitCode === null ? 'ended' : `exit ${exitCode}`);
@@ -25,7 +25,7 @@ export function taskTable({ tasks, omitted }: Summary, most: number): Table {
   return toTable<TaskSummary>(
     [
       {
-        title: shown.length < all ? `TASK (${shown.length} of ${formatCount(all)})` : 'TASK',
+        title: cutTitle('TASK', shown.length, all),
         left: true,
         cell: ({ name }) => printable(name),
       },

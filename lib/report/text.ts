@@ -3,11 +3,11 @@ import { coresOverTime } from '../analysis/series';
 import { formatLogLine, formatPercent, plural, printable } from '../model/format';
 import type { Log } from '../model/timeline';
 import type { Finding, Summary } from '../model/types';
-import { facts, notes, quality, roleTable, subject, threadTable, totals, verdict } from './content';
+import { facts, quality, subject, totals, verdict } from './content';
 import { fitTable, type Table, truncate, wrap } from './layout';
 import { linesAround } from './log';
+import { sections } from './sections';
 import { sparkline } from './sparkline';
-import { describeMarks, taskTable } from './tasks';
 
 export interface TextOptions {
   width: number;
@@ -15,6 +15,8 @@ export interface TextOptions {
   /** In place of the command. */
   title?: string;
   log?: Log;
+  /** The length of every table. */
+  top?: number;
 }
 
 const MOST_FINDINGS = 4;
@@ -38,13 +40,14 @@ function describeFinding({ kind, severity, message }: Finding, width: number, pa
   return [paint(severity, label) + rest, ...lines];
 }
 
-function findingLines(summary: Summary, { width, log }: TextOptions, paint: Paint): string[] {
+function findingLines(summary: Summary, { width, log, top = 0 }: TextOptions, paint: Paint): string[] {
   const { findings } = summary;
   if (findings.length === 0) return wrap([verdict(summary)], '', width).map((line) => paint('good', line));
-  const more = findings.length - MOST_FINDINGS;
+  const most = Math.max(MOST_FINDINGS, top);
+  const more = findings.length - most;
   return [
     ...findings
-      .slice(0, MOST_FINDINGS)
+      .slice(0, most)
       .flatMap((finding) => [
         ...describeFinding(finding, width, paint),
         ...(log ? linesAround(log, finding.startMs) : []).map((line) =>
@@ -74,18 +77,24 @@ export function renderText(summary: Summary, options: TextOptions): string {
   // Findings take their room from the tables.
   const findings = findingLines(summary, options, paint);
   const [roles, threads] = findings.length > 2 || summary.findings.length > 0 ? [5, 3] : [6, 4];
+  const parts = sections(summary, { roles, threads, processes: roles - 1, stretches: 3 }, options.top);
   const footer = [
     ...wrap(quality(summary), DOT, width),
-    ...notes(summary, roles).flatMap((note) => wrap([note], '', width)),
+    ...parts.notes.flatMap((note) => wrap([note], '', width)),
   ];
-  const sections = [
+  const all = [
     [...heading(summary, options).map((line) => paint('bold', line)), ...wrap(totals(summary), DOT, width)],
     findings,
-    [...show(taskTable(summary, roles)), ...wrap(describeMarks(summary, roles), '', width)],
-    show(roleTable(summary, roles)),
-    show(threadTable(summary, threads)),
+    [
+      ...wrap(parts.wallTime, DOT, width).map((line) => paint('bold', line)),
+      ...parts.stretches.flatMap((sentence) => wrap([sentence], '', width - 2).map((line, i) => (i ? `  ${line}` : line))),
+    ],
+    [...show(parts.tasks), ...wrap(parts.marks, '', width)],
+    show(parts.roles),
+    show(parts.processes),
+    show(parts.threads),
     [...overTime(summary, width), ...footer.map((line) => paint('dim', line))],
   ];
-  const blocks = sections.filter((lines) => lines.length > 0).map((lines) => lines.join('\n'));
+  const blocks = all.filter((lines) => lines.length > 0).map((lines) => lines.join('\n'));
   return `${blocks.join('\n\n')}\n`;
 }

@@ -16,12 +16,12 @@ function assertOneLine({ status, stdout, stderr }, expectedStatus, pattern) {
 describe('procscope run', () => {
   it("reports to standard error, writes JSON, and exits with the command's status", async () => {
     const json = path.join(t.scratchFolder(), 'summary.json');
-    const { status, stdout, stderr } = await run(['--json', json], 'as-job say hello burn 300 exit 3');
+    const { status, stdout, stderr } = await run(['--json', json, '--top', '3'], 'as-job say hello burn 300 exit 3');
     assert.equal(status, 3);
     assert.match(stdout, /^hello \d+ \d+\r?\n$/);
     assert.match(stderr, /[·|] exit 3 [·|]/);
     assert.match(stderr, /^subject as-job +1 +1 +\d+ ms +~?[\d.]+%/m);
-    assert.match(stderr, /^BUSIEST THREADS[^]+^CPU OVER TIME[^]+of CPU attributed[^]+procscope used/m);
+    assert.match(stderr, /^COSTLIEST PROCESSES[^]+^BUSIEST THREADS[^]+^CPU OVER TIME[^]+of CPU attributed[^]+procscope used/m);
     assert.ok(!stderr.includes('\x1b'));
     const summary = JSON.parse(fs.readFileSync(json, 'utf8'));
     assert.deepEqual([summary.exitCode, summary.sampling.intervalMs], [3, 10]);

@@ -41,7 +41,7 @@ describe('tasks, on records', () => {
     const { tasks, marks, omitted } = story.summary();
     assert.deepEqual(
       [tasks.length, marks.at(-1).name, omitted],
-      [1000, '2500', { tasks: 1500, marks: 1500, threads: 0 }],
+      [1000, '2500', { tasks: 1500, marks: 1500, threads: 2480 }],
     );
     assert.ok(tasks.some(({ cpuMs }) => cpuMs === 99));
   });
