@@ -9,8 +9,6 @@ import { describeMarks, taskTable } from './tasks';
 /** Of the CPU time or the wall time. Less is shown only on request. */
 const LEAST_PROCESS_SHARE = 0.02;
 const LEAST_STRETCH_SHARE = 0.05;
-/** A thread with this much of its process's time stands for that process. */
-const SOLE_THREAD_SHARE = 0.8;
 const WHOLE = 0.95;
 
 export interface Lengths {
@@ -38,15 +36,14 @@ function processesAddToRoles({ costliest, roles, cpuMs }: Summary, most: number)
     .some(({ role, cpuMs: ms }) => ms >= LEAST_PROCESS_SHARE * cpuMs && roles.find(({ name }) => name === role)?.total !== 1);
 }
 
-function threadsAddToProcesses({ threads, costliest, findings, command }: Summary): boolean {
-  const standsApart = ({ pid, tid, name, role, cpuMs }: Thread): boolean =>
-    (tid !== pid && !role.startsWith(name)) ||
-    cpuMs < SOLE_THREAD_SHARE * (costliest.find((process) => process.pid === pid)?.cpuMs ?? 0);
+function threadsAddToProcesses({ threads, findings, command }: Summary): boolean {
+  const hasItsOwnName = ({ pid, tid, name, role }: Thread): boolean =>
+tid !== pid && !role.startsWith(name);
   return (
     !command ||
     findings.some(({ severity }) => severity === 'warning') ||
     threads.some(({ syscalls }) => syscalls) ||
-    threads.slice(0, 1).some(standsApart)
+    threads.slice(0, 1).some(hasItsOwnName)
   );
 }
 

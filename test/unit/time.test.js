@@ -165,6 +165,12 @@ describe('the stretches of a command', () => {
     assert.deepEqual(outline(shutOut.during(1000, () => {})), ['starved 0 1000']);
   });
 
+  it('do not take the old state of a thread for a wait for a core', () => {
+    const story = child(make(), 2, 'sleep').use(2, { state: 'sleeping', thread: { state: 'running' } });
+    story.during(1000, () => {}).waits(2, 'hrtimer_nanosleep').during(200, () => {});
+    assert.match(text(story), /For 1.20 s from the start, nothing ran; sleep \(pid 2\) waited in hrtimer_nanosleep/);
+  });
+
   it('say when the tree waits for a disk, which the parent of a vfork does not', () => {
     const waitingIn = (wait) => child(make(), 2, 'sync').use(2, { state: 'blocked' }).waits(2, wait).during(1000, () => {});
     assert.match(text(waitingIn('folio_wait_bit')), /blocked, as on a disk.*sync \(pid 2\) waited in folio_wait_bit/);

@@ -28,7 +28,7 @@ interface Run {
   readonly cores: number;
   readonly byRole: Tally<string>;
   readonly byProcess: Tally<ProcessNode>;
-  /** A majority vote, in which each wait has as many votes as it lasted. */
+  /** A majority vote, in which each process has as many votes as it waited. */
   readonly wait: Wait | undefined;
   readonly leadMs: number;
 }
@@ -46,7 +46,9 @@ function toRun(slice: Slice, cpus: number): Run {
   const { fromMs, toMs, cpuMs, uses, briefMs, wait } = slice;
   const cores = slice.usableCores(cpus);
   const kind = slice.kind(cores);
-  const who = kind === 'serial' ? slice.leaders()[0]?.[1].role : kind === 'idle' ? wait?.role : '';
+  // A serial step stays apart from its neighbours on a crowded machine too.
+  const isAlone = kind === 'serial' || (kind === 'starved' && slice.isSerial());
+  const who = isAlone ? (slice.leaders()[0]?.[1].role ?? wait?.role) : kind === 'idle' ? wait?.role : '';
   return {
     kind,
     key: `${kind} ${kind === 'idle' ? '' : cores} ${who}`,
@@ -66,7 +68,9 @@ function toRun(slice: Slice, cpus: number): Run {
 }
 
 function join(a: Run, b: Run): Run {
-  const agree = a.wait?.process === b.wait?.process && a.wait?.waitingIn === b.wait?.waitingIn;
+  const agree = a.wait?.process === b.wait?.process;
+  // What a process waits in can be read up to a second late.
+  const takesOver = agree ? !a.wait?.waitingIn || (b.wait?.rank ?? 0) > a.wait.rank : b.leadMs > a.leadMs;
   return {
     ...a,
     toMs: b.toMs,
@@ -74,7 +78,7 @@ function join(a: Run, b: Run): Run {
     cpuMs: a.cpuMs + b.cpuMs,
     byRole: addTallies(a.byRole, b.byRole),
     byProcess: addTallies(a.byProcess, b.byProcess),
-    wait: a.leadMs >= b.leadMs ? a.wait : b.wait,
+    wait: takesOver ? b.wait : a.wait,
     leadMs: agree ? a.leadMs + b.leadMs : Math.abs(a.leadMs - b.leadMs),
   };
 }

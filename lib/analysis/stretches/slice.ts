@@ -63,11 +63,12 @@ export class Slice {
     const lostMs = Math.min(this.queuedMs, cores * spanMs - cpuMs);
     if (lostMs >= LEAST_LOST_SHARE * Math.max(Math.min(1, cores) * spanMs, cpuMs)) return 'starved';
     if (wait?.state === 'blocked' && cpuMs < MOST_WAITING_CORES * spanMs) return 'blocked';
-    if (cpuMs < MOST_IDLE_CORES * Math.min(1, cores) * spanMs) return wait?.state === 'running' ? 'starved' : 'idle';
-    return this.#isSerial() ? 'serial' : 'partial';
+    const isShutOut = wait?.state === 'running' && !this.uses.get(wait.process)?.cpuMs;
+    if (cpuMs < MOST_IDLE_CORES * Math.min(1, cores) * spanMs) return isShutOut ? 'starved' : 'idle';
+    return this.isSerial() ? 'serial' : 'partial';
   }
 
-  #isSerial(): boolean {
+  isSerial(): boolean {
     const uses = this.leaders().map(([, use]) => use);
     if (sumOf(uses, ({ cpuMs }) => cpuMs) < (1 - MOST_ASIDE_SHARE) * this.cpuMs) return false;
     const coveredMs = Math.max(...uses.map(({ toMs }) => toMs)) - Math.min(...uses.map(({ fromMs }) => fromMs));

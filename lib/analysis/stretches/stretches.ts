@@ -13,6 +13,8 @@ const SLICE_MS = 100;
 const OPEN_MS = 3000;
 /** Of the busiest process's time. A shell that only waits has no say in which cores its pinned child may use. */
 const LEAST_SAY = 0.25;
+/** Of a core. The states of a process that uses less are read seldom. */
+const LEAST_FRESH_SHARE = 0.1;
 
 /** Divides a command's wall time. Its cost follows who ran, and it does nothing for a tree that we did not launch. */
 export class Stretches implements Observer {
@@ -46,7 +48,7 @@ export class Stretches implements Observer {
     this.#waitsChanged = true;
   }
 
-  thread(): void {
+  process(): void {
     this.#waitsChanged = true;
   }
 
@@ -161,7 +163,7 @@ export class Stretches implements Observer {
 
   /** Where that time is not counted, one that was ready to run at both ends of a slice waited for the rest of it. */
   #inferQueueing(slice: Slice): void {
-    const running = [...slice.uses].filter(([process]) => isRunning(process));
+    const running = [...slice.uses].filter(([process, { cpuMs }]) => cpuMs >= LEAST_FRESH_SHARE * slice.spanMs && isRunning(process));
     for (const [process, { cpuMs }] of running)
       if (this.#wasRunning.has(process)) slice.queuedMs += Math.max(0, slice.spanMs - cpuMs);
     this.#wasRunning = new Set(running.map(([process]) => process));

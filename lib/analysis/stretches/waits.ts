@@ -21,7 +21,8 @@ export interface Wait {
 function rankOf(state: State | null, waitingIn: string, isMain: boolean): number {
   if (CHILD.test(waitingIn)) return 0;
   if (state === 'blocked') return 7;
-  if (state === 'running') return 6;
+  // Another thread can be listed as running for a second after it has gone to sleep.
+  if (state === 'running') return isMain ? 6 : 0;
   if (state === 'stopped') return 5;
   // Any other thread that sleeps is most likely a runtime's own timer.
   if (isMain && TIMER.test(waitingIn)) return 4;
@@ -50,7 +51,9 @@ export class Waits {
       if (process.threads.size === 0) offer(process, null, null, 1);
       let seen = 0;
       for (const { counters, waitingIn } of process.threads) {
-        offer(process, counters.state, waitingIn, rankOf(counters.state, waitingIn ?? '', seen === 0));
+        // The state of the process is that of its main thread, and is read more often.
+        const { state } = seen === 0 ? process.counters : counters;
+        offer(process, state, waitingIn, rankOf(state, waitingIn ?? '', seen === 0));
         if (++seen === MOST_THREADS) break;
       }
     }
