@@ -142,6 +142,16 @@ describe('the stretches of a command', () => {
     assert.deepEqual(outline(burn(child(child(make(), 2, 'a'), 3, 'b'), 1000, [2, 3], 50)), ['partial 0 1000']);
   });
 
+  it('see that one process ended before the next began, within one sample', () => {
+    const story = child(make(), 2, 'cc1');
+    for (let id = 2; id < 12; id++) {
+      const timeMs = story.timeMs + 40;
+      story.use(id, { userMs: 40 }).exit(id, { timeMs });
+      child(story, id + 1, 'cc1', { timeMs }).use(id + 1, { userMs: 60 }).tick(100);
+    }
+    assert.deepEqual(outline(story), ['serial 0 1000']);
+  });
+
   it('are full for one process with a thread on each core', () => {
     assert.deepEqual(outline(burn(child(make(), 2, 'ld'), 1000, [2], 390)), ['full 0 1000']);
   });

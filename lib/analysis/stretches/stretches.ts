@@ -1,4 +1,4 @@
-import type { TickRecord } from '../../model/records';
+import type { ExitRecord, TickRecord } from '../../model/records';
 import type { Activity, ProcessNode, ThreadNode } from '../../model/tree';
 import type { Summary } from '../../model/types';
 import { briefChildrenOf } from '../../model/unattributed';
@@ -22,6 +22,7 @@ export class Stretches implements Observer {
   readonly #runs = new Runs();
   readonly #waits = new Waits();
   readonly #queuedMs = new WeakMap<ThreadNode, number>();
+  readonly #endMs = new WeakMap<ProcessNode, number>();
   /** Those that late readings can still add to. The last is being filled. */
   readonly #slices: Slice[];
   #slice = new Slice(0);
@@ -40,7 +41,8 @@ export class Stretches implements Observer {
     this.#waitsChanged = true;
   }
 
-  exit(process: ProcessNode): void {
+  exit(process: ProcessNode, { timeMs }: ExitRecord): void {
+    if (process.activity) this.#endMs.set(process, timeMs);
     this.spawn(process);
   }
 
@@ -54,8 +56,10 @@ export class Stretches implements Observer {
 
   ran({ process, cpuMs, sinceMs, threads }: Activity, timeMs: number): void {
     if (!this.#capture.start.command) return;
-    const { role, startMs } = process;
-    this.#spread(Math.max(sinceMs, startMs), timeMs, (slice, share, fromMs, toMs) => {
+    const { role, startMs, counters } = process;
+    const endMs = counters.state === 'exited' ? (this.#endMs.get(process) ?? timeMs) : timeMs;
+    this.#spread(Math.max(sinceMs, startMs), timeMs, (slice, share, fromMs, untilMs) => {
+      const toMs = Math.max(fromMs, Math.min(untilMs, endMs));
       const use = slice.uses.get(process);
       slice.cpuMs += share * cpuMs;
       if (!use) return void slice.uses.set(process, { role, cpuMs: share * cpuMs, fromMs, toMs });
