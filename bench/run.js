@@ -25,7 +25,7 @@ const BENCHMARKS = [
   'nomad-versions',
 ];
 /** These run only when they are named. */
-const LONG = ['soak', 'faults', 'healthy'];
+const LONG = ['soak', 'faults', 'healthy', 'night', 'gate'];
 
 async function main(names) {
   const known = [...BENCHMARKS, ...LONG];

@@ -4,6 +4,7 @@ import { identityOf, type Tree } from '../model/tree';
 import type { Sample, Summary } from '../model/types';
 import { losesExits } from './blind-spots';
 import { BusiestThreads } from './busiest-threads';
+import { Delay } from './delay';
 import { Events, type EventSink } from './events';
 import { Findings } from './findings/findings';
 import { Gaps } from './gaps';
@@ -25,6 +26,7 @@ export class Analysis {
   readonly #totals: Totals;
   readonly #pace: ThreadPace;
   readonly #shared: SharedPages;
+  readonly #delay: Delay;
   readonly #findings: Findings;
   readonly #roles = new RoleTable();
   readonly #threads = new BusiestThreads();
@@ -39,11 +41,12 @@ export class Analysis {
     this.#events = new Events(this.tree, this.#totals, sink);
     this.#pace = new ThreadPace(stream);
     this.#shared = new SharedPages(stream);
-    this.#findings = new Findings(stream, (finding) => {
-      if (sink.wants('finding')) sink.put('finding', finding);
+    this.#delay = new Delay(stream);
+    this.#findings = new Findings(stream, (name, finding) => {
+      if (sink.wants(name)) sink.put(name, structuredClone(finding));
     });
     stream.observe(this.#totals, this.#roles, this.#threads, this.#pace, this.#shared, this.#gaps, this.tasks);
-    stream.observe(...this.#findings.observers);
+    stream.observe(this.#delay, ...this.#findings.observers);
     stream.observe({
       gap: ({ reason }) => {
         if (!losesExits(reason, stream.start.platform)) return;
@@ -84,6 +87,8 @@ export class Analysis {
       startedAt,
       ...structuredClone({ platform, sources, command, missing: tree.missing }),
       durationMs: timeMs,
+      fromMs: start.fromMs ?? 0,
+      delayMs: this.#delay.ms,
       ...status,
       cpuMs,
       userMs,

@@ -1,9 +1,11 @@
 import type { Comparison, CpuCost, RoleComparison, RoleCost } from '../model/comparison';
 import { kernelShare } from '../model/format';
 import { sumOf } from '../model/sum';
-import type { CpuTime, Role, Summary } from '../model/types';
+import type { CpuTime, Finding, Role, Summary } from '../model/types';
 import { briefChildrenOf, isWorthShowing, UNATTRIBUTED, unattributedRest } from '../model/unattributed';
+import { compareTotals, endingOf } from './compare-totals';
 import { round } from './findings/detector';
+import { keyOf } from './findings/findings';
 import { coresOverTime } from './series';
 
 /** A capture is cut into up to this many parts to see how its rates vary, each long enough to hold a periodic burst. */
@@ -122,6 +124,12 @@ function markDoubts({ roles, unattributed, captures }: Comparison): void {
   if (first.complete !== last.complete) for (const row of unattributed) row.doubtful = !row.withinVariation;
 }
 
+function newWarnings(summaries: readonly Summary[]): Finding[] {
+  const [first, last] = ends(summaries.map(({ findings }) => findings.filter(({ severity }) => severity === 'warning')));
+  const known = new Set(first.map(keyOf));
+  return last.filter((finding) => !known.has(keyOf(finding)));
+}
+
 export function byChange(a: RoleComparison<CpuCost>, b: RoleComparison<CpuCost>): number {
   return Math.abs(b.changePercent) - Math.abs(a.changePercent);
 }
@@ -136,13 +144,12 @@ export function compareSummaries(summaries: readonly [Summary, Summary, ...Summa
     row(name, (summary) => summary.roles.find((role) => role.name === name) ?? ABSENT),
   );
   const comparison = {
-    captures: summaries.map(({ startedAt, durationMs, platform, command, processes }) => ({
-      startedAt,
-      durationMs,
-      platform,
-      command,
-      complete: processes.complete,
-    })),
+    captures: summaries.map((summary) => {
+      const { startedAt, durationMs, platform, command, processes } = summary;
+      return { startedAt, durationMs, platform, command, complete: processes.complete, ending: endingOf(summary) };
+    }),
+    totals: compareTotals(summaries),
+    newWarnings: newWarnings(summaries),
     total: row('(total)', (summary) => ({
       ...summary,
       estimatedMs: 0,

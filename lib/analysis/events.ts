@@ -11,6 +11,7 @@ export interface AnalysisEvents {
   exec: ProcessEvent;
   exit: ExitEvent;
   finding: Finding;
+  warning: Finding;
 }
 
 export interface EventSink {

@@ -4,21 +4,33 @@ import { addCaptureFlags, type CaptureFlags, deliver, stopOnSignals, toWatchOpti
 import { DASH, STDERR, STDOUT } from './output';
 import { showStatusLine } from './status-line';
 import { addTargetFlags, chooseTarget, requireMatch, type TargetFlags } from './target';
+import { addVigilFlags, toVigilOptions, type VigilFlags } from './vigil/flags';
+import { Vigil } from './vigil/vigil';
 
-async function attach(pids: number[], flags: CaptureFlags & TargetFlags): Promise<void> {
+async function attach(pids: number[], flags: CaptureFlags & TargetFlags & VigilFlags): Promise<void> {
   const chosen = chooseTarget(pids, flags);
   const options = toWatchOptions(flags);
+  const vigilOptions = toVigilOptions(flags);
   await requireMatch(chosen);
-  const sampler = watch(chosen.target, options);
+  const sampler = watch(chosen.target, { ...options, ...vigilOptions });
+  const vigil = new Vigil(sampler, flags);
   stopOnSignals(sampler);
   showStatusLine(sampler, STDERR);
-  const summary = await untilDone(sampler, flags);
-  const stream = flags.json === DASH || flags.html === DASH ? STDERR : STDOUT;
-  process.exitCode = await deliver(summary, { ...flags, output: options.output }, stream, chosen.title);
+  const stream = [flags.json, flags.html, flags.markdown].includes(DASH) ? STDERR : STDOUT;
+  try {
+    const summary = await untilDone(sampler, flags);
+    const failure = await vigil.saveLast();
+    const output = failure ? undefined : options.output;
+    const status = await deliver(summary, { ...flags, output }, stream, chosen.title);
+    if (failure) throw failure;
+    process.exitCode = status;
+  } finally {
+    await vigil.finish();
+  }
 }
 
 export function defineAttach(program: Command): void {
-  addCaptureFlags(addTargetFlags(program.command('attach')))
+  addVigilFlags(addCaptureFlags(addTargetFlags(program.command('attach'))))
     .summary('report on a process tree that is already running')
     .description('Samples running processes and their descendants until Ctrl-C, --duration or their end, and reports.')
     .addHelpText(
@@ -28,7 +40,8 @@ Examples:
   procscope attach 4242
   procscope attach --name nomad --duration 30s --pss
   procscope attach --service nomad --syscalls
-  procscope attach 4242 4250 --duration 5s --json -`,
+  procscope attach 4242 4250 --duration 5s --json -
+  procscope attach 4242 --keep 1m --output night.ndjson.gz --on-finding 'gcore "$PROCSCOPE_PID"'`,
     )
     .action(attach);
 }

@@ -4,14 +4,16 @@ import os from 'node:os';
 import path from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
-import type { Summary, Thresholds } from '../model/types';
+import type { Limits, Summary, Thresholds } from '../model/types';
 import { render } from '../render/render';
+import { renderMarkdown } from '../report/markdown';
 import { renderText } from '../report/text';
 import { DEFAULTS, LEAST_BUDGET_PERCENT, LONGEST_INTERVAL_MS, type WatchOptions } from '../sampling/options';
 import type { Sampler } from '../sampling/sampler';
 import { durationBetween } from './duration';
-import { addGateFlag, type GateFlags, gateStatus } from './gate';
-import { checkWritable, DASH, describeTerminal, type Output, toJson, UsageError, write, writeFile } from './output';
+import { addGateFlag, type GateFlags, gateStatus, requireLimits } from './gate';
+import { limitOption } from './limit';
+import { appendFile, checkWritable, DASH, describeTerminal, type Output, toJson, UsageError, write, writeFile } from './output';
 
 export type RolePatterns = Record<string, RegExp>;
 
@@ -21,10 +23,12 @@ export interface CaptureFlags extends GateFlags {
   budget?: number;
   json?: string;
   html?: string;
+  markdown?: string;
   output?: string;
   args: boolean;
   role?: RolePatterns;
   threshold?: Partial<Thresholds>;
+  limit?: Limits;
   pss?: boolean;
   syscalls?: boolean;
   processEvents: boolean;
@@ -37,6 +41,11 @@ function addThreshold(text: string, thresholds: Partial<Thresholds> = {}): Parti
   const [, name, value] = /^(\w+)=(\d+(?:\.\d+)?)$/.exec(text) ?? [];
   if (!name) throw new InvalidArgumentError('Give a name and a number, such as stormProcesses=500.');
   return { ...thresholds, [name]: Number(value) };
+}
+
+export function thresholdOption(): Option {
+  const meaning = `change when findings are raised: ${Object.keys(DEFAULT_THRESHOLDS).join(', ')}`;
+  return new Option('--threshold <name=value>', meaning).argParser(addThreshold);
 }
 
 function toBudget(text: string): number {
@@ -81,8 +90,10 @@ export function addDurationFlag(command: Command): Command {
   );
 }
 
+export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGQUIT', 'SIGBREAK', 'SIGHUP'];
+
 export function stopOnSignals(sampler: Sampler): void {
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGQUIT', 'SIGBREAK', 'SIGHUP'])
+  for (const signal of STOP_SIGNALS)
     process.once(signal, () => void sampler.stop());
 }
 
@@ -95,19 +106,17 @@ export function addCaptureFlags(command: Command): Command {
           .default(10, '10ms'),
       )
       .addOption(budgetOption())
-      .option('--output <file>', 'record the capture, for report and compare')
+      .option('--output <file>', 'record the capture, for report and compare; compressed if it is named .gz')
       .option('--json <file>', 'also write the summary as JSON; - is standard output')
       .option('--html <file>', 'also write a page with a timeline')
+      .option('--markdown <file>', 'also add the report to the end of this file as Markdown, as for a job summary')
       .option('--pss', 'also measure memory with shared pages counted once (slower)')
       .option('--syscalls', 'name the system calls of threads that stay hot in the kernel (traces them briefly)')
       .option('--no-process-events', 'only poll, which misses brief processes and costs the target less')
       .addOption(roleOption())
       .option('--no-args', 'keep roles, and no command lines')
-      .option(
-        '--threshold <name=value>',
-        `change when findings are raised: ${Object.keys(DEFAULT_THRESHOLDS).join(', ')}`,
-        addThreshold,
-      ),
+      .addOption(thresholdOption())
+      .addOption(limitOption()),
   );
 }
 
@@ -122,9 +131,10 @@ function scratchRecording(): string {
 export function toWatchOptions(flags: CaptureFlags): WatchOptions & Pick<CaptureFlags, 'output'> {
   const { interval, budget, json, html, pss, syscalls, processEvents, args, threshold } = flags;
   if (flags.output === DASH) throw new UsageError('--output takes a file, and not standard output');
-  const files = [json, html, flags.output].flatMap((file) => (file === undefined ? [] : path.resolve(file)));
+  requireLimits(flags, flags.limit);
+  const files = [json, html, flags.markdown, flags.output].flatMap((file) => (file === undefined ? [] : path.resolve(file)));
   if (new Set(files).size < files.length) throw new UsageError('two outputs name the same file; give each its own');
-  for (const file of [json, html]) if (file !== undefined) checkWritable(file);
+  for (const file of [json, html, flags.markdown]) if (file !== undefined) checkWritable(file);
   const output = flags.output ?? (html === undefined ? undefined : scratchRecording());
   return {
     intervalMs: interval,
@@ -136,6 +146,7 @@ export function toWatchOptions(flags: CaptureFlags): WatchOptions & Pick<Capture
     args,
     roles: flags.role,
     thresholds: threshold,
+    limits: flags.limit,
   };
 }
 
@@ -153,6 +164,7 @@ export async function untilDone(sampler: Sampler, { duration }: { duration?: num
 export async function deliver(summary: Summary, flags: CaptureFlags, output: Output, title?: string): Promise<number> {
   write(output, renderText(summary, { ...describeTerminal(output), title }));
   if (flags.json !== undefined) writeFile(flags.json, toJson(summary));
+  if (flags.markdown !== undefined) appendFile(flags.markdown, renderMarkdown(summary, title));
   const failure = summary.gaps.find(({ reason }) => reason === 'recording-failed');
   if (failure) throw new UsageError(`${flags.output}: ${failure.message}`);
   if (flags.html !== undefined && flags.output !== undefined) {

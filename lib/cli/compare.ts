@@ -1,9 +1,11 @@
 import type { Command } from 'commander';
-import { compare } from '../recording/replay';
+import { type Amend, analyse, checkWindow, compare } from '../recording/replay';
 import { readTimeline } from '../recording/timeline';
 import { readPageAssets } from '../render/page-files';
 import { renderComparisonMarkdown, renderComparisonText } from '../report/comparison';
 import { renderComparisonPage } from '../report/html';
+import { amended } from './amend';
+import { failAboveOption, riseStatus } from './fail-above';
 import { DASH, describeTerminal, STDOUT, toJson, write, writeFile } from './output';
 import { addReplayFlags, type ReplayFlags } from './replay-flags';
 
@@ -12,11 +14,19 @@ const FORMATS = ['text', 'json', 'markdown', 'html'] as const;
 async function compareFiles(
   first: string,
   others: string[],
-  { from, to, format }: ReplayFlags<(typeof FORMATS)[number]>,
+  flags: ReplayFlags<(typeof FORMATS)[number]> & { failAbove?: number },
 ): Promise<void> {
   const files = [first, ...others];
-  const timelines = format === 'html' ? await Promise.all(files.map((file) => readTimeline(file, { from, to }))) : [];
-  const comparison = await compare(format === 'html' ? timelines.map(({ summary }) => summary) : files, { from, to });
+  const { from, to, format } = flags;
+  const window = checkWindow({ from, to });
+  const readAll = <T>(read: (file: string, amend: Amend) => Promise<T>): Promise<T[]> =>
+    Promise.all(files.map((file) => amended(file, flags, (amend) => read(file, amend))));
+  const timelines = format === 'html' ? await readAll((file, amend) => readTimeline(file, window, amend)) : [];
+  const comparison = await compare(
+    format === 'html'
+      ? timelines.map(({ summary }) => summary)
+      : await readAll(async (file, amend) => (await analyse(file, { ...window, amend })).summary()),
+  );
   const render = {
     text: () => renderComparisonText(comparison, files, describeTerminal(STDOUT).width),
     json: () => toJson(comparison),
@@ -25,12 +35,14 @@ async function compareFiles(
   };
   if (format === 'html') writeFile(DASH, render.html());
   else write(STDOUT, render[format]());
+  process.exitCode = riseStatus(comparison, flags.failAbove);
 }
 
 export function defineCompare(program: Command): void {
   addReplayFlags(program.command('compare'), FORMATS)
     .summary('compare recordings, role by role')
-    .description('Compares the first recording with the last, as rates. Runs at several sizes show how costs grow.')
+    .description('Compares the first recording with the last: as rates, and as totals for commands that ran to their end. ' + 'Runs at several sizes show how costs grow.')
+    .addOption(failAboveOption())
     .argument('<before>')
     .argument('<after...>')
     .addHelpText(
@@ -38,6 +50,7 @@ export function defineCompare(program: Command): void {
       `
 Examples:
   procscope compare old.ndjson new.ndjson --from 10s
+  procscope compare main.ndjson.gz branch.ndjson.gz --fail-above 20%
   procscope compare 20-tasks.ndjson 50-tasks.ndjson 100-tasks.ndjson`,
     )
     .action(compareFiles);

@@ -82,14 +82,19 @@ export function checkWritable(file: string): void {
   }
 }
 
-export function writeFile(file: string, text: string): void {
+export function writeFile(file: string, text: string, flag = 'w'): void {
   if (file === DASH) return void writeVerbatim(STDOUT, text);
   try {
     // Command lines are in there. A file that exists keeps its permissions.
-    fs.writeFileSync(file, text, { mode: 0o600 });
+    fs.writeFileSync(file, text, { mode: 0o600, flag });
   } catch (error) {
     throw cannotWrite(file, error);
   }
+}
+
+/** With an empty line after it, as others may write to the file too. */
+export function appendFile(file: string, text: string): void {
+  writeFile(file, `${text}\n`, 'a');
 }
 
 export function toJson(value: unknown): string {

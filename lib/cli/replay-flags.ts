@@ -1,9 +1,11 @@
 // What `report` and `compare` have in common.
 import { type Command, Option } from 'commander';
 import type { WindowOptions } from '../recording/replay';
+import type { AmendFlags } from './amend';
+import { roleOption, thresholdOption } from './capture';
 import { durationBetween } from './duration';
 
-export interface ReplayFlags<Format> extends WindowOptions {
+export interface ReplayFlags<Format> extends WindowOptions, AmendFlags {
   format: Format;
 }
 
@@ -12,5 +14,7 @@ export function addReplayFlags(command: Command, formats: readonly string[]): Co
   return command
     .addOption(new Option('--format <format>', 'what to print').choices(formats).default('text'))
     .option('--from <time>', 'leave out what came before this, such as 10s', time)
-    .option('--to <time>', 'leave out what came after this', time);
+    .option('--to <time>', 'leave out what came after this', time)
+    .addOption(roleOption())
+    .addOption(thresholdOption());
 }

@@ -1,14 +1,16 @@
 import type { Command } from 'commander';
 import { readMaterial, renderMaterial } from '../render/reports';
 import { renderTrace } from '../report/trace';
-import { addGateFlag, type GateFlags, gateStatus } from './gate';
+import { amended } from './amend';
+import { addGateFlag, gateStatus } from './gate';
 import { pipeable } from './glyphs';
+import { limitOption } from './limit';
 import { complain, DASH, describeTerminal, STDOUT, toJson, UsageError, write, writeFile } from './output';
 import { addReplayFlags, type ReplayFlags } from './replay-flags';
 
 const FORMATS = ['text', 'json', 'markdown', 'html', 'trace'] as const;
 
-interface ReportFlags extends ReplayFlags<(typeof FORMATS)[number]>, GateFlags {
+interface ReportFlags extends ReplayFlags<(typeof FORMATS)[number]> {
   log?: string;
 }
 
@@ -16,7 +18,7 @@ async function report(file: string, flags: ReportFlags): Promise<void> {
   const { format } = flags;
   if (flags.log !== undefined && format === 'json')
     throw new UsageError('--log does not go with --format json; choose another format');
-  const material = await readMaterial(file, flags);
+  const material = await amended(file, flags, (amend) => readMaterial(file, flags, amend));
   const { summary, timeline, log } = material;
 
   if (format === 'json') write(STDOUT, toJson(summary));
@@ -32,6 +34,7 @@ export function defineReport(program: Command): void {
     .summary('report on a recording')
     .description('Reads a recording that --output made, and reports on it to standard output.')
     .argument('<file>')
+    .addOption(limitOption())
     .option('--log <file>', "put the program's own log lines at their times")
     .addHelpText(
       'after',

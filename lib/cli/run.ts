@@ -16,7 +16,7 @@ async function run([file, ...args]: string[], flags: CaptureFlags & { trace?: bo
   const original = WINDOWS ? undefined : readOriginal([file, ...args]);
   const { sampler, command } = startCommand([file, ...args], { ...options, stdio, trace: flags.trace }, original);
   signals.connect(command);
-  letGo(stdio, [flags.json, flags.html, flags.output]);
+  letGo(stdio, [flags.json, flags.html, flags.markdown, flags.output]);
 
   const summary = await untilDone(sampler, flags);
   try {

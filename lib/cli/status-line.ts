@@ -32,9 +32,15 @@ function describe(now: Sample, before: Sample): string {
   ].join(' · ');
 }
 
+const isRedrawable = (output: Output): boolean => terminalAt(output) !== undefined && process.env.TERM !== 'dumb';
+
+export function clearStatusLine(output: Output): void {
+  if (isRedrawable(output)) write(output, CLEAR_LINE);
+}
+
 /** Keeps one line of a terminal up to date, and clears it at the end. */
 export function showStatusLine(sampler: Sampler, output: Output): void {
-  if (!terminalAt(output) || process.env.TERM === 'dumb') return;
+  if (!isRedrawable(output)) return;
   let drawn: Sample | undefined;
   sampler.on('sample', (sample) => {
     if (sample.partial || (drawn && sample.timeMs - drawn.timeMs < REDRAW_MS)) return;

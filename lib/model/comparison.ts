@@ -1,5 +1,5 @@
 // The public types of `compare`.
-import type { Summary } from './types';
+import type { Finding, Summary } from './types';
 
 /** The CPU that a part of the tree used in one capture. */
 export interface CpuCost {
@@ -36,10 +36,36 @@ export interface RoleComparison<Cost extends CpuCost = RoleCost> {
   captures: Cost[];
 }
 
+/**
+ * `finished` is the whole run of a command that exited with 0. `partial` is a window of a run, or one that was stopped or
+ * whose recording was cut. `attached` is a capture with no command.
+ */
+export type Ending = 'finished' | 'failed' | 'partial' | 'attached';
+
+/** One figure of whole runs, from the first to the last. */
+export interface TotalComparison {
+  captures: number[];
+  /** The last over the first; null where that is 0. */
+  ratio: number | null;
+  /** A difference up to this much, in the figure's unit, says nothing. */
+  noise: number;
+  /** Whether the difference is no more than that, or than a tenth. */
+  withinVariation: boolean;
+}
+
 /** Two or more captures side by side. */
 export interface Comparison {
   /** `complete` is that of the Summary's `processes`. */
-  captures: (Pick<Summary, 'startedAt' | 'durationMs' | 'platform' | 'command'> & { complete: boolean })[];
+  captures: (Pick<Summary, 'startedAt' | 'durationMs' | 'platform' | 'command'> & { complete: boolean; ending: Ending })[];
+  /** Null unless every capture is `finished`. */
+  totals: {
+    cpuMs: TotalComparison;
+    /** Wall time, less each capture's `delayMs` if all have one. */
+    netDurationMs: TotalComparison;
+    peakRssBytes: TotalComparison | null;
+  } | null;
+  /** The last capture's warnings of a kind and role that the first had no warning of. */
+  newWarnings: Finding[];
   /** The whole tree. */
   total: RoleComparison;
   /** By the size of their change, the largest first. */

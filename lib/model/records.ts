@@ -30,6 +30,8 @@ export interface StartRecord {
   syscalls: boolean;
   thresholds: Thresholds;
   limits: Limits;
+  /** Of a window: how much of its capture came before it. */
+  fromMs?: number;
 }
 
 export interface SpawnRecord extends ProcessIdentity {

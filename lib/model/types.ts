@@ -147,6 +147,10 @@ export interface Summary extends CpuTime, ExitStatus {
   command: string[] | null;
   missing: MissingTarget[];
   durationMs: number;
+  /** How much of the capture came before: 0, except for a window, or what `save` kept. */
+  fromMs: number;
+  /** An estimate of how much of `durationMs` was lost because others had the cores. Null if no wait could be read. */
+  delayMs: number | null;
   /** The part of `cpuMs` with no known owner: children that started or ended between two samples. */
   unattributedMs: number;
   /** As much of `unattributedMs` as has a known parent, the busiest first. */

@@ -1,14 +1,14 @@
-import { createReadStream } from 'node:fs';
-import { describeSystemError, ProcscopeError } from '../model/errors';
+import { ProcscopeError } from '../model/errors';
 import type { CaptureRecord } from '../model/records';
 import { LineDecoder } from './format';
 import { FORMAT, fromHeader, VERSION } from './header';
+import { unpack } from './unpack';
 
 const LONGEST_LINE = 1 << 20;
 const MOST_RECORDS_IN_A_SAMPLE = 2_000_000;
 
 function otherKind(line: string): string {
-  if (line.startsWith('\x1f\ufffd')) return 'it is compressed; gunzip it first';
+  if (line.startsWith('\x1f\ufffd')) return 'it is compressed twice; gunzip it first';
   if (line.startsWith('PK\x03\x04')) return 'it is a zip archive; unpack it first';
   if (/^\ufffd\ufffd.?\0/.test(line)) return 'it has been saved as UTF-16; save it as UTF-8';
   if (/^\{\s*$|^\{"startedAt"/.test(line)) return 'it looks like a JSON summary; make a recording with --output';
@@ -21,6 +21,7 @@ class Reader {
   #decoder: LineDecoder | undefined;
   #sample: CaptureRecord[] = [];
   #lineNumber = 0;
+  #blankLength = 0;
   #ended = false;
   /** It is a torn last line unless another follows. */
   #damage: ProcscopeError | undefined;
@@ -40,11 +41,15 @@ class Reader {
   read(line: string): void {
     this.#lineNumber++;
     if (line.length > LONGEST_LINE) throw this.refuse(this.#decoder ? 'it is longer than 1 MiB' : otherKind(line));
+    if (line.trim() === '') {
+      if ((this.#blankLength += line.length + 1) > LONGEST_LINE) throw this.refuse('over 1 MiB of it is blank');
+      return;
+    }
+    this.#blankLength = 0;
     let value: unknown;
     try {
       value = JSON.parse(line);
     } catch {
-      if (line.trim() === '') return;
       if (!this.#decoder) throw this.refuse(otherKind(line));
       if (this.#damage) throw this.#damage;
       this.#damage = this.refuse('it is not JSON');
@@ -95,22 +100,14 @@ export async function readRecording(
 ): Promise<void> {
   const reader = new Reader(String(file), onRecord);
   const text = new TextDecoder();
-  const stream = createReadStream(file);
   let partial = '';
-  try {
-    for await (const chunk of stream) {
-      const lines = (partial + text.decode(chunk as Buffer, { stream: true })).split('\n');
-      partial = lines.pop() ?? '';
-      for (const line of partial.length > LONGEST_LINE ? [...lines, partial] : lines) {
-        reader.read(line);
-        if (isDone()) return;
-      }
+  for await (const chunk of unpack(file, (what) => reader.refuse(what))) {
+    const lines = (partial + text.decode(chunk, { stream: true })).split('\n');
+    partial = lines.pop() ?? '';
+    for (const line of partial.length > LONGEST_LINE ? [...lines, partial] : lines) {
+      reader.read(line);
+      if (isDone()) return;
     }
-  } catch (cause) {
-    if (cause !== stream.errored || !(cause instanceof Error && 'syscall' in cause)) throw cause;
-    throw new ProcscopeError('ERR_INPUT_FAILED', `cannot read ${String(file)}: ${describeSystemError(cause)}`, {
-      cause,
-    });
   }
   reader.read(partial);
   reader.finish();

@@ -19,6 +19,9 @@ export interface ReplayOptions extends WindowOptions {
   onSample?: (sample: Sample) => void;
 }
 
+/** @internal Changes a record on its way from a file to the analysis. */
+export type Amend = (record: CaptureRecord) => CaptureRecord;
+
 /** @internal */
 export const WINDOW_RULES: Rules<WindowOptions> = { from: between(0, Infinity), to: between(0, Infinity) };
 const REPLAY_RULES: Rules<ReplayOptions> = {
@@ -39,11 +42,12 @@ export function checkWindow<Options extends WindowOptions>(
 /** @internal */
 export async function analyse(
   file: string | URL,
-  { from = 0, to = Infinity, onSample }: ReplayOptions,
+  { from = 0, to = Infinity, onSample, amend }: ReplayOptions & { amend?: Amend },
   ...observers: Observer[]
 ): Promise<Analysis> {
   let analysis: Analysis | undefined;
-  const lengthMs = await readWindow(file, from, to, (record: CaptureRecord) => {
+  const lengthMs = await readWindow(file, from, to, (recorded: CaptureRecord) => {
+    const record = amend?.(recorded) ?? recorded;
     if (record.type === 'start') {
       analysis = new Analysis(
         record,

@@ -58,6 +58,7 @@ const START: Shape = {
   syscalls: boolean,
   thresholds: object(THRESHOLDS),
   limits: object(LIMITS),
+  fromMs: (value) => value === undefined || number(value),
 };
 
 const SHAPES: Record<Exclude<CaptureRecord['type'], 'start' | 'tick' | 'process' | 'thread'>, Shape> = {

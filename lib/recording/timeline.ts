@@ -2,14 +2,14 @@ import { CurveBuilder } from '../analysis/curves';
 import { Lifetimes } from '../analysis/lifetimes';
 import { RecordStream } from '../analysis/stream';
 import type { Timeline } from '../model/timeline';
-import { analyse, checkWindow, type WindowOptions } from './replay';
+import { type Amend, analyse, checkWindow, type WindowOptions } from './replay';
 import { readWindow } from './window';
 
 /** Reads the file twice, as a process's CPU time is drawn under the role that it ends up with. */
-export async function readTimeline(file: string | URL, window: WindowOptions): Promise<Timeline> {
+export async function readTimeline(file: string | URL, window: WindowOptions, amend?: Amend): Promise<Timeline> {
   const { from = 0, to = Infinity } = checkWindow(window);
   const lifetimes = new Lifetimes();
-  const analysis = await analyse(file, { from, to }, lifetimes);
+  const analysis = await analyse(file, { from, to, amend }, lifetimes);
   const summary = analysis.summary();
   const ofRole = (role: string): string => analysis.finalName(role);
   const processes = lifetimes.list(summary.durationMs, ofRole);
@@ -25,7 +25,7 @@ export async function readTimeline(file: string | URL, window: WindowOptions): P
   await readWindow(file, from, to, (record) => {
     // The file may have grown since the first reading.
     grown ||= record.type === 'tick' && record.timeMs > summary.durationMs;
-    if (!grown) stream.apply(record);
+    if (!grown) stream.apply(amend?.(record) ?? record);
   });
   return { summary, curves: curves.finish(), processes, omittedProcesses: lifetimes.omitted };
 }

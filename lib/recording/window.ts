@@ -73,7 +73,8 @@ export class RecordWindow {
 
     this.#open = true;
     this.#origin = record;
-    const start = { ...this.#start, startedAt: shiftTimestamp(this.#start.startedAt, record.timeMs) };
+    const { startedAt, fromMs = 0 } = this.#start;
+    const start = { ...this.#start, startedAt: shiftTimestamp(startedAt, record.timeMs), fromMs: roundMs(fromMs + record.timeMs) };
     const opening = [start, ...recordsOf(this.#base)];
     for (const each of [...opening, ...this.#sample.splice(0), record]) this.#admit(each);
   }

@@ -1,7 +1,7 @@
 // From a recording to a report, for `render` and for the command.
 import type { Log, Timeline } from '../model/timeline';
 import type { Summary } from '../model/types';
-import { replay, type WindowOptions } from '../recording/replay';
+import { type Amend, analyse, checkWindow, type WindowOptions } from '../recording/replay';
 import { readTimeline } from '../recording/timeline';
 import { renderCapturePage } from '../report/html';
 import { renderMarkdown } from '../report/markdown';
@@ -35,10 +35,11 @@ export interface Material {
 export async function readMaterial(
   file: string | URL,
   { format, from, to, log }: Omit<RenderOptions, 'format'> & { format?: string },
+  amend?: Amend,
 ): Promise<Material> {
   const drawn = format === 'html' || format === 'trace' || log !== undefined;
-  const timeline = drawn ? await readTimeline(file, { from, to }) : undefined;
-  const summary = timeline?.summary ?? (await replay(file, { from, to }));
+  const timeline = drawn ? await readTimeline(file, { from, to }, amend) : undefined;
+  const summary = timeline?.summary ?? (await analyse(file, { ...checkWindow({ from, to }), amend })).summary();
   return {
     summary,
     title: summary.command ? undefined : String(file),

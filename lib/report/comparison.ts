@@ -11,6 +11,7 @@ import {
   UNKNOWN,
 } from '../model/format';
 import type { Comparison, CpuCost, RoleComparison, RoleCost } from '../model/comparison';
+import { describeNewWarnings, describeTotals, totalsOf, whyOnlyRates } from './comparison-totals';
 import { ESTIMATE_LEGEND } from './content';
 import { fitTable, type Table, toTable, wrap } from './layout';
 import { escapeMarkdown, markdownTable } from './markdown';
@@ -43,7 +44,7 @@ function change({ changePercent, withinVariation, doubtful }: Row): string {
   return withinVariation ? `(${signed(changePercent)})` : signed(changePercent) + (doubtful ? '?' : '');
 }
 
-function headline(rows: readonly Row[], total: Row): string {
+function headline(rows: readonly Row[], total: Row, totalsChanged: boolean): string {
   const lead = rows.find(({ withinVariation, doubtful }) => !withinVariation && !doubtful);
   if (lead) {
     return `${lead.name} ${lead === rows[0] ? 'changed most' : 'has the largest real change'}: ${cpu(lead)} of a core (${times(lead)}). The whole tree: ${cpu(total)}.`;
@@ -51,6 +52,7 @@ function headline(rows: readonly Row[], total: Row): string {
   if (rows.some(({ doubtful }) => doubtful)) {
     return `The whole tree ${total.withinVariation ? 'stayed within its variation' : 'changed'}: ${cpu(total)} of a core.`;
   }
+  if (total.withinVariation && totalsChanged) return 'The rates of CPU use stayed within their variation.';
   return total.withinVariation
     ? 'No real change: every difference is within the variation seen inside the captures, or usual between runs.'
     : `The whole tree changed, ${cpu(total)} of a core, though no one role did by more than its variation.`;
@@ -64,7 +66,10 @@ export function conclusions(comparison: Comparison): string[] {
     exponent > 1.25 ? 'faster than' : exponent < 0.75 ? 'more slowly than' : 'in step with';
   const machines = new Set(captures.map(({ platform }) => `${platform.name} ${platform.cpus}`));
   return [
-    headline(rows, total),
+    ...describeTotals(comparison),
+    headline(rows, total, totalsOf(comparison).some(({ withinVariation }) => !withinVariation)),
+    ...whyOnlyRates(comparison),
+    ...describeNewWarnings(comparison),
     ...(rows.some(({ doubtful }) => doubtful)
       ? ['A change with ? may not be real: time that has an owner in one capture is unattributed in the other.']
       : []),

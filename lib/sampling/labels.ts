@@ -13,7 +13,7 @@ export interface Label extends Pick<ProcessIdentity, 'name' | 'argv' | 'role'> {
 /** `line` is joined by NUL; on Windows, it is the command line as it is. */
 export type Labeller = (name: string, line: string | null) => Label;
 
-const LONGEST_OWN_ROLE = 200;
+export const LONGEST_OWN_ROLE = 200;
 
 export const splitAtNul = (line: string): string[] => line.split('\0');
 

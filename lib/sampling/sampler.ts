@@ -3,7 +3,7 @@ import { Analysis } from '../analysis/analysis';
 import type { AnalysisEvents } from '../analysis/events';
 import { checkRules, invalid, isPath } from '../model/checks';
 import { ProcscopeError } from '../model/errors';
-import type { CaptureRecord } from '../model/records';
+import type { CaptureRecord, SpawnRecord } from '../model/records';
 import type { ProcessNode } from '../model/tree';
 import type { ExitEvent, ExitStatus, Finding, ProcessEvent, Sample, Snapshot, Summary } from '../model/types';
 import { roundMs } from '../analysis/rounding';
@@ -13,6 +13,7 @@ import { addon, type NativeCapture, type NativeTarget } from './addon';
 import { Decoder, type Replies } from './decoder';
 import { Deferred } from './deferred';
 import { endKnown } from './end-known';
+import { Exclusion } from './exclusion';
 import { checkKillOptions, type KillOptions, type KillResult } from './kill-tree';
 import type { LauncherChannel } from './launcher-channel';
 import type { Checked, WatchOptions } from './options';
@@ -34,6 +35,8 @@ export interface SamplerEvents {
   exit: [event: ExitEvent];
   /** Once for each kind and role, and again if a note grows to a warning. The Summary has the strongest evidence. */
   finding: [finding: Finding];
+  /** @internal Each time that a warning is seen to hold, with the evidence of that time. */
+  warning: [finding: Finding];
   /** The last event of a capture that did not fail. */
   end: [summary: Summary];
   /** The last event of one that did. It is sent only if someone listens. */
@@ -78,6 +81,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
   #events: { name: keyof AnalysisEvents; event: AnalysisEvents[keyof AnalysisEvents] }[] = [];
   #capture: NativeCapture | undefined;
   #looks: SyscallLooks | undefined;
+  #exclusion: Exclusion | undefined;
   #wake = (): void => {};
   #referenced = true;
   #isReady = false;
@@ -167,6 +171,11 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
   /** Ends all the processes of the tree but the host, known orphans included, as `killTree` does. It also works after the end. */
   killTree(options: KillOptions = {}): Promise<KillResult> {
     return this.#kill(() => this.#analysis.tree.processes.values(), checkKillOptions(options));
+  }
+
+  /** @internal Leaves the host's descendants out of every figure. Call it before the first sample arrives. */
+  excludeOwn(isOwn: (spawn: SpawnRecord) => boolean): void {
+    this.#exclusion = new Exclusion(this.#apply, isOwn);
   }
 
   /** Keeps Node running while the capture does, which is the default. */
@@ -276,7 +285,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     return new Promise((resolve, reject: (error: Error) => void) => {
       const decode = (words: Float64Array): void => {
         try {
-          const ended = this.#decoder.decode(words, this.#apply, this.#replies);
+          const ended = this.#decoder.decode(words, this.#exclusion?.apply ?? this.#apply, this.#replies);
           if (this.#subject.mustExist) throwIfAllMissing(target, this.#analysis.tree.missing);
           this.#flush();
           if (!this.#isReady) this.#becomeReady();

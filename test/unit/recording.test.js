@@ -100,7 +100,7 @@ describe('a recording', () => {
       ['', /it is empty/],
       ['pid,cpu\n1,2\n', /no recording header/],
       [JSON.stringify(EXPECTED, null, 2), /JSON summary/],
-      [gzipSync(TEXT), /gunzip it/],
+      [gzipSync(gzipSync(TEXT)), /gunzip it/],
       [Buffer.from(`\ufeff${TEXT}`, 'utf16le'), /UTF-16/],
     ];
     for (const [contents, message] of cases)

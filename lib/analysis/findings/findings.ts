@@ -13,6 +13,8 @@ const SATURATED_SHARE = 0.6;
 const LEAST_EFFORT_SHARE = 0.01;
 const MOST_FINDINGS = 100;
 
+type Raise = (event: 'finding' | 'warning', finding: Finding) => void;
+
 /**
  * Runs the detectors. A finding is raised once for its kind and role, and again if it grows from a note to a warning.
  * Its evidence is kept up to date.
@@ -21,7 +23,7 @@ export class Findings implements Observer {
   /** The detectors come first, so that they have had a tick before it ends a window. */
   readonly observers: readonly Observer[];
   readonly #capture: CaptureState;
-  readonly #raise: (finding: Finding) => void;
+  readonly #raise: Raise;
   readonly #detectors: readonly Detector[];
   readonly #found = new Map<string, Finding>();
   readonly #efforts = new Efforts();
@@ -32,7 +34,7 @@ export class Findings implements Observer {
   #fromMs = 0;
   #cpuMs = 0;
 
-  constructor(capture: CaptureState, raise: (finding: Finding) => void) {
+  constructor(capture: CaptureState, raise: Raise) {
     this.#capture = capture;
     this.#raise = raise;
     this.#detectors = Object.values(DETECTORS).map((create) => create((finding) => this.#keep(finding), capture));
@@ -85,7 +87,8 @@ export class Findings implements Observer {
   }
 
   #keep(finding: Finding): void {
-    const key = `${finding.kind} ${finding.kind === 'limit' ? finding.evidence.name : finding.role}`;
+    if (finding.severity === 'warning') this.#raise('warning', finding);
+    const key = keyOf(finding);
     const known = this.#found.get(key);
     // Notes must leave room for warnings.
     if (!known && finding.kind !== 'limit' && this.#found.size >= MOST_FINDINGS / (1 + rank(finding))) return;
@@ -93,8 +96,13 @@ export class Findings implements Observer {
     if (known && isLesser(finding, known)) return;
     const kept = { ...finding, timeMs: (known ?? finding).timeMs };
     this.#found.set(key, kept);
-    if (!known || rank(kept) < rank(known)) this.#raise(structuredClone(kept));
+    if (!known || rank(kept) < rank(known)) this.#raise('finding', kept);
   }
+}
+
+/** Findings with one key are of one fault. */
+export function keyOf(finding: Finding): string {
+  return `${finding.kind} ${finding.kind === 'limit' ? finding.evidence.name : finding.role}`;
 }
 
 function rank({ severity }: Finding): number {
