@@ -27,6 +27,14 @@ describe('procscope run', () => {
     assert.deepEqual([summary.exitCode, summary.sampling.intervalMs], [3, 10]);
   });
 
+  it('fails on a limit, and adds its report to a job summary', async () => {
+    const markdown = path.join(t.scratchFolder(), 'summary.md');
+    fs.writeFileSync(markdown, 'earlier\n');
+    const flags = ['--limit', 'cpuMs=20ms', '--fail-on', 'limit', '--markdown', markdown];
+    assert.equal((await run(flags, 'burn 100')).status, 123);
+    assert.match(fs.readFileSync(markdown, 'utf8'), /^earlier\n#[^]+over its limit of 20 ms/);
+  });
+
   it('ends the capture at --duration, and still waits for the command', async () => {
     const child = t.startCli(['run', '--duration', '100ms', '--interval', '5ms', t.SUBJECT, 'wait', 'exit', '6']);
     const result = t.finished(child);
