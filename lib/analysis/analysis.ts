@@ -5,6 +5,7 @@ import type { Sample, Summary } from '../model/types';
 import { losesExits } from './blind-spots';
 import { BusiestThreads } from './busiest-threads';
 import { Costliest } from './costliest';
+import { Delay } from './delay';
 import { Events, type EventSink } from './events';
 import { Findings } from './findings/findings';
 import { Gaps } from './gaps';
@@ -27,6 +28,7 @@ export class Analysis {
   readonly #totals: Totals;
   readonly #pace: ThreadPace;
   readonly #shared: SharedPages;
+  readonly #delay: Delay;
   readonly #findings: Findings;
   readonly #roles = new RoleTable();
   readonly #threads: BusiestThreads;
@@ -46,11 +48,12 @@ export class Analysis {
     this.#threads = new BusiestThreads(stream);
     this.#costliest = new Costliest(stream);
     this.#stretches = new Stretches(stream);
-    this.#findings = new Findings(stream, (finding) => {
-      if (sink.wants('finding')) sink.put('finding', finding);
+    this.#delay = new Delay(stream);
+    this.#findings = new Findings(stream, (name, finding) => {
+      if (sink.wants(name)) sink.put(name, structuredClone(finding));
     });
     stream.observe(this.#totals, this.#roles, this.#threads, this.#pace, this.#shared, this.#gaps, this.tasks);
-    stream.observe(this.#costliest, this.#stretches, ...this.#findings.observers);
+    stream.observe(this.#costliest, this.#stretches, this.#delay, ...this.#findings.observers);
     stream.observe({
       gap: ({ reason }) => {
         if (!losesExits(reason, stream.start.platform)) return;
@@ -92,6 +95,8 @@ export class Analysis {
       startedAt,
       ...structuredClone({ platform, sources, command, missing: tree.missing }),
       durationMs: timeMs,
+      fromMs: start.fromMs ?? 0,
+      delayMs: this.#delay.ms,
       ...status,
       cpuMs,
       userMs,

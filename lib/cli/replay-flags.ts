@@ -1,10 +1,12 @@
 // What `report` and `compare` have in common.
 import { type Command, Option } from 'commander';
 import type { WindowOptions } from '../recording/replay';
+import type { AmendFlags } from './amend';
+import { roleOption, thresholdOption } from './capture';
 import { durationBetween } from './duration';
 import { topOption } from './top-flag';
 
-export interface ReplayFlags<Format> extends WindowOptions {
+export interface ReplayFlags<Format> extends WindowOptions, AmendFlags {
   format: Format;
   top?: number;
 }
@@ -15,5 +17,7 @@ export function addReplayFlags(command: Command, formats: readonly string[]): Co
     .addOption(new Option('--format <format>', 'what to print').choices(formats).default('text'))
     .addOption(topOption())
     .option('--from <time>', 'leave out what came before this, such as 10s', time)
-    .option('--to <time>', 'leave out what came after this', time);
+    .option('--to <time>', 'leave out what came after this', time)
+    .addOption(roleOption())
+    .addOption(thresholdOption());
 }

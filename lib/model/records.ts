@@ -32,6 +32,8 @@ export interface StartRecord {
   limits: Limits;
   /** How many processes and threads the Summary lists. */
   listed: number;
+  /** Of a window: how much of its capture came before it. */
+  fromMs?: number;
 }
 
 export const LEAST_LISTED = 20;

@@ -21,6 +21,9 @@ export interface ReplayOptions extends WindowOptions {
   top?: number;
 }
 
+/** @internal Changes a record on its way from a file to the analysis. */
+export type Amend = (record: CaptureRecord) => CaptureRecord;
+
 /** @internal */
 export const WINDOW_RULES: Rules<WindowOptions> = { from: between(0, Infinity), to: between(0, Infinity) };
 const REPLAY_RULES: Rules<ReplayOptions> = {
@@ -42,11 +45,12 @@ export function checkWindow<Options extends WindowOptions>(
 /** @internal */
 export async function analyse(
   file: string | URL,
-  { from = 0, to = Infinity, onSample, top = 0 }: ReplayOptions,
+  { from = 0, to = Infinity, onSample, top = 0, amend }: ReplayOptions & { amend?: Amend },
   ...observers: Observer[]
 ): Promise<Analysis> {
   let analysis: Analysis | undefined;
-  const lengthMs = await readWindow(file, from, to, (record: CaptureRecord) => {
+  const lengthMs = await readWindow(file, from, to, (recorded: CaptureRecord) => {
+    let record = amend?.(recorded) ?? recorded;
     if (record.type === 'start') {
       record = { ...record, listed: Math.max(record.listed, top) };
       analysis = new Analysis(

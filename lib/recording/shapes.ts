@@ -59,6 +59,7 @@ const START: Shape = {
   thresholds: object(THRESHOLDS),
   limits: object(LIMITS),
   listed: (value) => Number.isInteger(value) && positive(value) && (value as number) <= MOST_LISTED,
+  fromMs: (value) => value === undefined || number(value),
 };
 
 const SHAPES: Record<Exclude<CaptureRecord['type'], 'start' | 'tick' | 'process' | 'thread'>, Shape> = {
