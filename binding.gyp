@@ -68,6 +68,7 @@
             "native/linux/read/targets.cc",
             "native/linux/read/threads.cc",
             "native/linux/reconciler.cc",
+            "native/linux/reconciler_machine.cc",
             "native/linux/reconciler_records.cc",
             "native/linux/schedule/schedule.cc",
             "native/linux/source.cc",

@@ -8,6 +8,7 @@ const BENCHMARKS = [
   'sample-cost',
   'strangers',
   'nomad',
+  'machine',
   'high-rate',
   'snapshot',
   'drop-ins',

@@ -7,6 +7,7 @@ import { BusiestThreads } from './busiest-threads';
 import { Events, type EventSink } from './events';
 import { Findings } from './findings/findings';
 import { Gaps } from './gaps';
+import { MachineLoads } from './machine-load';
 import { RoleTable } from './role-table';
 import { roundMs } from './rounding';
 import { stepFor } from './series';
@@ -26,6 +27,7 @@ export class Analysis {
   readonly #pace: ThreadPace;
   readonly #shared: SharedPages;
   readonly #findings: Findings;
+  readonly #loads: MachineLoads;
   readonly #roles = new RoleTable();
   readonly #threads = new BusiestThreads();
   readonly #gaps = new Gaps();
@@ -43,6 +45,7 @@ export class Analysis {
       if (sink.wants('finding')) sink.put('finding', finding);
     });
     stream.observe(this.#totals, this.#roles, this.#threads, this.#pace, this.#shared, this.#gaps, this.tasks);
+    stream.observe((this.#loads = new MachineLoads(stream)));
     stream.observe(...this.#findings.observers);
     stream.observe({
       gap: ({ reason }) => {
@@ -99,6 +102,7 @@ export class Analysis {
         peak: totals.peakProcesses,
         complete: sawEveryProcess,
       },
+      machine: this.#loads.describe(),
       gaps: this.#gaps.list(),
       leftRunning: commandEnded ? Array.from(tree.processes.values(), identityOf) : [],
       findings: this.#findings.list(),

@@ -13,11 +13,14 @@ const MESSAGES: Record<GapReason, string> = {
   'events-lost':
     'Processes started faster than their events could be read, so some are missing from the counts. A shorter interval helps.',
   'events-refused': `Process events were refused, so brief processes are missing. ${HOW_TO_GET_EVENTS}`,
-  'events-no-room': 'Process events for this many threads do not fit our share of descriptors. `run` needs far fewer.',
+  'events-no-room': 'Process events for this many threads do not fit our share of descriptors. `run` needs far fewer, and so does root outside a container.',
   'events-no-memory':
     "Process events are allowed, but there is no locked memory left for them, so brief processes are missing. Raise `ulimit -l` (in Docker, `--ulimit memlock`) or kernel.perf_event_mlock_kb, which all of a user's captures share.",
   'events-by-name':
-    'A name or a service is followed without process events. To see brief processes, give pids or use `run`.',
+    'Process events for a name, a service or the whole machine take root, outside a container. To see brief processes without that, give pids or use `run`.',
+  'late-roots':
+    'Brief children were seen. A process that gets this name, or joins this service, from outside the tree is found by polling, and so not if it is brief.',
+  hidden: "/proc hides other users' processes (hidepid), so they are missing. Run as root.",
   'head-start':
     'The child had started other processes before it was watched, so some may be missing from the counts. `launch` misses none, nor does `track` on a sampler of the host.',
   'last-moments':

@@ -1,15 +1,15 @@
-import type { Command } from 'commander';
-import { watch } from '../sampling/watch';
+import { type Command, Option } from 'commander';
+import { MACHINE_INTERVAL_MS } from '../sampling/machine';
 import { addCaptureFlags, type CaptureFlags, deliver, stopOnSignals, toWatchOptions, untilDone } from './capture';
 import { DASH, STDERR, STDOUT } from './output';
 import { showStatusLine } from './status-line';
-import { addTargetFlags, chooseTarget, requireMatch, type TargetFlags } from './target';
+import { addTargetFlags, chooseScope, requireMatch, type TargetFlags, watchScope } from './target';
 
 async function attach(pids: number[], flags: CaptureFlags & TargetFlags): Promise<void> {
-  const chosen = chooseTarget(pids, flags);
+  const chosen = chooseScope(pids, flags);
   const options = toWatchOptions(flags);
   await requireMatch(chosen);
-  const sampler = watch(chosen.target, options);
+  const sampler = watchScope(chosen, options);
   stopOnSignals(sampler);
   showStatusLine(sampler, STDERR);
   const summary = await untilDone(sampler, flags);
@@ -18,7 +18,8 @@ async function attach(pids: number[], flags: CaptureFlags & TargetFlags): Promis
 }
 
 export function defineAttach(program: Command): void {
-  addCaptureFlags(addTargetFlags(program.command('attach')))
+  const all = new Option('--all', `every process of the machine instead, at an --interval of ${MACHINE_INTERVAL_MS}ms`);
+  addCaptureFlags(addTargetFlags(program.command('attach')).addOption(all.implies({ interval: MACHINE_INTERVAL_MS })))
     .summary('report on a process tree that is already running')
     .description('Samples running processes and their descendants until Ctrl-C, --duration or their end, and reports.')
     .addHelpText(
@@ -26,6 +27,7 @@ export function defineAttach(program: Command): void {
       `
 Examples:
   procscope attach 4242
+  procscope attach --all --duration 10s
   procscope attach --name nomad --duration 30s --pss
   procscope attach --service nomad --syscalls
   procscope attach 4242 4250 --duration 5s --json -`,

@@ -2,9 +2,13 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { isVirtualMachine } from '../analysis/blind-spots';
 import { explainGap } from '../analysis/gaps';
 import { addon } from '../sampling/addon';
+import { watchMachine } from '../sampling/machine';
+import type { WatchOptions } from '../sampling/options';
 import { WINDOWS } from '../sampling/platform';
+import type { Sampler } from '../sampling/sampler';
 import { snapshot } from '../sampling/snapshot';
 import { isPid } from '../sampling/target';
+import { watch } from '../sampling/watch';
 import { UsageError } from './output';
 
 export interface TargetFlags {
@@ -48,8 +52,27 @@ export function chooseTarget(pids: number[], { name, service }: TargetFlags): Ch
   return { target: pids, title: `${pids.length > 1 ? 'pids' : 'pid'} ${pids.join(' ')}` };
 }
 
+/** What `attach` and `top` sample. */
+export type Scope = Chosen | { target?: undefined; title: string; absence?: undefined };
+
+export const namesTarget = (pids: number[], { name, service }: TargetFlags): boolean =>
+  pids.length > 0 || name !== undefined || service !== undefined;
+
+export function chooseScope(pids: number[], flags: TargetFlags & { all?: boolean; syscalls?: boolean }): Scope {
+  if (!flags.all) return chooseTarget(pids, flags);
+  if (namesTarget(pids, flags)) throw new UsageError('give only one of pids, --name, --service and --all');
+  if (flags.syscalls)
+    throw new UsageError('--syscalls stops the threads that it looks at, so it needs a pid, --name or --service');
+  addon().claimPrivileges();
+  return { title: 'the whole machine' };
+}
+
+export function watchScope({ target }: Scope, options: WatchOptions): Sampler {
+  return target ? watch(target, options) : watchMachine(options);
+}
+
 /** A name that matches nothing is most likely misspelt. */
-export async function requireMatch({ target, absence }: Chosen): Promise<void> {
+export async function requireMatch({ target, absence }: Scope): Promise<void> {
   if (absence === undefined || (await snapshot(target)).processes.length > 0) return;
   if ('name' in target && isVirtualMachine(target.name)) throw new UsageError(explainGap('wsl-vm').message);
   const list = 'service' in target ? ` in \`${WINDOWS ? 'sc.exe query' : 'systemctl list-units'}\`` : '';

@@ -3,13 +3,13 @@ import { type Command, Option } from 'commander';
 import type { Finding } from '../model/types';
 import { truncate } from '../report/layout';
 import { type Reading, SORTS, topFrame, type View } from '../report/top-frame';
+import { MACHINE_INTERVAL_MS } from '../sampling/machine';
 import type { Sampler } from '../sampling/sampler';
-import { watch } from '../sampling/watch';
 import { addDurationFlag, budgetOption, roleOption, type RolePatterns, stopOnSignals, untilDone } from './capture';
 import { durationBetween } from './duration';
 import { describeTerminal, STDOUT, terminalAt, write } from './output';
 import { Screen } from './screen';
-import { addTargetFlags, chooseTarget, requireMatch, type TargetFlags } from './target';
+import { addTargetFlags, chooseScope, namesTarget, requireMatch, type TargetFlags, watchScope } from './target';
 
 interface TopFlags extends TargetFlags {
   refresh: number;
@@ -86,10 +86,11 @@ function printFrames(sampler: Sampler, refreshMs: number, view: View): undefined
 }
 
 async function top(pids: number[], flags: TopFlags): Promise<void> {
-  const chosen = chooseTarget(pids, flags);
+  const chosen = chooseScope(pids, { ...flags, all: !namesTarget(pids, flags) });
   await requireMatch(chosen);
-  const sampler = watch(chosen.target, {
-    intervalMs: 100,
+  const sampler = watchScope(chosen, {
+    // A whole number of samples makes a frame.
+    intervalMs: chosen.target ? 100 : flags.refresh / Math.ceil(flags.refresh / (2 * MACHINE_INTERVAL_MS)),
     syscalls: flags.syscalls,
     cpuBudgetPercent: flags.budget,
     roles: flags.role,
@@ -109,8 +110,8 @@ async function top(pids: number[], flags: TopFlags): Promise<void> {
 
 export function defineTop(program: Command): void {
   addDurationFlag(addTargetFlags(program.command('top')))
-    .summary('watch a process tree live')
-    .description('Shows a live tree, with user and kernel time for each role. Into a pipe, it prints plain frames.')
+    .summary('watch a process tree, or the whole machine, live')
+    .description('Shows a live tree, with user and kernel time for each role; with no target, the whole machine. Into a pipe, it prints plain frames.')
     .addOption(
       new Option('--refresh <time>', 'time between frames')
         .argParser(durationBetween(200, 3_600_000))
@@ -124,7 +125,7 @@ export function defineTop(program: Command): void {
     .option('--syscalls', 'name the system call of a spin (traces it briefly)')
     .addHelpText(
       'after',
-      '\nExamples:\n  procscope top --name nomad\n  procscope top 4242 --threads --duration 10s > frames.txt',
+      '\nExamples:\n  procscope top\n  procscope top --name nomad\n  procscope top 4242 --threads --duration 10s > frames.txt',
     )
     .action(top);
 }

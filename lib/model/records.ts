@@ -27,6 +27,8 @@ export interface StartRecord {
   intervalMs: number;
   hostPid: number;
   command: string[] | null;
+  /** Whether the target is every visible process. */
+  wholeMachine?: boolean;
   syscalls: boolean;
   thresholds: Thresholds;
   limits: Limits;
@@ -75,7 +77,10 @@ export interface CgroupRecord extends Cgroup {
   type: 'cgroup';
 }
 
-/** How long all the machine's processors together have been idle, since it started. */
+/**
+ * How long all the machine's processors together have been idle, since it started. For a capture of the whole machine,
+ * time that was stolen or spent waiting for I/O is idle too.
+ */
 export interface LoadRecord {
   type: 'load';
   timeMs: number;

@@ -136,6 +136,13 @@ export interface Gap {
   message: string;
 }
 
+/** The CPU time of all processors during `procscope attach --all`. Both are null where idle time cannot be read. */
+export interface MachineLoad {
+  busyMs: number | null;
+  /** An estimate of the part that neither a visible process nor procscope used. */
+  unseenMs: number | null;
+}
+
 /** What a capture found. It is plain JSON. */
 export interface Summary extends CpuTime, ExitStatus {
   /** ISO 8601, with the UTC offset of the machine. */
@@ -159,6 +166,8 @@ export interface Summary extends CpuTime, ExitStatus {
   repeatedRssBytes: number | null;
   peakPssBytes: number | null;
   processes: ProcessCounts;
+  /** Null unless the capture is of the whole machine. */
+  machine: MachineLoad | null;
   gaps: Gap[];
   /** What was still running when a launched command ended. */
   leftRunning: ProcessIdentity[];

@@ -55,6 +55,7 @@ const START: Shape = {
   intervalMs: number,
   hostPid: number,
   command: orNull(listOf(string)),
+  wholeMachine: (value) => value === undefined || boolean(value),
   syscalls: boolean,
   thresholds: object(THRESHOLDS),
   limits: object(LIMITS),

@@ -18,6 +18,7 @@ import { sumOf } from '../model/sum';
 import type { Finding, Role, Summary, Syscall, Thread } from '../model/types';
 import { briefChildrenOf, isWorthShowing, UNATTRIBUTED, unattributedRest } from '../model/unattributed';
 import { type Column, type Table, toTable } from './layout';
+import { machineNotes, machineTotals } from './machine';
 import { sparkline } from './sparkline';
 import { traceAdvice } from './trace-advice';
 
@@ -36,7 +37,8 @@ function outcome({ exitCode, exitSignal, command }: Summary): string[] {
 }
 
 /** `title` says what was watched, if it was not a command. */
-export function subject({ command }: Summary, title?: string): string {
+export function subject({ command, machine }: Summary, title?: string): string {
+  if (machine && title === undefined) return 'the whole machine';
   return printable((title ?? (command ? formatCommand(command) : 'capture')).slice(0, 1000));
 }
 
@@ -95,6 +97,7 @@ export function notes(summary: Summary, most: number): string[] {
   const marked = roleRows(summary, most).some(({ estimatedMs = 0, cpuMs }) => isEstimate(estimatedMs, cpuMs));
   return [
     ...(marked ? [ESTIMATE_LEGEND] : []),
+    ...machineNotes(summary),
     ...[...missing, ...gaps].map(({ message }) => printable(message)),
     ...traceAdvice(summary),
   ];
@@ -112,6 +115,7 @@ export function totals(summary: Summary): string[] {
     bound + plural(processes.total, 'process', 'processes') + (processes.total > 1 ? `, ${atOnce}` : ''),
     ...(peakPssBytes === null ? describePeak(summary) : describePeak({ ...summary, repeatedRssBytes: null })),
     ...(peakPssBytes === null ? [] : [`peak PSS ${formatBytes(peakPssBytes)}`]),
+    ...machineTotals(summary),
   ];
 }
 

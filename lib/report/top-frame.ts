@@ -1,5 +1,5 @@
 // One frame of the live view.
-import { foldByRole, type Group } from '../model/fold';
+import { foldByRole } from '../model/fold';
 import {
   estimateKernelMs,
   formatBytes,
@@ -12,9 +12,10 @@ import {
   UNKNOWN,
 } from '../model/format';
 import { sumOf } from '../model/sum';
-import type { CpuTime, Finding, ProcessInfo, Sample, Snapshot } from '../model/types';
+import type { CpuTime, Finding, ProcessInfo, Sample, Snapshot, Summary } from '../model/types';
 import { briefChildrenOf, briefGrowth, type Unowned } from '../model/unattributed';
 import { fitTable, toTable, truncate } from './layout';
+import { machineLoad } from './machine';
 
 export const SORTS = ['cpu', 'kernel', 'memory', 'name'] as const;
 
@@ -28,7 +29,7 @@ export interface View {
 export interface Reading {
   sample: Sample;
   tree: Snapshot;
-  summary: Unowned;
+  summary: Unowned & Pick<Summary, 'machine' | 'platform'>;
 }
 
 /** In cores, since the reading before. */
@@ -45,6 +46,11 @@ interface Row {
   rssBytes: number | null;
   threads: number | null;
   children: Row[];
+}
+
+interface Branch {
+  members: ProcessInfo[];
+  children: Branch[];
 }
 
 const BAR_WIDTH = 20;
@@ -65,6 +71,15 @@ function loadOf(usedMs: (time: keyof CpuTime) => number, spanMs: number): Load {
   return { all: used.cpuMs / spanMs, kernel: kernelMs === null ? null : kernelMs / spanMs, used };
 }
 
+function flatGroups(processes: readonly ProcessInfo[], keyOf: (process: ProcessInfo) => string): Branch[] {
+  const groups = new Map<string, Branch>();
+  for (const process of processes) {
+    const key = keyOf(process);
+    if (!groups.get(key)?.members.push(process)) groups.set(key, { members: [process], children: [] });
+  }
+  return [...groups.values()];
+}
+
 function buildRows(now: Reading, before: Reading, view: View, spanMs: number): Row[] {
   const earlier = new Map(before.tree.processes.map((process) => [process.id, process]));
   const usedBy = (processes: readonly ProcessInfo[], time: keyof CpuTime): number =>
@@ -77,7 +92,7 @@ function buildRows(now: Reading, before: Reading, view: View, spanMs: number): R
       return { label, id: String(thread.tid), load, rssBytes: null, threads: null, children: [] };
     });
   };
-  const toRow = ({ members, children }: Group<ProcessInfo>): Row => {
+  const toRow = ({ members, children }: Branch): Row => {
     const threads = view.threads
       ? members
           .flatMap(threadRows)
@@ -95,7 +110,9 @@ function buildRows(now: Reading, before: Reading, view: View, spanMs: number): R
     };
   };
   const keyOf = ({ id, role }: ProcessInfo): string => (view.folded ? role : String(id));
-  const rows = foldByRole(now.tree.processes, keyOf).map(toRow);
+  // On a machine, the busy one would be deep below init.
+  const groups = now.summary.machine ? flatGroups(now.tree.processes, keyOf) : foldByRole(now.tree.processes, keyOf);
+  const rows = groups.map(toRow);
 
   // The compilers of a build come and go between two frames.
   const gone = (label: string, usedMs: (time: keyof CpuTime) => number): Row[] => {
@@ -162,6 +179,8 @@ export function topFrame(
     plural(threadCount, 'thread'),
     `RSS ${formatBytes(rssBytes || null)}`,
   ];
+  const { machine, platform } = now.summary;
+  const load = machine && spanMs < Infinity ? machineLoad(machine, before.summary.machine, spanMs, platform.cpus) : UNKNOWN;
   const alerts = findings
     .filter(({ active }) => active)
     .slice(0, 3)
@@ -170,5 +189,5 @@ export function topFrame(
       const call = finding.kind === 'kernel-spin' && finding.syscall ? ` in ${finding.syscall}` : '';
       return printable(`${finding.severity === 'warning' ? '!' : '·'} ${finding.kind}${call}  ${finding.message}`);
     });
-  return { head: [status.join(' · '), ...alerts, '', heading].map((line) => truncate(line, width)), rows: lines };
+  return { head: [status.join(' · '), ...(machine ? [`Machine: ${load}`] : []), ...alerts, '', heading].map((line) => truncate(line, width)), rows: lines };
 }

@@ -15,6 +15,7 @@ export interface NativeOptions {
   snapshot?: boolean;
   pss: boolean;
   processEvents: boolean;
+  machineEvents?: boolean;
   intervalMs: number;
   cpuBudgetPercent: number;
 }

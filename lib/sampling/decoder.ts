@@ -7,6 +7,7 @@ import type { CaptureRecord, StartRecord } from '../model/records';
 import { toTimestamp } from '../model/timestamp';
 import type { MissingTarget } from '../model/types';
 import { Forks } from './forks';
+import { KernelThreads } from './kernel-threads';
 import { type Label, labeller, type Labeller, splitAtNul } from './labels';
 import type { Checked, WatchOptions } from './options';
 import { currentPlatform } from './platform';
@@ -58,6 +59,7 @@ export class Decoder {
   readonly #label: Labeller;
   readonly #names: NameMasker;
   readonly #forks = new Forks();
+  readonly #kernelThreads = new KernelThreads();
   readonly #rows = new RowReader();
   #words: Float64Array = new Float64Array();
   #bytes: Buffer | undefined;
@@ -156,6 +158,7 @@ export class Decoder {
         const [id, timeMs, pid, ppid] = [this.#number(), this.#number(), this.#number(), this.#number()];
         const [parentId, born] = [this.#optional(), this.#number() === 1];
         this.starts.set(id, this.#number());
+        if (this.start.wholeMachine) this.#kernelThreads.noteSpawn(id, pid, ppid, parentId);
         const { name, argv, role } = this.#program(id, parentId);
         return { type: 'spawn', id, timeMs, pid, ppid, parentId, born, name, argv, role };
       }
@@ -169,6 +172,7 @@ export class Decoder {
       case Kind.Exit: {
         const [id, timeMs, exitCode, signal] = [this.#number(), this.#number(), this.#optional(), this.#optional()];
         this.#forks.forget(id);
+        this.#kernelThreads.forget(id);
         this.starts.delete(id);
         return { type: 'exit', id, timeMs, exitCode, exitSignal: signal === null ? null : signalName(signal) };
       }
@@ -236,6 +240,7 @@ export class Decoder {
     const [name, line] = [this.#text(), this.#optionalText()];
     const label = this.#label(name, line);
     label.role = this.#forks.roleOf(id, parentId, line, label);
+    label.role = this.#kernelThreads.roleOf(id, line, label);
     return label;
   }
 

@@ -46,6 +46,7 @@ export interface Subject {
   /** Whether it is an error that the target is already gone. */
   readonly mustExist: boolean;
   readonly command?: string[];
+  readonly wholeMachine?: true;
   readonly gaps?: string[];
   /** Called once the first sample is taken. No event is sent until it resolves. */
   release?(): Promise<unknown>;
@@ -89,6 +90,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     super();
     this.#subject = subject;
     this.#decoder = new Decoder(options, subject.command);
+    if (subject.wholeMachine) this.#decoder.start.wholeMachine = true;
     this.#writer = writer;
     this.#analysis = new Analysis(
       this.#decoder.start,
@@ -204,6 +206,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
   }
 
   #kill(list: () => Iterable<ProcessNode>, options: Required<KillOptions>): Promise<KillResult> {
+    if (this.#subject.wholeMachine) throw invalid('the processes of a whole machine cannot be ended');
     return endKnown(() => this.#refresh().then(() => [...list()]), this.#decoder.starts, options);
   }
 
@@ -254,7 +257,9 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     const subject = this.#subject;
     // A watched target starts being sampled before watch() returns.
     const target = subject.target instanceof Promise ? await subject.target : subject.target;
-    const capture = addon().capture({ target, intervalMs, cpuBudgetPercent, pss, processEvents }, () => this.#wake());
+    const machineEvents = process.env.PROCSCOPE_MACHINE_EVENTS !== '0';
+    const native = { target, intervalMs, cpuBudgetPercent, pss, processEvents, machineEvents };
+    const capture = addon().capture(native, () => this.#wake());
     try {
       this.#capture = capture;
       this.#applyReference();

@@ -29,6 +29,7 @@ struct Options {
   bool snapshot = false;  // one sample, with counters from birth
   bool pss = false;
   bool processEvents = true;
+  bool machineEvents = false;  // they may cover the whole machine, where those of threads cannot serve
   double intervalMs = 100;
   double cpuBudgetPercent = 10;
 
@@ -37,8 +38,10 @@ struct Options {
   const Named* named() const { return std::get_if<Named>(&target); }
   const Service* service() const { return std::get_if<Service>(&target); }
   const Everything* everything() const { return std::get_if<Everything>(&target); }
-  // Whether it is a program's name or a service's, so that new roots can turn up.
+  // Whether it is a program's name or a service's.
   bool byName() const { return named() != nullptr || service() != nullptr; }
+  // Whether new roots can turn up.
+  bool isOpenEnded() const { return byName() || everything() != nullptr; }
 };
 
 struct Capabilities {

@@ -17,7 +17,8 @@ Admission::Admission(Kernel& kernel, const Options& options, const Tree& tree, D
 }
 
 void Admission::addRoots(const std::vector<Pid>& pids, const Search& search) {
-  addChildren({discovery_.searchBelow(add(pids, true, search))}, search);
+  const std::vector<Pid> added = add(pids, true, search);
+  if (!options_.everything()) addChildren({discovery_.searchBelow(added)}, search);
 }
 
 const Tree::Process* Admission::addRoot(const LinuxHeld& held, const Search& search) {
@@ -123,11 +124,13 @@ Admission::Batch Admission::read(const std::vector<Pid>& pids, bool asRoots) {
 
 Admission::Verdict Admission::judge(const PidReading& reading, const Batch& batch, bool asRoot) const {
   const Stat& stat = *reading.stat;
+  // Its fork record may be about to come.
+  const bool isEarly = !stat.hasRun() && reconciler_.events() == Reconciler::Events::Complete;
+  if (options_.everything()) return isEarly ? Verdict::Undecided : Verdict::Belongs;
   if (asRoot) return !stat.exited() || options_.command() ? Verdict::Belongs : Verdict::Stranger;
   const Tree::Process* const parent = tree_.parentOf(stat);
   if (parent == nullptr) return batch.undecided.count(stat.ppid) != 0 ? Verdict::Undecided : Verdict::Stranger;
-  // Its fork record may be about to come.
-  if (!stat.hasRun() && reconciler_.events() == Reconciler::Events::Complete) return Verdict::Undecided;
+  if (isEarly) return Verdict::Undecided;
   const auto later = batch.parents.find(stat.ppid);
   if (later == batch.parents.end()) return Verdict::Undecided;
   const Read<Stat>& own = later->second;

@@ -1,6 +1,9 @@
 #include "linux/event_setup.h"
 
 #include <set>
+#include <string_view>
+
+#include "core/erase_if.h"
 
 namespace procscope {
 
@@ -8,6 +11,7 @@ namespace {
 
 constexpr int kMostRounds = 4;
 
+using Events = Reconciler::Events;
 using ThreadIds = std::vector<std::pair<ProcessId, Pid>>;
 
 ThreadIds uncoveredThreads(Kernel& kernel, const Tree& tree, Reconciler& reconciler, const std::set<Pid>& leftOut) {
@@ -66,14 +70,8 @@ const char* attachAll(Kernel& kernel, const Options& options, Tree& tree, Discov
   return "events-lost";
 }
 
-}  // namespace
-
-const char* startProcessEvents(Kernel& kernel, const Options& options, Tree& tree, Discovery& discovery,
-                               Admission& admission, Reconciler& reconciler) {
-  using Events = Reconciler::Events;
-  if (options.byName()) return "events-by-name";
-  if (!kernel.features.processEvents) return "events-refused";
-
+const char* followThreads(Kernel& kernel, const Options& options, Tree& tree, Discovery& discovery,
+                          Admission& admission, Reconciler& reconciler) {
   reconciler.setEvents(Events::Attaching);
   const char* const gap = attachAll(kernel, options, tree, discovery, admission, reconciler);
   if (gap != nullptr) {
@@ -84,6 +82,50 @@ const char* startProcessEvents(Kernel& kernel, const Options& options, Tree& tre
     reconciler.setEvents(Events::Complete);
   }
   return gap;
+}
+
+// Returns whether that is allowed.
+bool followMachine(Kernel& kernel, const Options& options, Tree& tree, Discovery& discovery, Admission& admission,
+                   Reconciler& reconciler) {
+  using Reach = Reconciler::Reach;
+  if (!options.machineEvents || !kernel.features.processEvents) return false;
+  if (kernel.attachMachineEvents() != Attachment::Attached) {
+    kernel.detachEvents();
+    return false;
+  }
+  reconciler.setReach(options.everything() ? Reach::Everything : options.byName() ? Reach::OpenTree : Reach::Tree);
+  reconciler.setEvents(Events::Attaching);
+  // A process gets its records from its next reading on, and may have forked just before. One that is left without
+  // them brings a gap when it is next read.
+  for (int round = 0; round < kMostRounds; ++round) {
+    std::vector<ProcessId> ids = tree.ids();
+    eraseIf(ids, [&](ProcessId id) { return tree.at(id).events || !reconciler.reader(id).tracked(); });
+    if (ids.empty()) break;
+    for (const ProcessId id : ids) reconciler.request(id);
+    reconciler.reconcile(0);
+    if (options.everything()) {
+      admission.addRoots(discovery.pollEverything(0, true), {0, 0});
+    } else {
+      admission.addChildren({discovery.searchAll()}, {0, 0});
+    }
+  }
+  reconciler.reconcile(0);
+  if (reconciler.events() == Events::Attaching) reconciler.setEvents(Events::Complete);
+  return true;
+}
+
+}  // namespace
+
+const char* startProcessEvents(Kernel& kernel, const Options& options, Tree& tree, Discovery& discovery,
+                               Admission& admission, Reconciler& reconciler) {
+  if (options.isOpenEnded()) {
+    if (!followMachine(kernel, options, tree, discovery, admission, reconciler)) return "events-by-name";
+    return options.byName() ? "late-roots" : nullptr;
+  }
+  if (!kernel.features.processEvents) return "events-refused";
+  const char* const gap = followThreads(kernel, options, tree, discovery, admission, reconciler);
+  const bool lacksRoom = gap != nullptr && std::string_view(gap) == "events-no-room";
+  return lacksRoom && followMachine(kernel, options, tree, discovery, admission, reconciler) ? nullptr : gap;
 }
 
 }  // namespace procscope

@@ -1,4 +1,5 @@
-// Turns process events on for a tree that has just been found, if they are allowed and fit our share of descriptors.
+// Turns process events on for a tree that has just been found: those of its threads if they fit our share of
+// descriptors, or else those of the whole machine, if either is allowed.
 #pragma once
 
 #include "linux/admission.h"

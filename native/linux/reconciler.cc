@@ -63,6 +63,7 @@ bool Reconciler::reconcile(double nowMs) {
       }
       sawAll &= !reading.stat.failedWith(ReadError::Transient);
       apply(*process, reading, depth, nowMs);
+      if (reach_ != Reach::Threads && reading.stat && tree_.find(id) != nullptr) claimEvents(*process);
     }
   }
   if (!answers.empty()) removeEnded(nowMs);
@@ -118,10 +119,15 @@ void Reconciler::apply(const Tree::Process& process, const PidReading& reading, 
     return remove(process, nowMs);
   }
   // It lives on after its exit record, which was then the kernel dropping our events at a set-id exec.
-  if (process.hasExitRecord() && (reading.stat ? !reading.stat->isEnding() : reading.hidden)) {
+  // The machine's events get that record too, and go on.
+  const bool livesOn = process.hasExitRecord() && (reading.stat ? !reading.stat->isEnding() : reading.hidden);
+  if (livesOn && reach_ == Reach::Threads) {
     noteGap("set-id");
     own.program().flush(false);
     tree_.dropEvents(id);
+  } else if (livesOn && reading.stat) {
+    tree_.dropEvents(id);
+    claimEvents(process);
   }
   if (!reading.stat) return reading.gone ? noteGone(process, nowMs) : own.report(reading, Depth::Stat, nowMs);
 
@@ -134,7 +140,7 @@ void Reconciler::apply(const Tree::Process& process, const PidReading& reading, 
   }
   const bool hadExited = process.exited;
   reportMove(process, tree_.apply(id, stat));
-  if (events_ == Events::Complete && own.tracked() && !process.events && process.hasRun) noteGap("events-missed");
+  if (events_ == Events::Complete && own.tracked() && !process.events && process.hasRun) noteMissed();
   accounts_.read(id, toAccountsReading(kernel_.features, stat, nowMs));
   for (const ProcessId ancestor : accounts_.takeExpecting()) request(ancestor);
 
@@ -189,7 +195,7 @@ double Reconciler::noteExit(const Tree::Process& process, double nowMs) {
   --aliveCount_;
   if (process.hasExitRecord()) return clock_.toElapsedMs(*process.events->exitMs());
   // A fork that was under way when we attached is reported, though its child has no events.
-  noteGap("events-missed");
+  noteMissed();
   // Beside births that have their exact times, a late guess would add to the number that were alive at once.
   return events_ == Events::Off ? nowMs : reader(process.id).cpuAtMs();
 }

@@ -24,6 +24,10 @@ class Reconciler {
   // `Over` is for a trace that was complete until its command ended.
   enum class Events { Off, Attaching, Complete, Incomplete, Over };
 
+  // Whose records the events bring. All but the first are the machine's, of which we keep those of a tree, those of a
+  // tree that strangers can join by a name, or all.
+  enum class Reach { Threads, Tree, OpenTree, Everything };
+
   // How a process that polling found joins the tree.
   struct Arrival {
     bool fromBirth = false;
@@ -40,7 +44,7 @@ class Reconciler {
     bool isGone = false;
   };
 
-  // The `launcher` is followed and never reported. Its children are reported as the host's.
+  // The `launcher` is followed and never reported. Its children are reported as the host's. It may be the host.
   Reconciler(Kernel& kernel, Tracker& tracker, const Stopwatch& clock, Pid launcher, Tree& tree, Accounts& accounts,
              Schedule& schedule, Discovery& discovery);
 
@@ -65,6 +69,8 @@ class Reconciler {
   Accounts::Ending endingOf(const Tree::Process& process);
 
   void setEvents(Events events) { events_ = events; }
+  void setReach(Reach reach) { reach_ = reach; }
+  Reach reach() const { return reach_; }
   Events events() const { return events_; }
   bool isTraced() const { return traced_; }
   double tracerCpuMs() const;
@@ -84,6 +90,10 @@ class Reconciler {
   bool apply(Records::const_iterator record, double nowMs);
   bool apply(const JournalRecord& record, double nowMs);
   bool awaitsJournal(const Tree::Process& process, const Stat& stat);
+  bool drainThreadEvents(double nowMs);
+  bool drainMachineEvents(double nowMs);
+  void claimEvents(const Tree::Process& process);
+  void noteMissed();
   void closeJournal();
   void doubtIdentities();
   void addForked(Records::const_iterator birth, double nowMs);
@@ -119,6 +129,7 @@ class Reconciler {
   std::size_t endedOwnChildren_ = 0;
   std::set<ProcessId> unmeasuredBy_;  // parents of those in `gone_` whose last time only an account can tell
   Events events_ = Events::Off;
+  Reach reach_ = Reach::Threads;
   std::size_t aliveCount_ = 0;
 
   std::vector<JournalRecord> journal_;

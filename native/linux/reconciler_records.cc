@@ -17,14 +17,22 @@ bool Reconciler::drainEvents(double nowMs) {
   journal_.clear();
   if (journalIsOpen_) kernel_.drainJournal(journal_);
   records_.clear();
-  bool readingsStand = events_ == Events::Off || traced_ || kernel_.drainEvents(records_);
+  bool readingsStand = true;
+  if (events_ != Events::Off && !traced_) {
+    readingsStand = reach_ == Reach::Threads ? drainThreadEvents(nowMs) : drainMachineEvents(nowMs);
+  }
+  for (const JournalRecord& record : journal_) readingsStand &= apply(record, nowMs);
+  removedEarly_.clear();
+  return readingsStand;
+}
+
+bool Reconciler::drainThreadEvents(double nowMs) {
+  bool readingsStand = kernel_.drainEvents(records_);
   if (!readingsStand) {
     noteGap("events-lost");
     doubtIdentities();
   }
   for (auto record = records_.cbegin(); record != records_.cend(); ++record) readingsStand &= apply(record, nowMs);
-  for (const JournalRecord& record : journal_) readingsStand &= apply(record, nowMs);
-  removedEarly_.clear();
   return readingsStand;
 }
 

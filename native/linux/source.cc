@@ -21,6 +21,12 @@ constexpr double kSettlementGapMsPerProcess = 0.1;
 // Each round can find exits that call for another.
 constexpr int kMostLastSettlements = 4;
 
+// The process that is followed for its children alone.
+Pid unreported(const Options& options, const Features& features) {
+  if (options.everything()) return features.self;
+  return options.command() ? options.command()->launcher : 0;
+}
+
 }  // namespace
 
 double LinuxSource::sample(bool last) {
@@ -29,6 +35,7 @@ double LinuxSource::sample(bool last) {
   wakeByTimers(nowMs);
   schedule_.takeDue(nowMs, last, hurries_, due_);
   nowMs = pollClocks();
+  surroundings_.readMachineLoad(nowMs, last || hurries_);
   readWhatIsDue(nowMs, last);
   findNewProcesses(nowMs, last);
   ownChildren_.settle(nowMs, last);
@@ -98,7 +105,8 @@ void LinuxSource::readWhatIsDue(double nowMs, bool last) {
 
   for (const ProcessId id : turnedIdle) {
     if (tree_.find(id) == nullptr) continue;
-    const bool hasTimer = reconciler_.reader(id).rest();
+    // A timer coarsens the clock of its process, which is not for us to do to a whole machine.
+    const bool hasTimer = reconciler_.reader(id).rest(!options_.everything());
     if (hasTimer && !timersAtMs_) timersAtMs_ = nowMs;
     schedule_.sweepLater(id, hasTimer, nowMs);
   }
@@ -110,11 +118,16 @@ void LinuxSource::findNewProcesses(double nowMs, bool last) {
   if (!last && !hurries_ && eventsSuffice && nowMs - searchedAtMs_ < kSearchBesideEventsMs) return;
   const Admission::Search search{nowMs, std::exchange(searchedAtMs_, nowMs)};
   const ProcessId newestBefore = tree_.newestId();
-  admission_.addChildren(discovery_.poll(nowMs, last || hurries_), search);
+  if (!options_.everything()) admission_.addChildren(discovery_.poll(nowMs, last || hurries_), search);
   origins_.age();
-  if (options_.byName()) admission_.addRoots(discovery_.pollNamed(options_, nowMs, false), search);
-  if (options_.byName() && tree_.newestId() != newestBefore) linkRoots();
+  if (options_.isOpenEnded())
+    admission_.addRoots(findRoots(nowMs, options_.everything() && (last || hurries_)), search);
+  if (options_.isOpenEnded() && tree_.newestId() != newestBefore) linkRoots();
   reconciler_.reconcile(nowMs);
+}
+
+std::vector<Pid> LinuxSource::findRoots(double nowMs, bool fresh) {
+  return options_.everything() ? discovery_.pollEverything(nowMs, fresh) : discovery_.pollNamed(options_, nowMs, fresh);
 }
 
 // A target can be found before an ancestor that is a target too.
@@ -164,12 +177,12 @@ LinuxSource::LinuxSource(std::unique_ptr<Kernel> kernel, ProcessTable& table, co
       tree_(kernel_->features.tickMs),
       accounts_(kernel_->features.tickMs),
       discovery_(*kernel_, table, tree_),
-      reconciler_(*kernel_, tracker, clock, options.command() ? options.command()->launcher : 0, tree_, accounts_,
-                  schedule_, discovery_),
+      reconciler_(*kernel_, tracker, clock, unreported(options, kernel_->features), tree_, accounts_, schedule_,
+                  discovery_),
       origins_(*kernel_, tree_, reconciler_),
       admission_(*kernel_, options, tree_, discovery_, reconciler_, origins_),
       ownChildren_(*kernel_, tracker, tree_, accounts_, reconciler_),
-      surroundings_(*kernel_, tracker, tree_, reconciler_) {}
+      surroundings_(*kernel_, tracker, tree_, reconciler_, options.everything() != nullptr) {}
 
 void LinuxSource::start() {
   const auto* const newborn = static_cast<const LinuxHeld*>(options_.newborn.get());
@@ -177,12 +190,12 @@ void LinuxSource::start() {
   if (newborn != nullptr) {
     admission_.addRoot(*newborn, {});
   } else {
-    std::vector<Pid> roots =
-        options_.byName() ? discovery_.pollNamed(options_, 0, true) : checkTargets(*kernel_, options_, tracker_);
+    std::vector<Pid> roots = options_.isOpenEnded() ? findRoots(0, true) : checkTargets(*kernel_, options_, tracker_);
     if (options_.command() && options_.command()->launcher != 0) roots.push_back(options_.command()->launcher);
     admission_.addRoots(roots, {});
   }
-  admission_.addChildren({discovery_.searchAdopters()}, {});
+  if (!options_.everything()) admission_.addChildren({discovery_.searchAdopters()}, {});
+  if (options_.everything() && kernel_->isHidden(1, kernel_->readStat(1))) tracker_.gap("hidden");
   linkRoots();
   reconciler_.reconcile(0);
   // What was reaped while the tree was being found is mostly from before the capture, unless all of it is new.
@@ -203,6 +216,7 @@ void LinuxSource::start() {
     settleAccounts(0, false, true);
   }
   surroundings_.start();
+  surroundings_.readMachineLoad(readTimeMs(), true);
   if (options_.pss) readPss(0, std::numeric_limits<double>::infinity());
 }
 
@@ -230,7 +244,7 @@ void LinuxSource::followJournal(const Command& command) {
 }
 
 bool LinuxSource::ended() const {
-  if (command_ == kOutside) return reconciler_.aliveCount() == 0 && !options_.byName();
+  if (command_ == kOutside) return reconciler_.aliveCount() == 0 && !options_.isOpenEnded();
   const Tree::Process* const command = tree_.find(command_);
   return command == nullptr || command->exited;
 }
@@ -239,8 +253,10 @@ Capabilities LinuxSource::capabilities() const {
   Features used = kernel_->features;
   used.processEvents = reconciler_.events() != Reconciler::Events::Off && !reconciler_.isTraced();
   used.exitTimes &= used.processEvents;
+  used.cpuTimers &= !options_.everything();
   Capabilities capabilities = used.toCapabilities();
   capabilities.sources.emplace_back("trace", reconciler_.isTraced());
+  capabilities.sources.emplace_back("machineEvents", reconciler_.reach() != Reconciler::Reach::Threads);
   capabilities.lightIntervalMs = Schedule::kLightIntervalMs;
   capabilities.lightShare = Schedule::kLightShare;
   return capabilities;

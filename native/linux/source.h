@@ -37,6 +37,7 @@ class LinuxSource final : public Source {
   double pollClocks();
   void readWhatIsDue(double nowMs, bool last);
   void findNewProcesses(double nowMs, bool last);
+  std::vector<Pid> findRoots(double nowMs, bool fresh);
   void linkRoots();
   void settleAccounts(double nowMs, bool last, bool keepsSurplus);
   bool checkContributors(const std::vector<Accounts::Balance>& balances, double nowMs);

@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::size_t kMostPlacedAtStart = 4;
 constexpr double kLoadGapMs = 1000;
+constexpr double kMachineLoadGapMs = 200;
 constexpr double kZombiesGapMs = 1000;
 // Fewer are on their way to being reaped, in any busy tree.
 constexpr std::size_t kFewestZombies = 10;
@@ -24,6 +25,12 @@ void Surroundings::start() {
   }
 }
 
+void Surroundings::readMachineLoad(double nowMs, bool fresh) {
+  if (!wholeMachine_ || !kernel_.features.load || (!fresh && nowMs - loadAtMs_ < kMachineLoadGapMs)) return;
+  loadAtMs_ = nowMs;
+  if (const double unusedMs = kernel_.readUnusedMs(); unusedMs > 0) tracker_.load(nowMs, unusedMs);
+}
+
 void Surroundings::read(double nowMs, bool last) {
   const bool runs = !ran_.empty();
   for (const ProcessId id : ran_) {
@@ -32,7 +39,7 @@ void Surroundings::read(double nowMs, bool last) {
   ran_.clear();
   if (tracker_.treeChanged()) cgroups_.noteExit();
   cgroups_.read(nowMs, runs, last);
-  if (runs && kernel_.features.load && nowMs - loadAtMs_ >= kLoadGapMs) {
+  if (!wholeMachine_ && runs && kernel_.features.load && nowMs - loadAtMs_ >= kLoadGapMs) {
     loadAtMs_ = nowMs;
     if (const double idleMs = kernel_.readIdleMs(); idleMs > 0) tracker_.load(nowMs, idleMs);
   }

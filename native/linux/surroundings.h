@@ -10,13 +10,20 @@ namespace procscope {
 
 class Surroundings {
  public:
-  Surroundings(Kernel& kernel, Tracker& tracker, const Tree& tree, Reconciler& reconciler)
-      : kernel_(kernel), tracker_(tracker), tree_(tree), reconciler_(reconciler), cgroups_(kernel, tracker) {}
+  Surroundings(Kernel& kernel, Tracker& tracker, const Tree& tree, Reconciler& reconciler, bool wholeMachine)
+      : kernel_(kernel),
+        tracker_(tracker),
+        tree_(tree),
+        reconciler_(reconciler),
+        cgroups_(kernel, tracker),
+        wholeMachine_(wholeMachine) {}
 
   // Finds the cgroups of the first few processes, as their children may end before theirs is read.
   void start();
   // Its details are being read in this tick.
   void noteRan(ProcessId id) { ran_.push_back(id); }
+  // For the whole machine, whose busy time is held against the clocks that have just been read.
+  void readMachineLoad(double nowMs, bool fresh);
   // At the end of a tick.
   void read(double nowMs, bool last);
 
@@ -28,6 +35,7 @@ class Surroundings {
   const Tree& tree_;
   Reconciler& reconciler_;
   CgroupWatch cgroups_;
+  const bool wholeMachine_;
   std::vector<ProcessId> ran_;
   std::vector<ProcessId> zombieParents_;
   double loadAtMs_ = 0;

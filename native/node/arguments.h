@@ -52,6 +52,7 @@ inline Options toOptions(const Napi::Object& from) {
   options.snapshot = from.Get("snapshot").ToBoolean();
   options.pss = from.Get("pss").ToBoolean();
   options.processEvents = from.Get("processEvents").ToBoolean();
+  options.machineEvents = from.Get("machineEvents").ToBoolean();
   options.intervalMs = from.Get("intervalMs").As<Napi::Number>();
   options.cpuBudgetPercent = from.Get("cpuBudgetPercent").As<Napi::Number>();
   return options;

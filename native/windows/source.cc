@@ -13,6 +13,9 @@ namespace {
 // Snapshots may use this part of the CPU budget. Where handles give the totals, they are also spaced out.
 constexpr double kSnapshotBudgetShare = 0.5;
 constexpr double kSnapshotGapMs = 50;
+// For the whole machine they may use this share of a core, unless that leaves a new process unseen for long.
+constexpr double kMachineSnapshotShare = 0.005;
+constexpr double kLongestMachineGapMs = 1900;
 constexpr double kServiceGapMs = 250;
 constexpr double kLoadGapMs = 1000;
 
@@ -97,8 +100,10 @@ double WindowsSource::sample(bool last) {
 
   const double gapMs = std::max(0.9 * options_.intervalMs, context_.features.handleTimes ? kSnapshotGapMs : 0);
   if (options_.service() && nowMs - serviceAskedAtMs_ >= kServiceGapMs) findService();
-  const bool listed =
-      readSnapshot(fresh ? 0 : gapMs, fresh ? 0 : kSnapshotBudgetShare * options_.cpuBudgetPercent / 100);
+  double share = kSnapshotBudgetShare * options_.cpuBudgetPercent / 100;
+  if (options_.everything() && nowMs - searchedAtMs_ < kLongestMachineGapMs)
+    share = std::min(share, kMachineSnapshotShare);
+  const bool listed = readSnapshot(fresh ? 0 : gapMs, fresh ? 0 : share);
   noteExits();
   if (listed && context_.features.cycleTimes) estimateBursts();
   partial_ = !listed && std::any_of(alive_.begin(), alive_.end(), std::mem_fn(&WindowsProcess::lags));
@@ -113,7 +118,7 @@ bool WindowsSource::ended() const {
     return command == nullptr || !command->alive();
   }
   // The last of those that have ended may have started a child.
-  return members_.empty() && !options_.byName();
+  return members_.empty() && !options_.isOpenEnded();
 }
 
 Capabilities WindowsSource::capabilities() const {
@@ -171,7 +176,11 @@ void WindowsSource::applySnapshot(const Snapshot& snapshot, double takenAtMs) {
     } else if (member == nullptr || member->foundAtMs < takenAtMs) {
       if (member != nullptr) forget(entry.pid());
       // The time of pid 0 is the machine's idle time.
-      entry.pid() == 0 ? noteIdleTime(entry, takenAtMs) : strangers_.push_back(&entry);
+      if (entry.pid() == 0) {
+        noteIdleTime(entry, takenAtMs);
+      } else if (!options_.everything() || options_.snapshot || entry.pid() != context_.system.ownPid()) {
+        strangers_.push_back(&entry);
+      }
     }
   }
   for (WindowsProcess* process : alive_) {
@@ -195,7 +204,8 @@ void WindowsSource::applySnapshot(const Snapshot& snapshot, double takenAtMs) {
 }
 
 void WindowsSource::noteIdleTime(const ProcessEntry& idle, double takenAtMs) {
-  if (takenAtMs - loadAtMs_ < kLoadGapMs || idle.cpu().totalMs == 0) return;
+  const bool isDue = takenAtMs - loadAtMs_ >= kLoadGapMs || (options_.everything() && !options_.snapshot);
+  if (!isDue || idle.cpu().totalMs == 0) return;
   loadAtMs_ = takenAtMs;
   context_.tracker.load(takenAtMs, idle.cpu().totalMs);
 }
@@ -234,8 +244,8 @@ void WindowsSource::checkTargets(const Snapshot& snapshot) {
 }
 
 bool WindowsSource::isRoot(const Snapshot& snapshot, const ProcessEntry& entry) {
-  if (!started_ && (options_.everything() || std::count(targets_.begin(), targets_.end(), entry.pid()) > 0))
-    return true;
+  if (options_.everything()) return true;
+  if (!started_ && std::count(targets_.begin(), targets_.end(), entry.pid()) > 0) return true;
   if (entry.pid() == service_.pid) return !service_.pending || isChildOfServiceManager(snapshot, entry);
   if (!options_.named() || entry.pid() == context_.system.ownPid()) return false;
   // A name never changes, so each process is compared once.

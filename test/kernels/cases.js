@@ -142,8 +142,22 @@ const CASES = [
       echo >&3; kill -TERM $attach; wait`
       .replaceAll('\n', ';')
       .replaceAll('&;', '&'),
-    check: ({ roles }) =>
-      assert.deepEqual(roles.map(({ name }) => name).sort(), ['subject as-first', 'subject as-second']),
+    check: (summary) =>
+      assert.deepEqual([summary.roles.map(({ name }) => name).sort(), reasons(summary)], [['subject as-first', 'subject as-second'], ['late-roots']]),
+  },
+  {
+    title: "a tree of many threads, its name and the whole machine each get the machine's events",
+    run: `ulimit -n 1024 && node $PACKAGE/machine-events.js`,
+    check: ({ tree, named, all, flooded }) => {
+      const countOf = ({ roles }, role) => roles.find(({ name }) => name === role)?.total;
+      // Five brief children, and a set-id one with a child of its own.
+      assert.deepEqual([tree.processes.total, tree.processes.complete, tree.gaps], [8, true, []]);
+      assert.deepEqual([named.processes.total, reasons(named)], [8, ['late-roots']]);
+      assert.deepEqual([all.processes.complete, all.findings, countOf(all, 'true'), countOf(all, 'node')], [true, [], 5, undefined]);
+      assert.ok(countOf(all, '[kworker]') > 1 && countOf(all, '[ksoftirqd]') === 2, JSON.stringify(all.roles));
+      t.assertBetween(all.machine.busyMs, all.cpuMs, 2 * all.durationMs, 'the busy time');
+      assert.deepEqual([flooded.processes.total, flooded.processes.complete, reasons(flooded)], [1, false, ['events-lost']]);
+    },
   },
   {
     title: 'a busy program under a quota of a fifth of a core is starved by that quota (case 43)',

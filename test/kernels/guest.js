@@ -19,6 +19,7 @@ async function runInGuest(series, cases) {
   });
   fs.copyFileSync(t.SUBJECT, path.join(bin, 'subject'));
   fs.copyFileSync(path.join(__dirname, 'inside.js'), inside);
+  fs.copyFileSync(path.join(__dirname, 'machine-events.js'), path.join(root, 'machine-events.js'));
   fs.writeFileSync(table, JSON.stringify({ env: { PATH: `${bin}:/bin`, PACKAGE: root }, cases }));
 
   const script = path.join(t.ROOT, 'workloads', 'stock-kernel.sh');

@@ -15,7 +15,12 @@ struct Habits {
 
 class History {
  public:
-  History(std::uint64_t seed, std::ostream* log) : random_(seed) { world_.log = log; }
+  // From this seed on, events cover the whole machine.
+  static constexpr std::uint64_t kFirstMachineSeed = 1'000'000'000'000'000;
+
+  History(std::uint64_t seed, std::ostream* log) : random_(seed), machineEvents_(seed >= kFirstMachineSeed) {
+    world_.log = log;
+  }
 
   // Throws what went wrong.
   void run() {
@@ -55,6 +60,10 @@ class History {
     traits.pidMax = random_.oneOf<Pid>({14, 40, 32768});
     traits.traces = launched_ && random_.chance(0.4);
     traits.reusesPidsWithinATick = traits.ringRecords > 1000 && !habits_.setId;
+    if (machineEvents_) {
+      traits.machineEvents = features.processEvents = true;
+      traits.traces = false;
+    }
     return traits;
   }
 
@@ -62,6 +71,7 @@ class History {
   void startCapture() {
     Options options;
     options.intervalMs = intervalMs_;
+    options.machineEvents = true;
     options.pss = random_.chance(0.1);
     stranger_ = &world_.start(*world_.init, "stranger");
     top_ = root_ = &world_.start(*world_.host, launched_ ? "launcher" : "root");
@@ -173,7 +183,7 @@ class History {
       if (random_.chance(0.7)) world_.finishExit(process);
     } else if (dice < 30 || process.sharesMemory) {
       world_.exec(process, "program-" + std::to_string(++programs_), habits_.setId && random_.chance(0.2));
-    } else if (dice < 60 && hasRoom && (process.inTree || random_.chance(0.3))) {
+    } else if (dice < 60 && hasRoom && (process.inTree || machineEvents_ || random_.chance(0.3))) {
       const bool sibling =
           habits_.cloneParent && process.inTree && (started_ || &process != root_) && random_.chance(0.4);
       Process& child = world_.beginFork(process, sibling                ? World::Fork::CloneParent
@@ -360,6 +370,7 @@ class History {
   static constexpr int kMostRacesInATick = 40;
 
   Random random_;
+  const bool machineEvents_;
   const Habits habits_{random_.chance(0.3), random_.chance(0.25), random_.chance(0.5), random_.chance(0.15),
                        random_.chance(0.5)};
   const bool launched_ = random_.chance(0.5);

@@ -8,10 +8,11 @@ namespace simulator {
 
 // A capture of one root, which is sampled at each interval whenever the scenario lets time pass.
 struct Scene {
-  Scene(const Traits& traits, std::optional<Named> name = std::nullopt) : world(traits, random) {
+  Scene(const Traits& traits, const std::optional<Target>& target = std::nullopt) : world(traits, random) {
     root->inTree = true;
     Options options;
-    options.target = name ? Target(*name) : Pids{root->pid};
+    options.target = target.value_or(Pids{root->pid});
+    options.machineEvents = true;
     capture.emplace(world, options);
   }
 
@@ -247,6 +248,72 @@ TEST("counts a named process once, when its parent takes that name later and rea
   CHECK(scene.capture->processes.size() == 2);
   scene.end(child);
   CHECK(scene.endsWithTheTrueTotal());
+}
+
+inline Traits privileged() {
+  Traits traits = kernels().front();
+  traits.machineEvents = true;
+  return traits;
+}
+
+inline std::size_t countNamed(const Scene& scene, const std::string& name) {
+  const auto& all = scene.capture->processes;
+  return static_cast<std::size_t>(
+      std::count_if(all.begin(), all.end(), [&](const auto& entry) { return entry.second.name == name; }));
+}
+
+TEST("sees the brief children of a name through a restart, and of no stranger") {
+  Scene scene(privileged(), Named{"root"});
+  scene.end(scene.world.start(*scene.root, "brief"));
+  scene.end(scene.world.start(*scene.world.init, "stranger"));
+  scene.end(*scene.root);
+  Process& again = scene.world.start(*scene.world.host, "root");
+  scene.sleep(1000);
+  scene.end(scene.world.start(again, "brief"));
+  scene.sleep(100);
+  CHECK(countNamed(scene, "brief") == 2 && scene.capture->processes.size() == 4);
+  CHECK(scene.capture->gaps == std::vector<std::string>{"late-roots"});
+}
+
+TEST("gives a member none of the records of a stranger that took its pid while records were lost") {
+  Traits traits = privileged();
+  traits.ringRecords = 20;
+  Scene scene(traits);
+  Process& member = scene.world.start(*scene.root, "member");
+  Process& stranger = scene.world.start(*scene.world.init, "stranger");
+  scene.sleep(2000);
+  for (int i = 0; i < 100; ++i) scene.world.exec(stranger, "stranger");
+  scene.world.exit(member);
+  scene.world.reap(member);
+  scene.world.newestPid = member.pid - 1;
+  Process& heir = scene.world.start(stranger, "stranger");
+  CHECK(heir.pid == member.pid);
+  for (int i = 0; i < 20; ++i) scene.world.start(heir, "stranger");
+  scene.sleep(100);
+  scene.end(scene.world.start(heir, "stranger"));
+  scene.end(scene.world.start(*scene.root, "brief"));
+  scene.sleep(100);
+  CHECK(countNamed(scene, "stranger") == 0 && countNamed(scene, "brief") == 1);
+  CHECK(scene.capture->gaps == std::vector<std::string>{"events-lost"});
+}
+
+TEST("follows all of a machine but the host, arms no timer, and counts each process once") {
+  for (const Traits& traits : {privileged(), kernels().back()}) {
+    Scene scene(traits, Everything());
+    Process& service = scene.world.start(*scene.world.init, "service");
+    service.inTree = true;
+    scene.burn(service, 300);
+    Process& worker = scene.world.start(service, "worker");
+    scene.burn(worker, 500);
+    scene.end(worker);
+    scene.end(scene.world.start(service, "brief"));
+    scene.sleep(2000);
+    CHECK(countNamed(scene, "host") == 0 && countNamed(scene, "root") == 1 && countNamed(scene, "init") == 1);
+    CHECK(countNamed(scene, "worker") == 1 && countNamed(scene, "brief") == (traits.machineEvents ? 1U : 0U));
+    CHECK(!service.timerArmed && scene.capture->isComplete() == traits.machineEvents);
+    scene.capture->sample(true);
+    CHECK(std::abs(scene.capture->total.totalMs - 800) < 2);
+  }
 }
 
 }  // namespace simulator

@@ -29,6 +29,7 @@ class SimulatedKernel final : public Kernel {
   double readDescriptorLimit(Pid) override { return kUnknown; }
   std::optional<DescriptorKinds> readDescriptorKinds(Pid) override { return std::nullopt; }
   double readIdleMs() override { return kUnknown; }
+  double readUnusedMs() override { return kUnknown; }
 
   std::optional<std::uint64_t> readPeer(int) override { return std::nullopt; }
   std::vector<std::uint64_t> readStreams(Pid) override { return {}; }
@@ -157,7 +158,7 @@ class SimulatedKernel final : public Kernel {
   }
   bool recordsPileUp() override { throw std::logic_error("only the capture's own loop asks"); }
 
-  std::size_t roomForEvents() override { return 1000; }
+  std::size_t roomForEvents() override { return world_.traits.machineEvents ? 0 : 1000; }
 
   // One processor at a time.
   Attachment attachEvents(Pid tid) override {
@@ -170,6 +171,13 @@ class SimulatedKernel final : public Kernel {
       world_.say("  attach to ", tid, " on processor ", processor);
     }
     return Attachment::Attached;
+  }
+
+  Attachment attachMachineEvents() override {
+    enter();
+    world_.say("  attach to the machine");
+    world_.coversMachine = world_.traits.machineEvents;
+    return world_.coversMachine ? Attachment::Attached : Attachment::Denied;
   }
 
   void detachEvents() override {

@@ -5,6 +5,7 @@ const t = require('../support');
 const { buildSimulator, buildWithFault } = require('./build');
 
 const HISTORIES = 5000;
+const FIRST_MACHINE_SEED = 1e15;
 const runHistories = (program, first, count) => spawnSync(program, [first, count].map(String), { encoding: 'utf8' });
 
 describe('on a simulated kernel', function () {
@@ -23,6 +24,12 @@ describe('on a simulated kernel', function () {
 
   it('random histories count no time twice, lose none, and are complete only if they saw all', () => {
     const { status, stdout, stderr } = runHistories(program, t.scaled(0, Date.now()), t.scaled(HISTORIES, 200_000));
+    assert.equal(status, 0, `${stdout}${stderr}To read one: ${program} SEED 1`);
+  });
+
+  it("so do those whose events cover the machine, and no stranger's record gets in", () => {
+    const first = FIRST_MACHINE_SEED + t.scaled(0, Date.now());
+    const { status, stdout, stderr } = runHistories(program, first, t.scaled(1500, 100_000));
     assert.equal(status, 0, `${stdout}${stderr}To read one: ${program} SEED 1`);
   });
 

@@ -42,6 +42,7 @@ struct Traits {
   bool timeAtExit = true;       // event records give the CPU time of a thread that ends
   bool exitNamesParent = true;  // as from Linux 5.7
   bool traces = false;          // a launcher does
+  bool machineEvents = false;   // they are allowed, and those of threads do not fit
   std::size_t ringRecords = 100'000;
   double stolenShare = 0;  // events count this much more than a thread ran
   Pid pidMax = 32768;
@@ -112,7 +113,8 @@ class World {
   std::vector<Process*> present;
   Pid newestPid = 0;
   std::vector<TaskRecord> records;
-  bool lostRecords = false;  // since they were last taken
+  bool coversMachine = false;  // our events do
+  bool lostRecords = false;    // since they were last taken
   std::vector<Pid> firedTimers;
   Process* journalist = nullptr;  // the launcher, until its journal ends
   std::vector<JournalRecord> journal;
@@ -253,7 +255,7 @@ class World {
     process.name = name;
     process.layout = ++layouts_;
     say(process.pid, " execs ", name, setId ? ", set-id" : "");
-    everSetId |= setId && process.inTree;
+    everSetId |= setId && process.inTree && !traits.machineEvents;
     process.ranSetId |= setId && process.hasHadEvents;
     if (setId) dropEvents(process, thread);
     emit(thread, TaskRecord::Kind::Exec, process.pid, process.pid, 0, name);
@@ -354,7 +356,7 @@ class World {
   }
 
   Process& add(Process* parent, Thread thread = {}) {
-    const bool reports = !thread.eventsMs[0].empty() && !thread.eventsMs[1].empty();
+    const bool reports = coversMachine || (!thread.eventsMs[0].empty() && !thread.eventsMs[1].empty());
     thread.tid = newestPid = nextPid(traits.reusesPidsWithinATick && reports);
     startTicks_[newestPid] = toTicks(nowMs);
     Process& process = everyone.emplace_back();
@@ -407,7 +409,8 @@ class World {
 
   // Once for each event that the thread has on the processor where it happens to run.
   void emit(const Thread& thread, TaskRecord::Kind kind, Pid pid, Pid tid, Pid ppid, const std::string& name = {}) {
-    for (std::size_t copies = thread.eventsMs[random_.below(kProcessors)].size(); copies > 0; --copies) {
+    const std::size_t processor = random_.below(kProcessors);
+    for (std::size_t copies = coversMachine ? 1 : thread.eventsMs[processor].size(); copies > 0; --copies) {
       // Each processor has a ring, so one can be full while another has room.
       const bool lost = records.size() >= traits.ringRecords && random_.chance(0.7);
       lostRecords |= lost;

@@ -10,6 +10,9 @@ const { setTimeout: delay } = require('node:timers/promises');
 const procscope = require('../..');
 const { ROOT, SUBJECT } = require('./programs');
 
+// As root, a test would otherwise open events on the whole machine that it runs on. Only test/kernels may.
+process.env.PROCSCOPE_MACHINE_EVENTS = '0';
+
 const CLI = path.join(ROOT, 'dist', 'cli', 'main.js');
 const WINDOWS = process.platform === 'win32';
 const AS_NOBODY = ['setpriv', '--reuid=65534', '--regid=65534', '--clear-groups'];

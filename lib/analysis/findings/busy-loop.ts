@@ -205,8 +205,10 @@ function follow(process: ProcessNode, effort: Effort, watch: Watch, window: Wind
   else if (effort.cpuMs < 0.8 * (toMs - fromMs)) watch.bursts ??= new Bursts();
 }
 
-function isMuchOfTree({ role }: ProcessNode, { efforts, cpuMs }: Window): boolean {
-  return sumOf(efforts, ([other, effort]) => (other.role === role ? effort.cpuMs : 0)) >= LEAST_TREE_SHARE * cpuMs;
+function isMuchOfTree({ role }: ProcessNode, { start, efforts, cpuMs, fromMs, toMs }: Window): boolean {
+  // A core that is lost counts, however busy the rest of the machine is.
+  const wholeMs = start.wholeMachine ? Math.min(cpuMs, toMs - fromMs) : cpuMs;
+  return sumOf(efforts, ([other, effort]) => (other.role === role ? effort.cpuMs : 0)) >= LEAST_TREE_SHARE * wholeMs;
 }
 
 function stillHolds({ note, hot, quiet }: Watch, { toMs }: Window): boolean {

@@ -49,12 +49,13 @@ class Spell {
   }
 
   /** `cause` has the sentences that follow. */
-  describe(toMs: number, cause: string[], quotaCores: number | null, othersCores: number | null): Finding[] {
+  describe({ start, toMs }: Window, cause: string[], quotaCores: number | null, othersCores: number | null): Finding[] {
     const [busiest] = [...this.#byProcess].sort(([, a], [, b]) => b - a)[0] ?? [];
     const durationMs = toMs - this.sinceMs;
     const share = this.cpuMs / durationMs;
     if (!busiest || durationMs < NOTE_MS || share < 0.01) return [];
-    const who = this.#byProcess.size > 1 ? `The tree, ${nameOf(busiest)} most of all,` : nameOf(busiest);
+    const group = start.wholeMachine ? 'A group of processes' : 'The tree';
+    const who = this.#byProcess.size > 1 ? `${group}, ${nameOf(busiest)} most of all,` : nameOf(busiest);
     const finding = toFinding('cpu-starved', {
       severity: 'note',
       role: busiest.role,
@@ -116,7 +117,7 @@ export function starvation(report: Report, capture: CaptureState): Detector {
         `Its cgroup ${path} has a quota of ${formatPercent(quotaCores)} of a core, and keeps using it up.`,
         'Raise the quota, as with `docker run --cpus` or `CPUQuota=`, or run less at once.',
       ];
-      return spell.describe(window.toMs, cause, quotaCores, null);
+      return spell.describe(window, cause, quotaCores, null);
     });
 
   const byLoad = (window: Window): Finding[] => {
@@ -135,7 +136,7 @@ export function starvation(report: Report, capture: CaptureState): Detector {
       `Others used about ${othersCores.toFixed(1)} of the machine's ${cpus} cores meanwhile, so this run was slower than it need be.`,
       'Find them, or measure again when the machine is quiet.',
     ];
-    return spell.describe(window.toMs, cause, null, othersCores);
+    return spell.describe(window, cause, null, othersCores);
   };
 
   return {
@@ -144,6 +145,8 @@ export function starvation(report: Report, capture: CaptureState): Detector {
       if (queueing) Object.assign(queueing, { firstLoad: queueing.firstLoad ?? record, lastLoad: record });
     },
     window(window) {
+      // A machine has no others to lose to, and each of its cgroups is a case of its own.
+      if (window.start.wholeMachine) return byQuota(window).forEach(report);
       briefMs = (queueing ? briefMs : 0) + Math.max(0, window.cpuMs - sumOf(window.usedMs.values(), (ms) => ms));
       for (const finding of [...byQuota(window), ...byLoad(window)])
         report({ ...finding, role: (role ??= finding.role) });

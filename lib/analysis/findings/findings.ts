@@ -2,6 +2,7 @@ import type { TickRecord } from '../../model/records';
 import { sumOf } from '../../model/sum';
 import type { Activity, ProcessNode } from '../../model/tree';
 import type { Finding, Unchecked } from '../../model/types';
+import { isKernelThread } from '../roles/kernel';
 import type { CaptureState, Observer } from '../stream';
 import { byRole, type Census, type Detector } from './detector';
 import { DETECTORS } from './detectors';
@@ -53,14 +54,17 @@ export class Findings implements Observer {
 
   #endWindow(toMs: number, totalMs: number): void {
     const [{ tree, start }, fromMs, usedMs] = [this.#capture, this.#fromMs, this.#usedMs];
+    // The kernel's threads come in crowds, and their work shows in no counter, so they look like any fault.
+    const isProgram = (process: ProcessNode): boolean => !start.wholeMachine || !isKernelThread(process, tree, start);
     if (tree.revision !== this.#census.revision) {
-      this.#census = { revision: tree.revision, takenAtMs: toMs, byRole: byRole(tree.processes.values()) };
+      const programs = [...tree.processes.values()].filter(isProgram);
+      this.#census = { revision: tree.revision, takenAtMs: toMs, byRole: byRole(programs) };
     }
     const saturated = sumOf(usedMs.values(), (ms) => ms) >= SATURATED_SHARE * start.platform.cpus * (toMs - fromMs);
     const efforts = new Map<ProcessNode, Effort>();
     for (const [process, ms] of usedMs) {
       if (ms < LEAST_EFFORT_SHARE * (toMs - fromMs) || process.counters.state === 'exited') continue;
-      efforts.set(process, this.#efforts.measure(process, start.hostPid));
+      if (isProgram(process)) efforts.set(process, this.#efforts.measure(process, start.hostPid));
     }
     const [census, parents, cpuMs, explained] = [this.#census, this.#parents, totalMs - this.#cpuMs, this.#explained];
     const window = { start, tree, census, fromMs, toMs, cpuMs, usedMs, efforts, explained, parents, saturated };

@@ -18,21 +18,22 @@ const SHELL = /^(sh|bash|dash|zsh|cmd|powershell|pwsh)( |$)/;
 const LONGEST_EXAMPLE = 200;
 
 /** A supervisor gives each task a helper that runs another program. A shell around a command is no such helper. */
-function countTasks({ processes }: Tree): number {
+function countTasks({ processes }: Tree, underPid?: number): number {
   const supervisors = new Set<number>();
   for (const { parentId, role } of processes.values()) {
     const parent = processes.get(parentId ?? 0);
+    if (underPid !== undefined && parent?.ppid !== underPid) continue;
     if (parent && parent.role !== role && !SHELL.test(parent.role) && role !== 'conhost') supervisors.add(parent.id);
   }
   return supervisors.size;
 }
 
-function commonestParent(group: readonly ProcessNode[], tree: Tree): { pid: number; role: string | null } {
+function commonestParent(group: readonly ProcessNode[], tree: Tree): { pid: number; role: string | null; count: number } {
   const counts = new Map<number, number>();
   for (const { ppid } of group) counts.set(ppid, (counts.get(ppid) ?? 0) + 1);
-  const [pid] = [...counts].reduce((most, next) => (next[1] > most[1] ? next : most));
+  const [pid, count] = [...counts].reduce((most, next) => (next[1] > most[1] ? next : most));
   const parentId = group.find(({ ppid }) => ppid === pid)?.parentId;
-  return { pid, role: tree.processes.get(parentId ?? 0)?.role ?? null };
+  return { pid, role: tree.processes.get(parentId ?? 0)?.role ?? null, count };
 }
 
 const rssOf = (group: readonly ProcessNode[]): number => sumOf(group, ({ counters }) => counters.rssBytes);
@@ -82,10 +83,15 @@ function findStorms({ start, tree, census, toMs }: Window, ranAtMs: WeakMap<Proc
     // The children of a crowd are told of with it.
     const parentRoleOf = ({ parentId }: ProcessNode): string => tree.processes.get(parentId ?? 0)?.role ?? role;
     if (mostly(group, (process) => parentRoleOf(process) !== role && crowdRoles.has(parentRoleOf(process)))) return [];
-    const areHelpers = settled.length <= MOST_FOR_EACH_TASK * (tasks ??= countTasks(tree));
+    // On a machine, one role is shared by programs that have nothing to do with each other.
+    const starter = start.wholeMachine ? commonestParent(settled, tree) : undefined;
+    if (starter && starter.count < least) return [];
+    const itsTasks = starter ? countTasks(tree, starter.pid) : (tasks ??= countTasks(tree));
+    const areHelpers = settled.length <= MOST_FOR_EACH_TASK * itsTasks;
     const isInUse = mostly(settled, (process) => toMs - (ranAtMs.get(process) ?? -Infinity) <= IN_USE_MS);
     if (isInUse && (areHelpers || !isHuge)) return [];
     if (areHelpers) return [{ role, group, doubt: 'tasks that are meant to run at once' }];
+    if (starter && settled.filter(({ born }) => born).length < least) return [{ role, group, doubt: 'meant to be there' }];
     // A pool gets its work once all of it has started.
     if (settled.length < 2 * least && group.length > settled.length) {
       const hasGrownForLong = settled.filter(({ startMs }) => toMs - startMs >= NOTE_MS).length >= least;

@@ -67,7 +67,8 @@ export function stalls(report: Report, capture: CaptureState): Detector {
   let sinceMs = 0;
   let revision: number | undefined;
   let waiters: ProcessNode[] | undefined;
-  const search = ({ tree, fromMs, toMs, cpuMs }: Window): void => {
+  const search = ({ start, tree, fromMs, toMs, cpuMs }: Window): void => {
+    if (start.wholeMachine) return;
     if (cpuMs > MOST_SHARE * (toMs - fromMs) || (revision ?? tree.revision) !== tree.revision) {
       sinceMs = toMs;
       waiters = undefined;
@@ -78,5 +79,7 @@ export function stalls(report: Report, capture: CaptureState): Detector {
     waiters ??= findWaiters([...tree.processes.values()]);
     if (waiters[0]) report(describe(waiters[0], waiters, sinceMs, toMs));
   };
-  return { window: search, unchecked: () => ifShorterThan(NOTE_MS, capture) };
+  const unchecked = (): string | undefined =>
+    capture.start.wholeMachine ? 'most of a machine is always waiting' : ifShorterThan(NOTE_MS, capture);
+  return { window: search, unchecked };
 }

@@ -23,9 +23,11 @@ function mayCollectThem(parent: ProcessNode, sinceMs: number, { processes }: Tre
   return children.length > 0 && children.every(({ startMs }) => startMs < sinceMs + NOTE_MS);
 }
 
-function describe(parent: ProcessNode, sinceMs: number, { tree, toMs, parents }: Window): Finding {
+function describe(parent: ProcessNode, sinceMs: number, { start, tree, toMs, parents }: Window, grew: boolean): Finding {
   const { zombies } = parent.resources;
-  const isFault = zombies >= FEWEST_FOR_A_WARNING && (parents.has(parent.id) || !mayCollectThem(parent, sinceMs, tree));
+  // Many a machine has an old heap of them, which does no harm.
+  const isOld = start.wholeMachine && !grew;
+  const isFault = zombies >= FEWEST_FOR_A_WARNING && !isOld && (parents.has(parent.id) || !mayCollectThem(parent, sinceMs, tree));
   return toFinding('zombies', {
     severity: isFault ? 'warning' : 'note',
     role: parent.role,
@@ -41,17 +43,17 @@ function describe(parent: ProcessNode, sinceMs: number, { tree, toMs, parents }:
 }
 
 export function zombies(report: Report, capture: CaptureState): Detector {
-  const parents = new Map<ProcessNode, number>();
+  const parents = new Map<ProcessNode, { sinceMs: number; first: number }>();
   return {
     resources({ id, zombies }) {
       const parent = capture.tree.process(id);
       if (zombies < FEWEST_FOR_A_NOTE) parents.delete(parent);
-      else if (!parents.has(parent)) parents.set(parent, capture.tree.timeMs);
+      else if (!parents.has(parent)) parents.set(parent, { sinceMs: capture.tree.timeMs, first: zombies });
     },
     exit: (process) => void parents.delete(process),
     window(window) {
-      for (const [parent, sinceMs] of parents)
-        if (window.toMs - sinceMs >= NOTE_MS) report(describe(parent, sinceMs, window));
+      for (const [parent, { sinceMs, first }] of parents)
+        if (window.toMs - sinceMs >= NOTE_MS) report(describe(parent, sinceMs, window, parent.resources.zombies > first));
     },
     unchecked: () => (isWindows(capture.start) ? undefined : ifShorterThan(NOTE_MS + 1000, capture)),
   };

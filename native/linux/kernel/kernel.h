@@ -110,10 +110,12 @@ class Kernel {
   // Empty when it is hidden.
   virtual std::string readWchan(Pid pid, Pid tid) = 0;
 
-  // These three are unknown when they fail.
+  // These four are unknown when they fail.
   virtual double countDescriptors(Pid pid) = 0;
   virtual double readDescriptorLimit(Pid pid) = 0;
   virtual double readIdleMs() = 0;
+  // That, with the time that processors were idle while I/O was awaited, or were taken by a hypervisor.
+  virtual double readUnusedMs() = 0;
   virtual std::optional<DescriptorKinds> readDescriptorKinds(Pid pid) = 0;
   // The text that says which cgroups it is in. Empty when it fails.
   virtual std::string readMembership(Pid pid) = 0;
@@ -148,6 +150,8 @@ class Kernel {
   virtual std::size_t roomForEvents() = 0;
   // Reports the forks, execs and exits of this thread, and of all that it starts from now on.
   virtual Attachment attachEvents(Pid tid) = 0;
+  // Reports those of the whole machine instead, without CPU times. No thread may have been attached.
+  virtual Attachment attachMachineEvents() = 0;
   virtual void detachEvents() = 0;
   // Appends the records up to now, in order of time. A process's last one is there before it is a zombie, and its
   // first one before it runs. Returns false if a fork, exec or exit was lost.

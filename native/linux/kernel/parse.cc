@@ -51,6 +51,7 @@ std::optional<Stat> parseStat(std::string_view text) {
   stat.session = static_cast<Pid>(field[6]);
   stat.exiting = (field[9] & 0x4) != 0;
   stat.forked = (field[9] & 0x40) != 0;
+  stat.kernelThread = (field[9] & 0x200000) != 0;
   stat.minorFaults = field[10];
   stat.reapedMinorFaults = field[11];
   stat.majorFaults = field[12];
@@ -107,6 +108,14 @@ double parseIdleMs(std::string_view text) {
   const double idleMs = 1000 * static_cast<double>(takeNumber(text).value_or(0)) +
                         10 * static_cast<double>(takeNumber(hundredths).value_or(0));
   return idleMs > 0 ? idleMs : kUnknown;
+}
+
+double parseUnusedTicks(std::string_view text) {
+  if (text.substr(0, 4) != "cpu ") return kUnknown;
+  text = text.substr(4, text.find('\n') - 4);
+  std::array<std::uint64_t, 8> field{};
+  for (std::uint64_t& ticks : field) ticks = takeNumber(text).value_or(0);
+  return field[3] > 0 ? static_cast<double>(field[3] + field[4] + field[7]) : kUnknown;
 }
 
 std::optional<Pid> parseNewestPid(std::string_view text) {

@@ -22,6 +22,7 @@ struct Stat {
   Pid session = 0;                      // 6
   bool exiting = false;                 // 9, PF_EXITING
   bool forked = false;                  // 9, PF_FORKNOEXEC
+  bool kernelThread = false;            // 9, PF_KTHREAD
   std::uint64_t minorFaults = 0;        // 10
   std::uint64_t reapedMinorFaults = 0;  // 11
   std::uint64_t majorFaults = 0;        // 12
@@ -72,6 +73,8 @@ IoCounts parseIo(std::string_view text);
 double sumOfLines(std::string_view text, std::string_view key);
 // The second field of uptime; unknown where it is 0, as under gVisor.
 double parseIdleMs(std::string_view text);
+// The idle, iowait and steal of all processors, from the first line of /proc/stat; unknown where that is 0.
+double parseUnusedTicks(std::string_view text);
 // The last field of loadavg.
 std::optional<Pid> parseNewestPid(std::string_view text);
 std::vector<Pid> parsePids(std::string_view text);

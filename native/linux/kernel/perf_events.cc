@@ -16,6 +16,7 @@ namespace procscope {
 namespace {
 
 constexpr std::size_t kLargestRecordBytes = 64;
+constexpr double kProcessorsGapMs = 1000;
 
 perf_event_attr softwareEvent(std::uint64_t config) {
   perf_event_attr attributes{};
@@ -31,8 +32,8 @@ perf_event_attr softwareEvent(std::uint64_t config) {
 }
 
 Descriptor openEvent(perf_event_attr attributes, Pid tid, int processor) {
-  return Descriptor(
-      static_cast<int>(syscall(SYS_perf_event_open, &attributes, tid, processor, -1, PERF_FLAG_FD_CLOEXEC)));
+  return Descriptor(static_cast<int>(
+      syscall(SYS_perf_event_open, &attributes, static_cast<pid_t>(tid), processor, -1, PERF_FLAG_FD_CLOEXEC)));
 }
 
 Attachment fromErrno() {
@@ -102,15 +103,42 @@ PerfEvents::~PerfEvents() = default;
 // size.
 Attachment PerfEvents::attach(Pid tid) {
   for (;; taskRingPages_ /= 2) {
-    const Attachment result = openAll(tid);
+    const Attachment result = tid == kMachine ? openMachine() : openAll(tid);
     attached_ |= result == Attachment::Attached;
     if (attached_) return result;
-    for (auto& ring : taskRings_) ring.reset();
-    for (auto& ring : timeRings_) ring.reset();
-    events_.clear();
-    leases_.clear();
+    closeAll();
     if (result != Attachment::NoLockedMemory || taskRingPages_ == 1) return result;
   }
+}
+
+void PerfEvents::closeAll() {
+  for (auto& ring : taskRings_) ring.reset();
+  for (auto& ring : timeRings_) ring.reset();
+  events_.clear();
+  leases_.clear();
+  attached_ = false;
+}
+
+Attachment PerfEvents::openMachine() {
+  onlineProcessors_ = sysconf(_SC_NPROCESSORS_ONLN);
+  if (!leases_.emplace_back(descriptors_.take(onlineProcessors_))) return Attachment::NoRoom;
+  perf_event_attr tasks = softwareEvent(PERF_COUNT_SW_DUMMY);
+  tasks.inherit = 0;
+  tasks.task = tasks.comm = tasks.comm_exec = 1;
+  const Attachment result = open(tasks, kMachine, taskRings_, taskRingPages_);
+  const bool coversAll = static_cast<long>(events_.size()) == onlineProcessors_;
+  return result == Attachment::Attached && !coversAll ? Attachment::Refused : result;
+}
+
+// A processor that has come online has no event, so all are opened again.
+bool PerfEvents::keepsItsProcessors(double nowMs) {
+  if (onlineProcessors_ == 0 || nowMs - countedAtMs_ < kProcessorsGapMs) return true;
+  countedAtMs_ = nowMs;
+  const long online = sysconf(_SC_NPROCESSORS_ONLN);
+  if (attached_ && online == onlineProcessors_) return true;
+  closeAll();
+  attach(kMachine);
+  return false;
 }
 
 Attachment PerfEvents::openAll(Pid tid) {
@@ -134,6 +162,7 @@ Attachment PerfEvents::openAll(Pid tid) {
 Attachment PerfEvents::open(const perf_event_attr& attributes, Pid tid, Rings& rings, std::size_t pages) {
   for (std::size_t processor = 0; processor < rings.size(); ++processor) {
     Descriptor event = openEvent(attributes, tid, static_cast<int>(processor));
+    if (!event && tid == kMachine && errno == ENODEV) continue;  // it is offline
     if (!event) return fromErrno();
     std::unique_ptr<Ring>& ring = rings[processor];
     if (ring && !ring->share(event)) return Attachment::Refused;
@@ -147,8 +176,9 @@ Attachment PerfEvents::open(const perf_event_attr& attributes, Pid tid, Rings& r
 // The rings are read one after another, so a record can be seen before an earlier one in a ring that was read just
 // before. After a second reading, nothing is missing that happened before the first one began.
 bool PerfEvents::drain(std::vector<TaskRecord>& records) {
-  if (!attached_) return true;
   const double startMs = monotonicMs() - clockOffsetMs_;
+  if (!keepsItsProcessors(startMs)) return false;
+  if (!attached_) return true;
   const std::size_t held = undelivered_.size();
   bool whole = readRings();
   if (undelivered_.size() > held) whole &= readRings();

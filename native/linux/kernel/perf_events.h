@@ -17,6 +17,8 @@ class PerfEvents {
  public:
   // Room for about 2,000 processes on one processor between two samples. Users may lock 516 KiB for each processor.
   static constexpr std::size_t kTaskRingPages = 64;
+  // In place of a thread: all that runs on the machine. That takes privilege, and gives no times.
+  static constexpr Pid kMachine = static_cast<Pid>(-1);
 
   // `clockOffsetMs` is how far our time namespace is ahead of the kernel's clock, which records are stamped with.
   PerfEvents(Quota& descriptors, double clockOffsetMs, bool withTimes, std::size_t taskRingPages = kTaskRingPages);
@@ -36,12 +38,17 @@ class PerfEvents {
 
   Attachment openAll(Pid tid);
   Attachment open(const perf_event_attr& attributes, Pid tid, Rings& rings, std::size_t pages);
+  Attachment openMachine();
+  void closeAll();
+  bool keepsItsProcessors(double nowMs);
   bool readRings();
 
   Quota& descriptors_;
   double clockOffsetMs_;
   std::size_t taskRingPages_;
   bool attached_ = false;
+  long onlineProcessors_ = 0;  // 0 unless the machine is covered
+  double countedAtMs_ = 0;
   std::vector<Quota::Lease> leases_;
   std::vector<Descriptor> events_;
   Rings taskRings_, timeRings_;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -135,6 +136,7 @@ class RealKernel::Connection final : public Kernel {
     return limit > 0 ? limit : kUnknown;
   }
   double readIdleMs() override { return parseIdleMs(proc_.read({"uptime"}).value_or("")); }
+  double readUnusedMs() override { return features.tickMs * parseUnusedTicks(proc_.read({"stat"}).value_or("")); }
   std::optional<DescriptorKinds> readDescriptorKinds(Pid pid) override {
     return procscope::readDescriptorKinds(proc_, pid);
   }
@@ -183,12 +185,25 @@ class RealKernel::Connection final : public Kernel {
     const auto seen = shared_.eventsSeen();
     return seen && !seen->tasks ? Attachment::Unsupported : events().attach(tid);
   }
+  // From a container, the records of the rest of the machine are none of our business.
+  Attachment attachMachineEvents() override {
+    if (!isInFirstPidNamespace()) return Attachment::Denied;
+    used_.exitTimes = false;
+    return events_.emplace(shared_.descriptors_, shared_.clockOffsetMs(), false).attach(PerfEvents::kMachine);
+  }
   void detachEvents() override { events_.reset(); }
   bool drainEvents(std::vector<TaskRecord>& records) override { return events().drain(records); }
 
  private:
   std::string pathOf(Pid pid, const std::string& file) const {
     return shared_.procRoot_ + "/" + std::to_string(pid) + "/" + file;
+  }
+
+  bool isInFirstPidNamespace() const {
+    constexpr ino_t kFirstPidNamespace = 0xEFFFFFFC;
+    struct stat link {};
+    return features.ownPids && ::stat(pathOf(features.self, "ns/pid").c_str(), &link) == 0 &&
+           link.st_ino == kFirstPidNamespace;
   }
 
   // Older kernels print a status of 0 and a hidden one alike. The same right decides how a zombie's links fail.

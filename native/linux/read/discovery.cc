@@ -14,6 +14,9 @@ constexpr Pid kMostIdsToProbe = 4096;
 constexpr double kBackstopMs = 15000;
 constexpr double kAncestorsMs = 1000;
 constexpr double kNameScanMs = 200;
+// hidepid=1 lists processes that cannot be read. After a few tries, they get one in this many listings.
+constexpr unsigned kEagerTries = 3;
+constexpr unsigned kListingsForATry = 32;
 
 }  // namespace
 
@@ -145,6 +148,21 @@ std::vector<Pid> Discovery::pollNamed(const Options& options, double nowMs, bool
   nextNameScanMs_ = nowMs + kNameScanMs;
   std::vector<Pid> found = findByName(kernel_, table_, options, fresh, nameScan_);
   eraseIf(found, [&](Pid pid) { return tree_.withPid(pid) != nullptr; });
+  return found;
+}
+
+std::vector<Pid> Discovery::pollEverything(double nowMs, bool fresh) {
+  ran_.clear();
+  retries_.clear();
+  if (!fresh && nowMs < nextNameScanMs_) return {};
+  nextNameScanMs_ = nowMs + kNameScanMs;
+  auto before = std::exchange(listings_, {});
+  std::vector<Pid> found = kernel_.listProcesses();
+  eraseIf(found, [&](Pid pid) {
+    if (tree_.withPid(pid) != nullptr) return true;
+    const unsigned count = listings_[pid] = before[pid] + 1;
+    return count > kEagerTries && (count + pid) % kListingsForATry != 0;
+  });
   return found;
 }
 

@@ -2,9 +2,11 @@
 //  1. The kernel's newest pid says which ids were given out since the last poll, and only those are looked at.
 //  2. The `children` files of the processes that ran. With 1, they are only a backstop.
 //  3. A scan of the whole machine, which is also how a name is found.
+// For the whole machine, it only lists /proc.
 #pragma once
 
 #include <optional>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -46,6 +48,8 @@ class Discovery {
   Finds searchSince(Pid root, bool isYoung);
   // Nothing until a scan is due, unless it is `fresh`.
   std::vector<Pid> pollNamed(const Options& options, double nowMs, bool fresh);
+  // The same for the whole machine, in place of poll().
+  std::vector<Pid> pollEverything(double nowMs, bool fresh);
 
  private:
   std::vector<Pid> searchWhereItRan(double nowMs);
@@ -59,6 +63,7 @@ class Discovery {
   std::unordered_set<Pid> ran_;
   std::unordered_set<Pid> ancestors_;  // of those that ran
   std::vector<Pid> retries_;
+  std::unordered_map<Pid, unsigned> listings_;  // how many in a row have had each pid that is not in the tree
   unsigned long childScan_ = 0;
   unsigned long nameScan_ = 0;
   double searchedAtMs_ = 0;

@@ -287,13 +287,13 @@ void ProcessReader::reportExit(double timeMs, const Credits::Ended& more) {
   tracked_.reset();
 }
 
-bool ProcessReader::rest() {
+bool ProcessReader::rest(bool mayArmTimer) {
   keepsFiles_ = false;
   statFile_.reset();
   if (threads_) threads_->closeFiles();
   // The host's own CPU clock must keep its precision.
   const Features& features = kernel_.features;
-  timer_ = features.cpuTimers && !exited_ && pid_ != features.self ? kernel_.armTimer(pid_) : nullptr;
+  timer_ = mayArmTimer && features.cpuTimers && !exited_ && pid_ != features.self ? kernel_.armTimer(pid_) : nullptr;
   return timer_ != nullptr;
 }
 

@@ -57,7 +57,7 @@ class ProcessReader {
   void reportExit(double timeMs, const Credits::Ended& more);
 
   // Closes its files, until it runs again. Returns whether a timer will tell of that.
-  bool rest();
+  bool rest(bool mayArmTimer);
   // Returns whether it had a timer, which had not yet fired at `quietAtMs`.
   bool noteTimer(double quietAtMs);
 

@@ -22,6 +22,11 @@ void ProgramReader::noteExec(double timeMs, std::string name) {
 std::optional<ProgramReader::Reading> ProgramReader::read(const Stat& stat, Pid tid, bool evenIfUnchanged,
                                                           bool hasEvents) const {
   const bool renamed = stat.name != program_.name;
+  // It is born with its maker's name. A worker's goes on changing with each job.
+  if (stat.kernelThread && waiting_.empty()) {
+    return renamed && program_.name == "kthreadd" ? std::optional(Reading{{stat.name, std::nullopt}, 0, execs_})
+                                                  : std::nullopt;
+  }
   const bool relaid = stat.layout != 0 && stat.layout != layout_;
   if (!evenIfUnchanged && !renamed && !relaid && program_.argv && waiting_.empty()) return std::nullopt;
 

@@ -91,7 +91,7 @@ Tree::Move Tree::apply(ProcessId id, const Stat& stat) {
   Process& process = processes_.at(id);
   process.startTicks = stat.startTicks;
   process.exited = stat.exited();
-  process.hasRun |= stat.hasRun() || stat.exiting;
+  process.hasRun |= stat.hasRun() || stat.exiting || stat.kernelThread;
   process.identity = Identity::Confirmed;
   return setParent(process, stat.ppid, parentOf(stat.ppid, stat.startTicks, id));
 }

@@ -1,0 +1,20 @@
+// The whole machine as a target. Only the command has it.
+import { invalid } from '../model/checks';
+import { checkOptions, WATCH_RULES, type WatchOptions } from './options';
+import { Sampler, type Subject, withOutput } from './sampler';
+
+/** With 1,000 mostly idle processes, that costs under 1% of a core. */
+export const MACHINE_INTERVAL_MS = 500;
+
+/** Samples every visible process but this one, until it is stopped. */
+export function watchMachine(options: WatchOptions = {}): Sampler {
+  const checked = checkOptions({ ...options, intervalMs: options.intervalMs ?? MACHINE_INTERVAL_MS }, WATCH_RULES);
+  if (checked.syscalls) throw invalid('the system calls of a whole machine are not traced');
+  const subject: Subject = {
+    target: { kind: 'everything' },
+    wholeMachine: true,
+    mustExist: false,
+    finish: () => Promise.resolve({ exitCode: null, exitSignal: null }),
+  };
+  return withOutput(checked, (writer) => new Sampler(subject, checked, writer));
+}
