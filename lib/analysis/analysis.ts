@@ -9,6 +9,7 @@ import { Delay } from './delay';
 import { Events, type EventSink } from './events';
 import { Findings } from './findings/findings';
 import { Gaps } from './gaps';
+import { MachineLoads } from './machine-load';
 import { RoleTable } from './role-table';
 import { roundMs } from './rounding';
 import { stepFor } from './series';
@@ -30,6 +31,7 @@ export class Analysis {
   readonly #shared: SharedPages;
   readonly #delay: Delay;
   readonly #findings: Findings;
+  readonly #loads: MachineLoads;
   readonly #roles = new RoleTable();
   readonly #threads: BusiestThreads;
   readonly #costliest: Costliest;
@@ -53,6 +55,7 @@ export class Analysis {
       if (sink.wants(name)) sink.put(name, structuredClone(finding));
     });
     stream.observe(this.#totals, this.#roles, this.#threads, this.#pace, this.#shared, this.#gaps, this.tasks);
+    stream.observe((this.#loads = new MachineLoads(stream)));
     stream.observe(this.#costliest, this.#stretches, this.#delay, ...this.#findings.observers);
     stream.observe({
       gap: ({ reason }) => {
@@ -112,6 +115,7 @@ export class Analysis {
         peak: totals.peakProcesses,
         complete: sawEveryProcess,
       },
+      machine: this.#loads.describe(),
       gaps: this.#gaps.list(),
       leftRunning: commandEnded ? Array.from(tree.processes.values(), identityOf) : [],
       findings: this.#findings.list(),
