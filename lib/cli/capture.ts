@@ -5,17 +5,18 @@ import path from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
 import type { Summary, Thresholds } from '../model/types';
-import { render } from '../render/render';
+import { type Material, readMaterial, renderMaterial } from '../render/reports';
 import { renderText } from '../report/text';
 import { DEFAULTS, LEAST_BUDGET_PERCENT, LONGEST_INTERVAL_MS, type WatchOptions } from '../sampling/options';
 import type { Sampler } from '../sampling/sampler';
 import { durationBetween } from './duration';
 import { addGateFlag, type GateFlags, gateStatus } from './gate';
+import { type LogFlags, logOption } from './log-flag';
 import { checkWritable, DASH, describeTerminal, type Output, toJson, UsageError, write, writeFile } from './output';
 
 export type RolePatterns = Record<string, RegExp>;
 
-export interface CaptureFlags extends GateFlags {
+export interface CaptureFlags extends GateFlags, LogFlags {
   interval: number;
   duration?: number;
   budget?: number;
@@ -98,6 +99,7 @@ export function addCaptureFlags(command: Command): Command {
       .option('--output <file>', 'record the capture, for report and compare')
       .option('--json <file>', 'also write the summary as JSON; - is standard output')
       .option('--html <file>', 'also write a page with a timeline')
+      .addOption(logOption())
       .option('--pss', 'also measure memory with shared pages counted once (slower)')
       .option('--syscalls', 'name the system calls of threads that stay hot in the kernel (traces them briefly)')
       .option('--no-process-events', 'only poll, which misses brief processes and costs the target less')
@@ -111,7 +113,7 @@ export function addCaptureFlags(command: Command): Command {
   );
 }
 
-/** A page is drawn from a recording, so without --output there is one that lasts as long as we do. */
+/** A page and a log need a recording, so without --output there is one that lasts as long as we do. */
 function scratchRecording(): string {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'procscope-'));
   process.once('exit', () => fs.rmSync(folder, { recursive: true, force: true }));
@@ -124,8 +126,10 @@ export function toWatchOptions(flags: CaptureFlags): WatchOptions & Pick<Capture
   if (flags.output === DASH) throw new UsageError('--output takes a file, and not standard output');
   const files = [json, html, flags.output].flatMap((file) => (file === undefined ? [] : path.resolve(file)));
   if (new Set(files).size < files.length) throw new UsageError('two outputs name the same file; give each its own');
+  if (flags.log?.some((log) => files.includes(path.resolve(log))))
+    throw new UsageError('an output would overwrite the log; give it another file');
   for (const file of [json, html]) if (file !== undefined) checkWritable(file);
-  const output = flags.output ?? (html === undefined ? undefined : scratchRecording());
+  const output = flags.output ?? (html === undefined && !flags.log ? undefined : scratchRecording());
   return {
     intervalMs: interval,
     cpuBudgetPercent: budget,
@@ -151,12 +155,18 @@ export async function untilDone(sampler: Sampler, { duration }: { duration?: num
 
 /** `flags.output` is where the capture was recorded. Returns the exit status that it calls for. */
 export async function deliver(summary: Summary, flags: CaptureFlags, output: Output, title?: string): Promise<number> {
-  write(output, renderText(summary, { ...describeTerminal(output), title }));
-  if (flags.json !== undefined) writeFile(flags.json, toJson(summary));
   const failure = summary.gaps.find(({ reason }) => reason === 'recording-failed');
+  const read = async (log?: string[]): Promise<Material | undefined> =>
+    failure || flags.output === undefined
+      ? undefined
+      : readMaterial(flags.output, { format: 'html', log, optionalLogs: true });
+  const logged = flags.log && (await read(flags.log));
+  write(output, renderText(summary, { ...describeTerminal(output), title, log: logged?.log }));
+  if (flags.json !== undefined) writeFile(flags.json, toJson(summary));
   if (failure) throw new UsageError(`${flags.output}: ${failure.message}`);
-  if (flags.html !== undefined && flags.output !== undefined) {
-    writeFile(flags.html, await render(flags.output, { format: 'html', title }));
+  if (flags.html !== undefined) {
+    const material = logged ?? (await read());
+    if (material) writeFile(flags.html, renderMaterial(material, { format: 'html', title }));
   }
   return gateStatus(summary, flags);
 }

@@ -3,14 +3,13 @@ import { readMaterial, renderMaterial } from '../render/reports';
 import { renderTrace } from '../report/trace';
 import { addGateFlag, type GateFlags, gateStatus } from './gate';
 import { pipeable } from './glyphs';
+import { type LogFlags, logOption } from './log-flag';
 import { complain, DASH, describeTerminal, STDOUT, toJson, UsageError, write, writeFile } from './output';
 import { addReplayFlags, type ReplayFlags } from './replay-flags';
 
 const FORMATS = ['text', 'json', 'markdown', 'html', 'trace'] as const;
 
-interface ReportFlags extends ReplayFlags<(typeof FORMATS)[number]>, GateFlags {
-  log?: string;
-}
+interface ReportFlags extends ReplayFlags<(typeof FORMATS)[number]>, GateFlags, LogFlags {}
 
 async function report(file: string, flags: ReportFlags): Promise<void> {
   const { format } = flags;
@@ -23,7 +22,7 @@ async function report(file: string, flags: ReportFlags): Promise<void> {
   else if (format === 'html') writeFile(DASH, renderMaterial(material, { format }));
   else if (format !== 'trace') write(STDOUT, renderMaterial(material, { format, ...describeTerminal(STDOUT) }));
   else if (timeline) writeFile(DASH, pipeable(renderTrace(timeline, log)));
-  if (log?.notice && log.lines.length === 0) complain(`${flags.log}: ${log.notice}`);
+  for (const { shown, notice } of log?.files ?? []) if (shown === 0) complain(notice);
   process.exitCode = gateStatus(summary, flags);
 }
 
@@ -32,7 +31,7 @@ export function defineReport(program: Command): void {
     .summary('report on a recording')
     .description('Reads a recording that --output made, and reports on it to standard output.')
     .argument('<file>')
-    .option('--log <file>', "put the program's own log lines at their times")
+    .addOption(logOption())
     .addHelpText(
       'after',
       `

@@ -94,7 +94,7 @@ export function formatKernelShare(time: CpuTime, share = kernelShare(time)): str
   return (share !== null && isPartlySplit(time) ? '~' : '') + formatPercent(share);
 }
 
-export function formatLogLine({ timeMs, text, tie }: LogLine): string {
+export function formatLogLine({ timeMs, text, tie, file }: LogLine): string {
   const about = tie ? `[${tie.doubtful ? 'perhaps ' : ''}${tie.role}, pid ${tie.pid}] ` : '';
-  return `${(timeMs / 1000).toFixed(3).padStart(8)} s  ${printable(about + text.replaceAll('\t', ' '))}`;
+  return `${(timeMs / 1000).toFixed(3).padStart(8)} s  ${printable((file ? `${file}: ` : '') + about + text.replaceAll('\t', ' '))}`;
 }

@@ -42,12 +42,15 @@ export interface LogLine {
   text: string;
   /** The process that the line is about. */
   tie: { pid: number; role: string; doubtful: boolean } | null;
+  /** The name of its log, where there are several. */
+  file?: string;
 }
 
 export interface Log {
   lines: LogLine[];
-  /** What the reader should know, such as that lines were left out. */
+  /** How many lines were placed, and why the others were not: a line for each log. */
   notice: string | null;
+  files: { name: string; shown: number; notice: string }[];
 }
 
 export interface Timeline {

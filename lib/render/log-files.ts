@@ -11,8 +11,6 @@ import { LogAligner } from '../report/log/aligner';
 const LONGEST_LINE = 64 * 1024;
 const BYTE_ORDER_MARKS: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
 
-export type LogPaths = string | URL | readonly (string | URL)[];
-
 interface LogOptions {
   from?: number;
   to?: number;
@@ -53,8 +51,8 @@ function nameAmong(files: (string | URL)[], file: string | URL): string {
   return files.some((other) => other !== file && path.basename(toPath(other)) === name) ? toPath(file) : name;
 }
 
-export async function readLog(paths: LogPaths, timeline: Timeline, options: LogOptions = {}): Promise<Log> {
-  const files = [...new Set([paths].flat())];
+export async function readLog(paths: (string | URL)[], timeline: Timeline, options: LogOptions = {}): Promise<Log> {
+  const files = [...new Set(paths)];
   const logs: AlignedFile[] = [];
   for (const file of files) {
     const aligner = new LogAligner(timeline, { ...options, share: 1 / files.length });

@@ -12,7 +12,7 @@ const RULES: Rules<RenderOptions> = {
   title: ['a string', (value) => typeof value === 'string'],
   width: ['a whole number of 20 or more', (value) => Number.isInteger(value) && (value as number) >= 20],
   color: BOOLEAN,
-  log: ['a path', isPath],
+  log: ['a path or an array of paths', (value) => [value].flat().every(isPath)],
   ...WINDOW_RULES,
 };
 

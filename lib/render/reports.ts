@@ -6,7 +6,8 @@ import { readTimeline } from '../recording/timeline';
 import { renderCapturePage } from '../report/html';
 import { renderMarkdown } from '../report/markdown';
 import { renderText } from '../report/text';
-import { readLog, readPageAssets } from './page-files';
+import { readLog } from './log-files';
+import { readPageAssets } from './page-files';
 
 /** Options of `render`. `from`, `to` and `log` need a recording. */
 export interface RenderOptions extends WindowOptions {
@@ -18,8 +19,8 @@ export interface RenderOptions extends WindowOptions {
   width?: number;
   /** Whether text has a terminal's colours. Default: false. */
   color?: boolean;
-  /** The program's own log file, whose lines are put at their times. */
-  log?: string | URL;
+  /** The program's own log file, or several, whose lines are put at their times. */
+  log?: string | URL | readonly (string | URL)[];
 }
 
 /** @internal */
@@ -34,16 +35,17 @@ export interface Material {
 /** @internal A timeline takes a second reading of the file, so there is one only where it is needed. */
 export async function readMaterial(
   file: string | URL,
-  { format, from, to, log }: Omit<RenderOptions, 'format'> & { format?: string },
+  { format, from, to, log, optionalLogs }: Omit<RenderOptions, 'format'> & { format?: string; optionalLogs?: boolean },
 ): Promise<Material> {
-  const drawn = format === 'html' || format === 'trace' || log !== undefined;
+  const logs = [log ?? []].flat();
+  const drawn = format === 'html' || format === 'trace' || logs.length > 0;
   const timeline = drawn ? await readTimeline(file, { from, to }) : undefined;
   const summary = timeline?.summary ?? (await replay(file, { from, to }));
   return {
     summary,
     title: summary.command ? undefined : String(file),
     timeline,
-    log: timeline && log !== undefined ? await readLog(log, timeline) : undefined,
+    log: timeline && logs.length > 0 ? await readLog(logs, timeline, { from, to, optional: optionalLogs }) : undefined,
   };
 }
 

@@ -4,7 +4,7 @@ import type { Log } from '../model/timeline';
 import type { Summary } from '../model/types';
 import { facts, notes, quality, roleTable, subject, threadTable, totals, verdict } from './content';
 import type { Table } from './layout';
-import { linesAround } from './log';
+import { linesAround, logNotices } from './log';
 import { describeMarks, taskTable } from './tasks';
 
 const MOST_ROLES = 20;
@@ -41,6 +41,7 @@ export function renderMarkdown(summary: Summary, title?: string, log?: Log): str
     markdownTable(roleTable(summary, MOST_ROLES)),
     ...(threads.rows.length > 0 ? [markdownTable(threads)] : []),
     ...[quality(summary).join(' · '), ...notes(summary, MOST_ROLES)].map(escapeMarkdown),
+    ...logNotices(log).map(escapeMarkdown),
   ];
   return `${blocks.join('\n\n')}\n`;
 }

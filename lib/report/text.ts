@@ -5,7 +5,7 @@ import type { Log } from '../model/timeline';
 import type { Finding, Summary } from '../model/types';
 import { facts, notes, quality, roleTable, subject, threadTable, totals, verdict } from './content';
 import { fitTable, type Table, truncate, wrap } from './layout';
-import { linesAround } from './log';
+import { linesAround, logNotices } from './log';
 import { sparkline } from './sparkline';
 import { describeMarks, taskTable } from './tasks';
 
@@ -77,6 +77,7 @@ export function renderText(summary: Summary, options: TextOptions): string {
   const footer = [
     ...wrap(quality(summary), DOT, width),
     ...notes(summary, roles).flatMap((note) => wrap([note], '', width)),
+    ...logNotices(options.log).flatMap((notice) => wrap([printable(notice)], '', width)),
   ];
   const sections = [
     [...heading(summary, options).map((line) => paint('bold', line)), ...wrap(totals(summary), DOT, width)],

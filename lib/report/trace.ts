@@ -1,6 +1,7 @@
 // Chrome's Trace Event format, which Perfetto opens. Times are microseconds.
 import { formatCommand, printableJson } from '../model/format';
 import type { Log, Timeline } from '../model/timeline';
+import { logNotices } from './log';
 
 /** The track for what concerns the whole tree. No real process has this pid. */
 const TREE = 2 ** 31 - 1;
@@ -38,14 +39,14 @@ export function renderTrace({ summary, curves, processes }: Timeline, log?: Log)
       slice(`${kind}: ${role}`, TREE, TREE - 2 - i, startMs, endMs, { message, ...evidence }),
     ]),
     ...(log ? [label('thread', TREE, TREE - 1, 'log')] : []),
-    ...(log?.lines ?? []).map(({ timeMs, text, tie }) => ({
+    ...(log?.lines ?? []).map(({ timeMs, text, tie, file }) => ({
       ph: 'i',
       s: 't',
       name: text,
       pid: TREE,
       tid: TREE - 1,
       ts: micros(timeMs),
-      args: { ...tie },
+      args: { ...tie, file },
     })),
     ...processes.flatMap(({ pid, role, argv, startMs, endMs, cpuMs, estimatedMs, threads }) => [
       label('process', pid, pid, role),
@@ -62,5 +63,6 @@ export function renderTrace({ summary, curves, processes }: Timeline, log?: Log)
         ]),
     ]),
   ];
-  return `${printableJson({ displayTimeUnit: 'ms', otherData: { startedAt: summary.startedAt }, traceEvents })}\n`;
+  const otherData = { startedAt: summary.startedAt, ...(log && { log: logNotices(log).join(' ') }) };
+  return `${printableJson({ displayTimeUnit: 'ms', otherData, traceEvents })}\n`;
 }

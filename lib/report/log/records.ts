@@ -66,7 +66,7 @@ export class RecordFolder {
     if (!this.#form || lines.length === 0) return;
     const folded = this.#form.fold(lines);
     // A banner such as `Version : 1.2` looks like a record, and would swallow the log that follows it.
-    const swallows = lines.some((line) => /^[\d[]/.test(line) && findCandidates(line).length > 0);
+    const swallows = lines.some((line) => !/^(?:[\s<{}]|\w+ +:)/.test(line) && findCandidates(line).length > 0);
     if (!swallows && findCandidates(folded).length > 0) return this.#pass(folded);
     this.#form = undefined;
     for (const line of lines) this.#pass(line);
