@@ -22,7 +22,9 @@ const cpuMsOf = ({ pid }) =>
 
 async function measure() {
   const crowds = Array.from({ length: 50 }, (_, role) =>
-    start(`as-role-${String.fromCharCode(97 + (role % 26), 97 + role / 26)} repeat 19 [ fork [ hold ] ] say ready repeat 600 [ sleep 1000 ]`),
+    start(
+      `as-role-${String.fromCharCode(97 + (role % 26), 97 + role / 26)} repeat 19 [ fork [ hold ] ] say ready repeat 600 [ sleep 1000 ]`,
+    ),
   );
   await until(() => crowds.every(({ lines }) => lines.length > 0));
   const children = Object.values(CONTENDERS).map(([file, ...args]) => spawnOwned(file, args, { stdio: 'ignore' }));
@@ -30,7 +32,10 @@ async function measure() {
   const before = children.map(cpuMsOf);
   await delay(MEASURE_MS);
   const percents = children.map((child, i) => (100 * (cpuMsOf(child) - before[i])) / MEASURE_MS);
-  return Object.keys(CONTENDERS).map((name, i) => [name, { '% of a core': percents[i], ratio: percents[i] / percents[0] }]);
+  return Object.keys(CONTENDERS).map((name, i) => [
+    name,
+    { '% of a core': percents[i], ratio: percents[i] / percents[0] },
+  ]);
 }
 
 module.exports = async () => {

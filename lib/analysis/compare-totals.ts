@@ -48,7 +48,10 @@ export function compareTotals(summaries: readonly [Summary, ...Summary[]]): Comp
   const net = all((summary) => roundMs(summary.durationMs - delayOf(summary)));
   return {
     cpuMs: totalOf(cpu, timeNoise(cpu, NOISE.cpuMs)),
-    netDurationMs: totalOf(net, timeNoise(net, NOISE.durationMs) + DELAY_ERROR * Math.max(delays[0] ?? 0, delays.at(-1) ?? 0)),
+    netDurationMs: totalOf(
+      net,
+      timeNoise(net, NOISE.durationMs) + DELAY_ERROR * Math.max(delays[0] ?? 0, delays.at(-1) ?? 0),
+    ),
     peakRssBytes: peaks.includes(0) ? null : totalOf(peaks, NOISE.rssBytes + overlapNoise(summaries[0])),
   };
 }

@@ -125,7 +125,9 @@ function markDoubts({ roles, unattributed, captures }: Comparison): void {
 }
 
 function newWarnings(summaries: readonly Summary[]): Finding[] {
-  const [first, last] = ends(summaries.map(({ findings }) => findings.filter(({ severity }) => severity === 'warning')));
+  const [first, last] = ends(
+    summaries.map(({ findings }) => findings.filter(({ severity }) => severity === 'warning')),
+  );
   const known = new Set(first.map(keyOf));
   return last.filter((finding) => !known.has(keyOf(finding)));
 }

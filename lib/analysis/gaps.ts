@@ -13,7 +13,8 @@ const MESSAGES: Record<GapReason, string> = {
   'events-lost':
     'Processes started faster than their events could be read, so some are missing from the counts. A shorter interval helps.',
   'events-refused': `Process events were refused, so brief processes are missing. ${HOW_TO_GET_EVENTS}`,
-  'events-no-room': 'Process events for this many threads do not fit our share of descriptors. `run` needs far fewer, and so does root outside a container.',
+  'events-no-room':
+    'Process events for this many threads do not fit our share of descriptors. `run` needs far fewer, and so does root outside a container.',
   'events-no-memory':
     "Process events are allowed, but there is no locked memory left for them, so brief processes are missing. Raise `ulimit -l` (in Docker, `--ulimit memlock`) or kernel.perf_event_mlock_kb, which all of a user's captures share.",
   'events-by-name':

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
 import type { Limits, Summary, Thresholds } from '../model/types';
-import { render } from '../render/render';
+import { type Material, readMaterial, renderMaterial } from '../render/reports';
 import { renderMarkdown } from '../report/markdown';
 import { renderText } from '../report/text';
 import { DEFAULTS, LEAST_BUDGET_PERCENT, LONGEST_INTERVAL_MS, type WatchOptions } from '../sampling/options';
@@ -13,12 +13,23 @@ import type { Sampler } from '../sampling/sampler';
 import { durationBetween } from './duration';
 import { addGateFlag, type GateFlags, gateStatus, requireLimits } from './gate';
 import { limitOption } from './limit';
-import { appendFile, checkWritable, DASH, describeTerminal, type Output, toJson, UsageError, write, writeFile } from './output';
+import { type LogFlags, logOption } from './log-flag';
+import {
+  appendFile,
+  checkWritable,
+  DASH,
+  describeTerminal,
+  type Output,
+  toJson,
+  UsageError,
+  write,
+  writeFile,
+} from './output';
 import { topOption } from './top-flag';
 
 export type RolePatterns = Record<string, RegExp>;
 
-export interface CaptureFlags extends GateFlags {
+export interface CaptureFlags extends GateFlags, LogFlags {
   interval: number;
   duration?: number;
   budget?: number;
@@ -95,8 +106,7 @@ export function addDurationFlag(command: Command): Command {
 export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGQUIT', 'SIGBREAK', 'SIGHUP'];
 
 export function stopOnSignals(sampler: Sampler): void {
-  for (const signal of STOP_SIGNALS)
-    process.once(signal, () => void sampler.stop());
+  for (const signal of STOP_SIGNALS) process.once(signal, () => void sampler.stop());
 }
 
 export function addCaptureFlags(command: Command): Command {
@@ -113,6 +123,7 @@ export function addCaptureFlags(command: Command): Command {
       .option('--html <file>', 'also write a page with a timeline')
       .addOption(topOption())
       .option('--markdown <file>', 'also add the report to the end of this file as Markdown, as for a job summary')
+      .addOption(logOption())
       .option('--pss', 'also measure memory with shared pages counted once (slower)')
       .option('--syscalls', 'name the system calls of threads that stay hot in the kernel (traces them briefly)')
       .option('--no-process-events', 'only poll, which misses brief processes and costs the target less')
@@ -123,7 +134,7 @@ export function addCaptureFlags(command: Command): Command {
   );
 }
 
-/** A page is drawn from a recording, so without --output there is one that lasts as long as we do. */
+/** A page and a log need a recording, so without --output there is one that lasts as long as we do. */
 function scratchRecording(): string {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'procscope-'));
   process.once('exit', () => fs.rmSync(folder, { recursive: true, force: true }));
@@ -135,10 +146,14 @@ export function toWatchOptions(flags: CaptureFlags): WatchOptions & Pick<Capture
   const { interval, budget, json, html, pss, syscalls, processEvents, args, threshold } = flags;
   if (flags.output === DASH) throw new UsageError('--output takes a file, and not standard output');
   requireLimits(flags, flags.limit);
-  const files = [json, html, flags.markdown, flags.output].flatMap((file) => (file === undefined ? [] : path.resolve(file)));
+  const files = [json, html, flags.markdown, flags.output].flatMap((file) =>
+    file === undefined ? [] : path.resolve(file),
+  );
   if (new Set(files).size < files.length) throw new UsageError('two outputs name the same file; give each its own');
+  if (flags.log?.some((log) => files.includes(path.resolve(log))))
+    throw new UsageError('an output would overwrite the log; give it another file');
   for (const file of [json, html, flags.markdown]) if (file !== undefined) checkWritable(file);
-  const output = flags.output ?? (html === undefined ? undefined : scratchRecording());
+  const output = flags.output ?? (html === undefined && !flags.log ? undefined : scratchRecording());
   return {
     intervalMs: interval,
     cpuBudgetPercent: budget,
@@ -166,13 +181,19 @@ export async function untilDone(sampler: Sampler, { duration }: { duration?: num
 
 /** `flags.output` is where the capture was recorded. Returns the exit status that it calls for. */
 export async function deliver(summary: Summary, flags: CaptureFlags, output: Output, title?: string): Promise<number> {
-  write(output, renderText(summary, { ...describeTerminal(output), title, top: flags.top }));
-  if (flags.json !== undefined) writeFile(flags.json, toJson(summary));
-  if (flags.markdown !== undefined) appendFile(flags.markdown, renderMarkdown(summary, title));
   const failure = summary.gaps.find(({ reason }) => reason === 'recording-failed');
+  const read = async (log?: string[]): Promise<Material | undefined> =>
+    failure || flags.output === undefined
+      ? undefined
+      : readMaterial(flags.output, { format: 'html', top: flags.top, log, optionalLogs: true });
+  const logged = flags.log && (await read(flags.log));
+  write(output, renderText(summary, { ...describeTerminal(output), title, top: flags.top, log: logged?.log }));
+  if (flags.json !== undefined) writeFile(flags.json, toJson(summary));
+  if (flags.markdown !== undefined) appendFile(flags.markdown, renderMarkdown(summary, title, logged?.log, flags.top));
   if (failure) throw new UsageError(`${flags.output}: ${failure.message}`);
-  if (flags.html !== undefined && flags.output !== undefined) {
-    writeFile(flags.html, await render(flags.output, { format: 'html', title, top: flags.top }));
+  if (flags.html !== undefined) {
+    const material = logged ?? (await read());
+    if (material) writeFile(flags.html, renderMaterial(material, { format: 'html', title, top: flags.top }));
   }
   return gateStatus(summary, flags);
 }

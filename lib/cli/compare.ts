@@ -41,7 +41,10 @@ async function compareFiles(
 export function defineCompare(program: Command): void {
   addReplayFlags(program.command('compare'), FORMATS)
     .summary('compare recordings, role by role')
-    .description('Compares the first recording with the last: as rates, and as totals for commands that ran to their end. ' + 'Runs at several sizes show how costs grow.')
+    .description(
+      'Compares the first recording with the last: as rates, and as totals for commands that ran to their end. ' +
+        'Runs at several sizes show how costs grow.',
+    )
     .addOption(failAboveOption())
     .argument('<before>')
     .argument('<after...>')

@@ -33,6 +33,7 @@ export function requireLimits({ failOn = [] }: GateFlags, limits: Limits = {}): 
 
 export function gateStatus({ findings }: Summary, { failOn = [] }: GateFlags): number {
   const found = findings.find(({ kind, severity }) => failOn.includes(kind) || failOn.includes(severity));
-  if (found) complain(`failing on ${found.kind} in ${found.role}${found.kind === 'limit' ? ` (${found.evidence.name})` : ''}`);
+  if (found)
+    complain(`failing on ${found.kind} in ${found.role}${found.kind === 'limit' ? ` (${found.evidence.name})` : ''}`);
   return found ? GATE_STATUS : 0;
 }

@@ -5,14 +5,13 @@ import { amended } from './amend';
 import { addGateFlag, gateStatus } from './gate';
 import { pipeable } from './glyphs';
 import { limitOption } from './limit';
+import { type LogFlags, logOption } from './log-flag';
 import { complain, DASH, describeTerminal, STDOUT, toJson, UsageError, write, writeFile } from './output';
 import { addReplayFlags, type ReplayFlags } from './replay-flags';
 
 const FORMATS = ['text', 'json', 'markdown', 'html', 'trace'] as const;
 
-interface ReportFlags extends ReplayFlags<(typeof FORMATS)[number]> {
-  log?: string;
-}
+interface ReportFlags extends ReplayFlags<(typeof FORMATS)[number]>, LogFlags {}
 
 async function report(file: string, flags: ReportFlags): Promise<void> {
   const { format, top } = flags;
@@ -25,7 +24,7 @@ async function report(file: string, flags: ReportFlags): Promise<void> {
   else if (format === 'html') writeFile(DASH, renderMaterial(material, { format }));
   else if (format !== 'trace') write(STDOUT, renderMaterial(material, { format, top, ...describeTerminal(STDOUT) }));
   else if (timeline) writeFile(DASH, pipeable(renderTrace(timeline, log)));
-  if (log?.notice && log.lines.length === 0) complain(`${flags.log}: ${log.notice}`);
+  for (const { shown, notice } of log?.files ?? []) if (shown === 0) complain(notice);
   process.exitCode = gateStatus(summary, flags);
 }
 
@@ -35,7 +34,7 @@ export function defineReport(program: Command): void {
     .description('Reads a recording that --output made, and reports on it to standard output.')
     .argument('<file>')
     .addOption(limitOption())
-    .option('--log <file>', "put the program's own log lines at their times")
+    .addOption(logOption())
     .addHelpText(
       'after',
       `

@@ -111,7 +111,9 @@ async function top(pids: number[], flags: TopFlags): Promise<void> {
 export function defineTop(program: Command): void {
   addDurationFlag(addTargetFlags(program.command('top')))
     .summary('watch a process tree, or the whole machine, live')
-    .description('Shows a live tree, with user and kernel time for each role; with no target, the whole machine. Into a pipe, it prints plain frames.')
+    .description(
+      'Shows a live tree, with user and kernel time for each role; with no target, the whole machine. Into a pipe, it prints plain frames.',
+    )
     .addOption(
       new Option('--refresh <time>', 'time between frames')
         .argParser(durationBetween(200, 3_600_000))

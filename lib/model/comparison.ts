@@ -56,7 +56,10 @@ export interface TotalComparison {
 /** Two or more captures side by side. */
 export interface Comparison {
   /** `complete` is that of the Summary's `processes`. */
-  captures: (Pick<Summary, 'startedAt' | 'durationMs' | 'platform' | 'command'> & { complete: boolean; ending: Ending })[];
+  captures: (Pick<Summary, 'startedAt' | 'durationMs' | 'platform' | 'command'> & {
+    complete: boolean;
+    ending: Ending;
+  })[];
   /** Null unless every capture is `finished`. */
   totals: {
     cpuMs: TotalComparison;

@@ -13,7 +13,7 @@ const RULES: Rules<RenderOptions> = {
   width: ['a whole number of 20 or more', (value) => Number.isInteger(value) && (value as number) >= 20],
   color: BOOLEAN,
   top: TOP,
-  log: ['a path', isPath],
+  log: ['a path or an array of paths', (value) => [value].flat().every(isPath)],
   ...WINDOW_RULES,
 };
 

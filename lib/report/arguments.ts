@@ -8,7 +8,8 @@ type Process = Pick<CostlyProcess, 'role' | 'argv'>;
 const SHORT = 32;
 const MOST_PICKED = 3;
 const MOST_PEERS = 20;
-const SOURCE = /\.(c|cc|cpp|cxx|c\+\+|m|mm|cu|s|asm|rs|go|zig|swift|java|kt|scala|cs|f|f90|hs|ml|[cm]?[jt]sx?|py|rb|proto)$/i;
+const SOURCE =
+  /\.(c|cc|cpp|cxx|c\+\+|m|mm|cu|s|asm|rs|go|zig|swift|java|kt|scala|cs|f|f90|hs|ml|[cm]?[jt]sx?|py|rb|proto)$/i;
 /** As a compiler's driver names them. */
 const TEMPORARY = /[\\/]cc\w{6}\.[\w.]+$/;
 const OUTPUT = /^(-o|--output)$/;

@@ -67,7 +67,11 @@ export function conclusions(comparison: Comparison): string[] {
   const machines = new Set(captures.map(({ platform }) => `${platform.name} ${platform.cpus}`));
   return [
     ...describeTotals(comparison),
-    headline(rows, total, totalsOf(comparison).some(({ withinVariation }) => !withinVariation)),
+    headline(
+      rows,
+      total,
+      totalsOf(comparison).some(({ withinVariation }) => !withinVariation),
+    ),
     ...whyOnlyRates(comparison),
     ...describeNewWarnings(comparison),
     ...(rows.some(({ doubtful }) => doubtful)
@@ -150,7 +154,12 @@ export function legend({ roles }: Comparison): string[] {
   ];
 }
 
-export function renderComparisonText(comparison: Comparison, names: readonly string[], width: number, top?: number): string {
+export function renderComparisonText(
+  comparison: Comparison,
+  names: readonly string[],
+  width: number,
+  top?: number,
+): string {
   const sections = [
     wrap(heading(comparison, names).map(printable), ' → ', width),
     conclusions(comparison).flatMap((sentence) => wrap([printable(sentence)], '', width)),

@@ -96,7 +96,9 @@ function describePeak({ peakRssBytes, repeatedRssBytes }: Summary): string[] {
 /** For under a role table of `most` rows, and a table of that many `processes`. */
 export function notes(summary: Summary, most: number, processes = most): string[] {
   const { missing, gaps } = summary;
-  const marked = [...roleRows(summary, most), ...summary.costliest.slice(0, processes)].some(({ estimatedMs = 0, cpuMs }) => isEstimate(estimatedMs, cpuMs));
+  const marked = [...roleRows(summary, most), ...summary.costliest.slice(0, processes)].some(
+    ({ estimatedMs = 0, cpuMs }) => isEstimate(estimatedMs, cpuMs),
+  );
   return [
     ...(marked ? [ESTIMATE_LEGEND] : []),
     ...machineNotes(summary),
@@ -196,7 +198,12 @@ export function roleTable(summary: Summary, most: number): Table {
       figure: (row) => row.peakPssBytes,
     },
     { title: 'READ', optional: 6, cell: (row) => blankOr(row.readBytes, formatBytes), figure: (row) => row.readBytes },
-    { title: 'WRITTEN', optional: 6, cell: (row) => blankOr(row.writeBytes, formatBytes), figure: (row) => row.writeBytes },
+    {
+      title: 'WRITTEN',
+      optional: 6,
+      cell: (row) => blankOr(row.writeBytes, formatBytes),
+      figure: (row) => row.writeBytes,
+    },
     { title: 'OVER TIME', optional: 4, left: true, cell: (row) => sparkline(row.cores, top) },
   ];
   const matters: Record<string, boolean> = {

@@ -4,7 +4,7 @@ import type { Log } from '../model/timeline';
 import type { Summary } from '../model/types';
 import { facts, quality, subject, totals, verdict } from './content';
 import type { Table } from './layout';
-import { linesAround } from './log';
+import { linesAround, logNotices } from './log';
 import { sections } from './sections';
 
 const LENGTHS = { roles: 20, processes: 10, threads: 10, stretches: 5 };
@@ -42,7 +42,7 @@ export function renderMarkdown(summary: Summary, title?: string, log?: Log, top?
     ...show(parts.tasks),
     ...parts.marks.map(escapeMarkdown),
     ...[parts.roles, parts.processes, parts.threads].flatMap(show),
-    ...[quality(summary).join(' · '), ...parts.notes].map(escapeMarkdown),
+    ...[quality(summary).join(' · '), ...parts.notes, ...logNotices(log)].map(escapeMarkdown),
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n`;
 }

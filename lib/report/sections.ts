@@ -33,12 +33,14 @@ export interface Sections {
 function processesAddToRoles({ costliest, roles, cpuMs }: Summary, most: number): boolean {
   return costliest
     .slice(0, most)
-    .some(({ role, cpuMs: ms }) => ms >= LEAST_PROCESS_SHARE * cpuMs && roles.find(({ name }) => name === role)?.total !== 1);
+    .some(
+      ({ role, cpuMs: ms }) =>
+        ms >= LEAST_PROCESS_SHARE * cpuMs && roles.find(({ name }) => name === role)?.total !== 1,
+    );
 }
 
 function threadsAddToProcesses({ threads, findings, command }: Summary): boolean {
-  const hasItsOwnName = ({ pid, tid, name, role }: Thread): boolean =>
-tid !== pid && !role.startsWith(name);
+  const hasItsOwnName = ({ pid, tid, name, role }: Thread): boolean => tid !== pid && !role.startsWith(name);
   return (
     !command ||
     findings.some(({ severity }) => severity === 'warning') ||

@@ -66,7 +66,8 @@ function whatHappened(stretch: Stretch, summary: Summary): string {
 function describe(stretch: Stretch, summary: Summary): string {
   const { startMs, durationMs, waiting } = stretch;
   const when = `For ${formatMs(durationMs)} from ${startMs === 0 ? 'the start' : formatMs(startMs)}`;
-  const how = waiting?.waitingIn === 'stopped' ? 'was stopped' : `waited${waiting?.waitingIn ? ` in ${waiting.waitingIn}` : ''}`;
+  const how =
+    waiting?.waitingIn === 'stopped' ? 'was stopped' : `waited${waiting?.waitingIn ? ` in ${waiting.waitingIn}` : ''}`;
   const wait = waiting ? `; ${waiting.role} (pid ${waiting.pid}) ${how}` : '';
   return printable(`${when}, ${whatHappened(stretch, summary)}${wait}.`);
 }

@@ -5,7 +5,7 @@ import type { Log } from '../model/timeline';
 import type { Finding, Summary } from '../model/types';
 import { facts, quality, subject, totals, verdict } from './content';
 import { fitTable, type Table, truncate, wrap } from './layout';
-import { linesAround } from './log';
+import { linesAround, logNotices } from './log';
 import { sections } from './sections';
 import { sparkline } from './sparkline';
 
@@ -81,13 +81,16 @@ export function renderText(summary: Summary, options: TextOptions): string {
   const footer = [
     ...wrap(quality(summary), DOT, width),
     ...parts.notes.flatMap((note) => wrap([note], '', width)),
+    ...logNotices(options.log).flatMap((notice) => wrap([printable(notice)], '', width)),
   ];
   const all = [
     [...heading(summary, options).map((line) => paint('bold', line)), ...wrap(totals(summary), DOT, width)],
     findings,
     [
       ...wrap(parts.wallTime, DOT, width).map((line) => paint('bold', line)),
-      ...parts.stretches.flatMap((sentence) => wrap([sentence], '', width - 2).map((line, i) => (i ? `  ${line}` : line))),
+      ...parts.stretches.flatMap((sentence) =>
+        wrap([sentence], '', width - 2).map((line, i) => (i ? `  ${line}` : line)),
+      ),
     ],
     [...show(parts.tasks), ...wrap(parts.marks, '', width)],
     show(parts.roles),

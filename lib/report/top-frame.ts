@@ -180,7 +180,8 @@ export function topFrame(
     `RSS ${formatBytes(rssBytes || null)}`,
   ];
   const { machine, platform } = now.summary;
-  const load = machine && spanMs < Infinity ? machineLoad(machine, before.summary.machine, spanMs, platform.cpus) : UNKNOWN;
+  const load =
+    machine && spanMs < Infinity ? machineLoad(machine, before.summary.machine, spanMs, platform.cpus) : UNKNOWN;
   const alerts = findings
     .filter(({ active }) => active)
     .slice(0, 3)
@@ -189,5 +190,10 @@ export function topFrame(
       const call = finding.kind === 'kernel-spin' && finding.syscall ? ` in ${finding.syscall}` : '';
       return printable(`${finding.severity === 'warning' ? '!' : '·'} ${finding.kind}${call}  ${finding.message}`);
     });
-  return { head: [status.join(' · '), ...(machine ? [`Machine: ${load}`] : []), ...alerts, '', heading].map((line) => truncate(line, width)), rows: lines };
+  return {
+    head: [status.join(' · '), ...(machine ? [`Machine: ${load}`] : []), ...alerts, '', heading].map((line) =>
+      truncate(line, width),
+    ),
+    rows: lines,
+  };
 }

@@ -82,7 +82,8 @@ export class Exclusion {
       if (this.#samples - endedAt > SAMPLES_AS_PARENT) this.#processes.delete(id);
     const reduced = { ...tick };
     // Rounding must not make a total fall.
-    for (const total of TOTALS) reduced[total] = Math.max(this.#last[total], roundMs(tick[total] - this.#excluded[total]));
+    for (const total of TOTALS)
+      reduced[total] = Math.max(this.#last[total], roundMs(tick[total] - this.#excluded[total]));
     return (this.#last = reduced);
   }
 }

@@ -21,7 +21,10 @@ describe('procscope run', () => {
     assert.match(stdout, /^hello \d+ \d+\r?\n$/);
     assert.match(stderr, /[·|] exit 3 [·|]/);
     assert.match(stderr, /^subject as-job +1 +1 +\d+ ms +~?[\d.]+%/m);
-    assert.match(stderr, /^COSTLIEST PROCESSES[^]+^BUSIEST THREADS[^]+^CPU OVER TIME[^]+of CPU attributed[^]+procscope used/m);
+    assert.match(
+      stderr,
+      /^COSTLIEST PROCESSES[^]+^BUSIEST THREADS[^]+^CPU OVER TIME[^]+of CPU attributed[^]+procscope used/m,
+    );
     assert.ok(!stderr.includes('\x1b'));
     const summary = JSON.parse(fs.readFileSync(json, 'utf8'));
     assert.deepEqual([summary.exitCode, summary.sampling.intervalMs], [3, 10]);

@@ -145,7 +145,10 @@ const CASES = [
       .replaceAll('\n', ';')
       .replaceAll('&;', '&'),
     check: (summary) =>
-      assert.deepEqual([summary.roles.map(({ name }) => name).sort(), reasons(summary)], [['subject as-first', 'subject as-second'], ['late-roots']]),
+      assert.deepEqual(
+        [summary.roles.map(({ name }) => name).sort(), reasons(summary)],
+        [['subject as-first', 'subject as-second'], ['late-roots']],
+      ),
   },
   {
     title: "a tree of many threads, its name and the whole machine each get the machine's events",
@@ -155,10 +158,16 @@ const CASES = [
       // Five brief children, and a set-id one with a child of its own.
       assert.deepEqual([tree.processes.total, tree.processes.complete, tree.gaps], [8, true, []]);
       assert.deepEqual([named.processes.total, reasons(named)], [8, ['late-roots']]);
-      assert.deepEqual([all.processes.complete, all.findings, countOf(all, 'true'), countOf(all, 'node')], [true, [], 5, undefined]);
+      assert.deepEqual(
+        [all.processes.complete, all.findings, countOf(all, 'true'), countOf(all, 'node')],
+        [true, [], 5, undefined],
+      );
       assert.ok(countOf(all, '[kworker]') > 1 && countOf(all, '[ksoftirqd]') === 2, JSON.stringify(all.roles));
       t.assertBetween(all.machine.busyMs, all.cpuMs, 2 * all.durationMs, 'the busy time');
-      assert.deepEqual([flooded.processes.total, flooded.processes.complete, reasons(flooded)], [1, false, ['events-lost']]);
+      assert.deepEqual(
+        [flooded.processes.total, flooded.processes.complete, reasons(flooded)],
+        [1, false, ['events-lost']],
+      );
     },
   },
   {

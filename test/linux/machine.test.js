@@ -99,7 +99,9 @@ describe('the whole machine', () => {
           const sampler = require(file).watchMachine();
           await sampler.ready;
           const attempts = [() => sampler.killTree(), () => watch({ kind: 'everything' }), () => watch()];
-          const codes = await Promise.all(attempts.map((attempt) => (async () => attempt())().catch(({ code }) => code)));
+          const codes = await Promise.all(
+            attempts.map((attempt) => (async () => attempt())().catch(({ code }) => code)),
+          );
           await sampler.stop();
           return codes;
         },

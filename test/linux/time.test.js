@@ -24,12 +24,19 @@ describe('the wall time of a make file', () => {
         assert.equal(ld.role, 'subject as-ld');
         // Other tests can take its core.
         const inside = stretches.filter((each) => each.running[0]?.pid === ld.pid);
-        const aloneMs = inside.reduce((sum, each) => sum + (/serial|starved|full/.test(each.kind) ? each.durationMs : 0), 0);
+        const aloneMs = inside.reduce(
+          (sum, each) => sum + (/serial|starved|full/.test(each.kind) ? each.durationMs : 0),
+          0,
+        );
         t.assertBetween(aloneMs, ld.durationMs - 300, ld.durationMs + 300, 'the serial step');
         const sleep = longest(stretches.filter(({ kind }) => kind === 'idle'));
         t.assertBetween(sleep.durationMs, 550, 1100, 'the sleep');
         assert.equal(sleep.waiting.role, 'sleep');
-        t.assertWithin(0.01, Object.values(stretchTotals).reduce((a, b) => a + b), durationMs);
+        t.assertWithin(
+          0.01,
+          Object.values(stretchTotals).reduce((a, b) => a + b),
+          durationMs,
+        );
       });
     }
   });

@@ -28,7 +28,8 @@ describe('attach --on-finding', () => {
     it('saves the recent past, and names the busy thread in variables that stay text', async () => {
       const subject = t.start('burn 300 thread [ say busy spin 1e5 ] hold');
       const [pid, tid] = await subject.heard('busy');
-      const command = 'printf "%s\\n" $PROCSCOPE_KIND $PROCSCOPE_PID $PROCSCOPE_TID "$PROCSCOPE_ROLE" $PROCSCOPE_FILE >log';
+      const command =
+        'printf "%s\\n" $PROCSCOPE_KIND $PROCSCOPE_PID $PROCSCOPE_TID "$PROCSCOPE_ROLE" $PROCSCOPE_FILE >log';
       const flags = ['--keep', '2s', '--output', 'a.ndjson.gz', '--role', '$(touch x)\n`id`=.'];
       const watch = attach(pid, command, flags, '--limit', 'durationMs=2.5s');
       const [kind, ...rest] = await watch.logged(5);
@@ -62,7 +63,8 @@ describe('attach --on-finding', () => {
 
     it('runs one at a time, outlasts one that hangs or fails, and bounds its files', async () => {
       const subject = t.start('repeat 1e4 [ burn 1 sleep 50 ]');
-      const command = 'if [ -e log ]; then kill -0 $(cat pid) 2>&-; echo $? >>log; exit 7; fi; echo $$ >pid; echo first >log; sleep 99';
+      const command =
+        'if [ -e log ]; then kill -0 $(cat pid) 2>&-; echo $? >>log; exit 7; fi; echo $$ >pid; echo first >log; sleep 99';
       const flags = ['--keep', '1s', '--keep-files', 2, '--output', 'a.ndjson', '--on-finding-timeout', '1s'];
       const watch = attach(subject.pid, command, flags, MEMORY, CPU, TIME);
       assert.deepEqual(await watch.logged(3), ['first', '1', '1']);
@@ -89,7 +91,9 @@ describe('attach --on-finding', () => {
         const cwd = t.scratchFolder();
         const command = `${t.SUBJECT} as-handler burn 300 repeat 150 [ fork [ burn 2 ] reap ]; kill -INT $PPID`;
         const script = `exec "$0" "$1" attach $$ ${more} --limit rssBytes=1 --output a --json b --on-finding "$2"`;
-        const { status } = await t.finished(t.spawnOwned('sh', ['-c', script, process.execPath, t.CLI, command], { cwd }));
+        const { status } = await t.finished(
+          t.spawnOwned('sh', ['-c', script, process.execPath, t.CLI, command], { cwd }),
+        );
         const summary = JSON.parse(fs.readFileSync(`${cwd}/b`, 'utf8'));
         assert.deepEqual([status, summary.processes.total, summary.briefChildren], [0, 1, []]);
         t.assertBetween(summary.cpuMs - summary.roles[0].cpuMs, -1, 1, "the time that is not procscope's");

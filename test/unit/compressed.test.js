@@ -37,7 +37,11 @@ describe('a compressed recording', () => {
 
   it('opens wherever it is cut after its header', async () => {
     let lastMs = 0;
-    for (let length = gzipSync(plain.subarray(0, plain.indexOf('\n') + 1)).length; length < packed.length - 30; length += 23) {
+    for (
+      let length = gzipSync(plain.subarray(0, plain.indexOf('\n') + 1)).length;
+      length < packed.length - 30;
+      length += 23
+    ) {
       const { gaps, durationMs } = await replay(fileOf(packed.subarray(0, length)));
       assert.equal(gaps[0].reason, 'recording-cut');
       assert.ok(durationMs >= lastMs);

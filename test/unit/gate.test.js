@@ -86,7 +86,11 @@ describe('compare --fail-above', () => {
 
   it('has no totals for a window, or a run that was stopped', async () => {
     const file = saved();
-    for (const part of [await replay(file, { from: 500 }), await replay(file, { to: 500 }), saved({ exitCode: null })]) {
+    for (const part of [
+      await replay(file, { from: 500 }),
+      await replay(file, { to: 500 }),
+      saved({ exitCode: null }),
+    ]) {
       const { totals, captures } = await compare([file, part]);
       assert.deepEqual([totals, ...captures.map(({ ending }) => ending)], [null, 'finished', 'partial']);
     }
@@ -107,7 +111,15 @@ describe('--limit', () => {
       'processes=8': 8,
     };
     for (const [text, value] of Object.entries(cases)) assert.deepEqual(parse(text), { [text.split('=')[0]]: value });
-    for (const text of ['rss=1MB', 'rssBytes=', 'rssBytes=0', 'rssBytes=2s', 'cpuMs=1MB', 'processes=1.5', 'toString=1'])
+    for (const text of [
+      'rss=1MB',
+      'rssBytes=',
+      'rssBytes=0',
+      'rssBytes=2s',
+      'cpuMs=1MB',
+      'processes=1.5',
+      'toString=1',
+    ])
       assert.throws(() => parse(text), /Give/, text);
   });
 });

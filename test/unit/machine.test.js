@@ -29,7 +29,9 @@ describe('a whole machine', () => {
   it('notes a loop that is a small part of a busy machine', () => {
     const story = machine().spawn(10, 'loop').spawn(11, 'database');
     story.during(7000, (i) => {
-      story.use(10, { userMs: 100, ...QUIET }).use(11, { userMs: 300, ...QUIET, readBytes: 1e8 * i, readCalls: 1e3 * i });
+      story
+        .use(10, { userMs: 100, ...QUIET })
+        .use(11, { userMs: 300, ...QUIET, readBytes: 1e8 * i, readCalls: 1e3 * i });
     });
     assert.deepEqual(found(story), ['note busy-loop loop']);
   });
@@ -50,7 +52,11 @@ describe('a whole machine', () => {
   it('says how much of the busy time was not seen, in all and in each frame', () => {
     const story = machine().spawn(10, 'server');
     const second = (usedMs, idleMs) =>
-      story.use(10, { userMs: usedMs }).add({ type: 'load', timeMs: story.timeMs + 1000, idleMs }).tick(1000).reading();
+      story
+        .use(10, { userMs: usedMs })
+        .add({ type: 'load', timeMs: story.timeMs + 1000, idleMs })
+        .tick(1000)
+        .reading();
     assert.deepEqual(second(0, 50_000).summary.machine, { busyMs: null, unseenMs: null });
     const [before, now] = [second(1000, 53_000), second(500, 55_000)];
     assert.deepEqual(now.summary.machine, { busyMs: 3000, unseenMs: 1500 });

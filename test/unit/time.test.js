@@ -20,7 +20,9 @@ const burn = (story, ms, ids, userMs = 100) => story.during(ms, () => ids.forEac
 function compilers() {
   const story = make();
   for (let id = 2; id <= 62; id++) {
-    child(story, id, 'cc1', { argv: ['cc1', '-quiet', '-DSOME_LONG_DEFINITION=1', `f${id}.c`, '-o', `/tmp/ccAbCd${id}.s`] });
+    child(story, id, 'cc1', {
+      argv: ['cc1', '-quiet', '-DSOME_LONG_DEFINITION=1', `f${id}.c`, '-o', `/tmp/ccAbCd${id}.s`],
+    });
     story.use(id, { userMs: id === 8 ? 5000 : id, rssBytes: 1e6 * id }).tick(id === 8 ? 5000 : 100);
     story.exit(id, { exitCode: Number(id === 10), estimatedMs: id === 62 && 60 });
   }
@@ -38,7 +40,10 @@ describe('the costliest processes', () => {
       ...{ pid: 8, role: 'cc1', startMs: 600, durationMs: 5000, cpuMs: 5000, estimatedMs: 0, peakRssBytes: 8e6 },
       ...{ ended: true, exitCode: 0, exitSignal: null },
     });
-    assert.match(text(story), /^COSTLIEST PROCESSES \(1 of 62\).*\ncc1 f8\.c +8 +600 ms +5\.00 s +5\.00 s +8\.0 MB +exit 0$/m);
+    assert.match(
+      text(story),
+      /^COSTLIEST PROCESSES \(1 of 62\).*\ncc1 f8\.c +8 +600 ms +5\.00 s +5\.00 s +8\.0 MB +exit 0$/m,
+    );
     assert.doesNotMatch(text(story), /BUSIEST THREADS/);
     assert.match(text(story, 2), /^cc1 f62\.c .* ~62 ms [^]*^BUSIEST THREADS \(2 of 61\)[^]*^CPU with ~/m);
   });
@@ -60,7 +65,10 @@ describe('the costliest processes', () => {
     assert.deepEqual(names('cc1plus', `/lib/cc1plus ${flags} a.cc src/a.cc -o /tmp/cc123456.s`), ['cc1plus src/a.cc']);
     assert.deepEqual(names('ld', 'ld -plugin /usr/lib/liblto_plugin.so -o app crt1.o a.o b.o'), ['ld app']);
     const worker = 'node /srv/worker.js --max-old-space-size=4096 --reporter=dot --shard=';
-    assert.deepEqual(names('node worker.js', `${worker}1`, `${worker}2`), ['node worker.js --shard=1', 'node worker.js --shard=2']);
+    assert.deepEqual(names('node worker.js', `${worker}1`, `${worker}2`), [
+      'node worker.js --shard=1',
+      'node worker.js --shard=2',
+    ]);
     assert.deepEqual(names('rustc', 'rustc /home/someone/.cargo/registry/src/index/serde-1.0/src/lib.rs'), [
       'rustc …/src/index/serde-1.0/src/lib.rs',
     ]);
@@ -71,7 +79,11 @@ describe('the costliest processes', () => {
 describe("a role's row", () => {
   const ending = (start, ...ends) => {
     const story = make(start);
-    ends.forEach((end, i) => child(story, i + 2, 'grep').use(i + 2, { userMs: 1 }).exit(i + 2, end));
+    ends.forEach((end, i) =>
+      child(story, i + 2, 'grep')
+        .use(i + 2, { userMs: 1 })
+        .exit(i + 2, end),
+    );
     return story.tick();
   };
   const failed = (...args) => ending(...args).summary().roles[0].failed;
@@ -88,7 +100,8 @@ describe("a role's row", () => {
   });
 
   it('has I/O bytes where they matter', () => {
-    const moving = (readBytes) => text(child(make(), 2, 'tar').use(2, { userMs: 2000, readBytes, writeBytes: 4e6 }).tick(3000));
+    const moving = (readBytes) =>
+      text(child(make(), 2, 'tar').use(2, { userMs: 2000, readBytes, writeBytes: 4e6 }).tick(3000));
     assert.match(moving(900e6), /READ +WRITTEN.*\ntar .* 900 MB +4\.0 MB/);
     assert.doesNotMatch(moving(20e6), /READ /);
   });
@@ -147,7 +160,9 @@ describe('the stretches of a command', () => {
     for (let id = 2; id < 12; id++) {
       const timeMs = story.timeMs + 40;
       story.use(id, { userMs: 40 }).exit(id, { timeMs });
-      child(story, id + 1, 'cc1', { timeMs }).use(id + 1, { userMs: 60 }).tick(100);
+      child(story, id + 1, 'cc1', { timeMs })
+        .use(id + 1, { userMs: 60 })
+        .tick(100);
     }
     assert.deepEqual(outline(story), ['serial 0 1000']);
   });
@@ -177,12 +192,19 @@ describe('the stretches of a command', () => {
 
   it('do not take the old state of a thread for a wait for a core', () => {
     const story = child(make(), 2, 'sleep').use(2, { state: 'sleeping', thread: { state: 'running' } });
-    story.during(1000, () => {}).waits(2, 'hrtimer_nanosleep').during(200, () => {});
+    story
+      .during(1000, () => {})
+      .waits(2, 'hrtimer_nanosleep')
+      .during(200, () => {});
     assert.match(text(story), /For 1.20 s from the start, nothing ran; sleep \(pid 2\) waited in hrtimer_nanosleep/);
   });
 
   it('say when the tree waits for a disk, which the parent of a vfork does not', () => {
-    const waitingIn = (wait) => child(make(), 2, 'sync').use(2, { state: 'blocked' }).waits(2, wait).during(1000, () => {});
+    const waitingIn = (wait) =>
+      child(make(), 2, 'sync')
+        .use(2, { state: 'blocked' })
+        .waits(2, wait)
+        .during(1000, () => {});
     assert.match(text(waitingIn('folio_wait_bit')), /blocked, as on a disk.*sync \(pid 2\) waited in folio_wait_bit/);
     assert.deepEqual(outline(waitingIn('kernel_clone')), ['idle 0 1000']);
   });

@@ -28,7 +28,10 @@ function countTasks({ processes }: Tree, underPid?: number): number {
   return supervisors.size;
 }
 
-function commonestParent(group: readonly ProcessNode[], tree: Tree): { pid: number; role: string | null; count: number } {
+function commonestParent(
+  group: readonly ProcessNode[],
+  tree: Tree,
+): { pid: number; role: string | null; count: number } {
   const counts = new Map<number, number>();
   for (const { ppid } of group) counts.set(ppid, (counts.get(ppid) ?? 0) + 1);
   const [pid, count] = [...counts].reduce((most, next) => (next[1] > most[1] ? next : most));
@@ -91,7 +94,8 @@ function findStorms({ start, tree, census, toMs }: Window, ranAtMs: WeakMap<Proc
     const isInUse = mostly(settled, (process) => toMs - (ranAtMs.get(process) ?? -Infinity) <= IN_USE_MS);
     if (isInUse && (areHelpers || !isHuge)) return [];
     if (areHelpers) return [{ role, group, doubt: 'tasks that are meant to run at once' }];
-    if (starter && settled.filter(({ born }) => born).length < least) return [{ role, group, doubt: 'meant to be there' }];
+    if (starter && settled.filter(({ born }) => born).length < least)
+      return [{ role, group, doubt: 'meant to be there' }];
     // A pool gets its work once all of it has started.
     if (settled.length < 2 * least && group.length > settled.length) {
       const hasGrownForLong = settled.filter(({ startMs }) => toMs - startMs >= NOTE_MS).length >= least;

@@ -23,11 +23,17 @@ function mayCollectThem(parent: ProcessNode, sinceMs: number, { processes }: Tre
   return children.length > 0 && children.every(({ startMs }) => startMs < sinceMs + NOTE_MS);
 }
 
-function describe(parent: ProcessNode, sinceMs: number, { start, tree, toMs, parents }: Window, grew: boolean): Finding {
+function describe(
+  parent: ProcessNode,
+  sinceMs: number,
+  { start, tree, toMs, parents }: Window,
+  grew: boolean,
+): Finding {
   const { zombies } = parent.resources;
   // Many a machine has an old heap of them, which does no harm.
   const isOld = start.wholeMachine && !grew;
-  const isFault = zombies >= FEWEST_FOR_A_WARNING && !isOld && (parents.has(parent.id) || !mayCollectThem(parent, sinceMs, tree));
+  const isFault =
+    zombies >= FEWEST_FOR_A_WARNING && !isOld && (parents.has(parent.id) || !mayCollectThem(parent, sinceMs, tree));
   return toFinding('zombies', {
     severity: isFault ? 'warning' : 'note',
     role: parent.role,
@@ -53,7 +59,8 @@ export function zombies(report: Report, capture: CaptureState): Detector {
     exit: (process) => void parents.delete(process),
     window(window) {
       for (const [parent, { sinceMs, first }] of parents)
-        if (window.toMs - sinceMs >= NOTE_MS) report(describe(parent, sinceMs, window, parent.resources.zombies > first));
+        if (window.toMs - sinceMs >= NOTE_MS)
+          report(describe(parent, sinceMs, window, parent.resources.zombies > first));
     },
     unchecked: () => (isWindows(capture.start) ? undefined : ifShorterThan(NOTE_MS + 1000, capture)),
   };

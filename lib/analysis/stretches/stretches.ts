@@ -167,7 +167,9 @@ export class Stretches implements Observer {
 
   /** Where that time is not counted, one that was ready to run at both ends of a slice waited for the rest of it. */
   #inferQueueing(slice: Slice): void {
-    const running = [...slice.uses].filter(([process, { cpuMs }]) => cpuMs >= LEAST_FRESH_SHARE * slice.spanMs && isRunning(process));
+    const running = [...slice.uses].filter(
+      ([process, { cpuMs }]) => cpuMs >= LEAST_FRESH_SHARE * slice.spanMs && isRunning(process),
+    );
     for (const [process, { cpuMs }] of running)
       if (this.#wasRunning.has(process)) slice.queuedMs += Math.max(0, slice.spanMs - cpuMs);
     this.#wasRunning = new Set(running.map(([process]) => process));

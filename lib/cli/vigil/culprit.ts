@@ -39,6 +39,8 @@ export async function asOfNow(culprit: Culprit, sampler: Sampler): Promise<Culpr
   const threads = find()?.threads;
   if (!threads) return {};
   if (threads.some(({ tid }) => tid === culprit.tid)) return culprit;
-  const used = threads.map(({ tid, cpuMs }) => ({ tid, ms: cpuMs - (before.get(tid) ?? 0) })).filter(({ ms }) => ms > 0);
+  const used = threads
+    .map(({ tid, cpuMs }) => ({ tid, ms: cpuMs - (before.get(tid) ?? 0) }))
+    .filter(({ ms }) => ms > 0);
   return { ...culprit, tid: most(used, ({ ms }) => ms)?.tid };
 }
