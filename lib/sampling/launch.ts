@@ -6,7 +6,8 @@ import type { RecordingWriter } from '../recording/writer';
 import { Command } from './command';
 import { type Checked, checkOptions, LAUNCH_RULES, type LaunchOptions } from './options';
 import type { Original } from './original';
-import { Sampler, withOutput } from './sampler';
+import { Sampler } from './sampler';
+import { withOutput } from './with-output';
 
 /** A Sampler that started its own command. The capture ends when the command does. */
 export class LaunchedSampler extends Sampler {

@@ -1,7 +1,8 @@
 // The whole machine as a target. Only the command has it.
 import { invalid } from '../model/checks';
 import { checkOptions, WATCH_RULES, type WatchOptions } from './options';
-import { Sampler, type Subject, withOutput } from './sampler';
+import { Sampler, type Subject } from './sampler';
+import { withOutput } from './with-output';
 
 /** With 1,000 mostly idle processes, that costs under 1% of a core. */
 export const MACHINE_INTERVAL_MS = 500;

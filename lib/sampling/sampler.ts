@@ -8,8 +8,8 @@ import type { ProcessNode } from '../model/tree';
 import type { ExitEvent, ExitStatus, Finding, ProcessEvent, Sample, Snapshot, Summary } from '../model/types';
 import { roundMs } from '../analysis/rounding';
 import { Keeper } from '../recording/keeper';
-import { RecordingWriter } from '../recording/writer';
-import { addon, type NativeCapture, type NativeTarget } from './addon';
+import type { RecordingWriter } from '../recording/writer';
+import type { NativeCapture, NativeTarget } from './addon';
 import { Decoder, type Replies } from './decoder';
 import { Deferred } from './deferred';
 import { endKnown } from './end-known';
@@ -18,6 +18,7 @@ import { checkKillOptions, type KillOptions, type KillResult } from './kill-tree
 import type { LauncherChannel } from './launcher-channel';
 import type { Checked, WatchOptions } from './options';
 import { SampleQueue } from './sample-queue';
+import { startCapture, type Started } from './start-capture';
 import { SyscallLooks } from './syscall-looks';
 import { type Root, throwIfAllMissing } from './target';
 import type { Task, TaskHost, TrackOptions } from './task';
@@ -45,7 +46,7 @@ export interface SamplerEvents {
 
 /** @internal How `watch` and `launch` differ. */
 export interface Subject {
-  readonly target: NativeTarget | Promise<NativeTarget>;
+  readonly target: NativeTarget | Promise<NativeTarget> | Started;
   /** Whether it is an error that the target is already gone. */
   readonly mustExist: boolean;
   readonly command?: string[];
@@ -83,7 +84,6 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
   #capture: NativeCapture | undefined;
   #looks: SyscallLooks | undefined;
   #exclusion: Exclusion | undefined;
-  #wake = (): void => {};
   #referenced = true;
   #isReady = false;
   #stopped = false;
@@ -262,23 +262,22 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     }
   }
 
-  async #sample({ intervalMs, cpuBudgetPercent, pss, processEvents, syscalls }: Checked<WatchOptions>): Promise<void> {
+  async #sample(options: Checked<WatchOptions>): Promise<void> {
     const subject = this.#subject;
     // A watched target starts being sampled before watch() returns.
-    const target = subject.target instanceof Promise ? await subject.target : subject.target;
-    const machineEvents = process.env.PROCSCOPE_MACHINE_EVENTS !== '0';
-    const native = { target, intervalMs, cpuBudgetPercent, pss, processEvents, machineEvents };
-    const capture = addon().capture(native, () => this.#wake());
+    const aimed = subject.target instanceof Promise ? await subject.target : subject.target;
+    const started = 'capture' in aimed ? aimed : startCapture(aimed, options);
+    const { capture, target } = started;
     try {
       this.#capture = capture;
       this.#applyReference();
       this.#tasks.connect(capture);
       if (this.#stopped) capture.stop();
       if (target.kind === 'pids' && target.pids.includes(process.pid)) capture.awaitStart(LONGEST_START_MS);
-      await new Promise<void>((resolve) => (this.#wake = resolve));
+      await new Promise<void>((resolve) => (started.wake = resolve));
       if (subject.release) await subject.release();
-      if (syscalls) this.#looks = new SyscallLooks(this.#analysis.tree, subject.channel, this.#apply);
-      await this.#consume(capture, target);
+      if (options.syscalls) this.#looks = new SyscallLooks(this.#analysis.tree, subject.channel, this.#apply);
+      await this.#consume(started);
     } finally {
       this.#capture = undefined;
       capture.close();
@@ -286,7 +285,8 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     }
   }
 
-  #consume(capture: NativeCapture, target: NativeTarget): Promise<void> {
+  #consume(started: Started): Promise<void> {
+    const { capture, target } = started;
     return new Promise((resolve, reject: (error: Error) => void) => {
       const decode = (words: Float64Array): void => {
         try {
@@ -301,12 +301,12 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
         }
       };
       // Listeners run after the batch is decoded, so that their time does not count against our budget.
-      this.#wake = () => {
+      started.wake = () => {
         capture.drain(decode);
         this.#looks?.consider();
         this.#deliver();
       };
-      this.#wake();
+      started.wake();
     });
   }
 
@@ -372,16 +372,5 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
         throw error;
       });
     }
-  }
-}
-
-/** @internal Opens the recording first, so that a bad path fails before anything has started. */
-export function withOutput<T>({ output }: WatchOptions, start: (writer: RecordingWriter | undefined) => T): T {
-  const writer = output === undefined ? undefined : new RecordingWriter(output);
-  try {
-    return start(writer);
-  } catch (error) {
-    writer?.close();
-    throw error;
   }
 }

@@ -3,9 +3,12 @@ import type { ExitStatus } from '../model/types';
 import type { NativeTarget } from './addon';
 import { namespaceError } from './namespace';
 import { isNewborn } from './newborn';
-import { checkOptions, WATCH_RULES, type WatchOptions } from './options';
-import { Sampler, type Subject, withOutput } from './sampler';
+import { type Checked, checkOptions, WATCH_RULES, type WatchOptions } from './options';
+import type * as Samplers from './sampler';
+import type { Sampler, Subject } from './sampler';
+import { startCapture } from './start-capture';
 import { childOf, endedEarlier, hasEnded, pidOf, streamsOf, type Target, toNativeTarget } from './target';
+import { withOutput } from './with-output';
 
 async function statusOf(child: ChildProcess | undefined, stopped: boolean): Promise<ExitStatus> {
   if (child && !stopped && !hasEnded(child)) {
@@ -27,18 +30,31 @@ function aim(target: Target, native: NativeTarget, calledAtMs: number): Subject[
   return newborn instanceof Promise ? newborn.then(choose) : choose(newborn);
 }
 
+/** Loading the analysis takes as long as a brief child lives, so a newborn is being sampled before that. */
+function startEarly(target: Subject['target'], options: Checked<WatchOptions>): Subject['target'] {
+  if (!('newborn' in target)) return target;
+  try {
+    return startCapture(target, options);
+  } catch (error) {
+    return Promise.reject(error as Error);
+  }
+}
+
 /** @internal */
 export function watchSince(calledAtMs: number, target: Target, options: WatchOptions = {}): Sampler {
   const child = childOf(target);
   const native = toNativeTarget(target);
   const checked = checkOptions(options, WATCH_RULES);
   const hurry = (): void => void sampler.sampleNow().catch(() => {});
-  const subject = (): Subject => ({
-    target: aim(target, native, calledAtMs),
-    mustExist: true,
-    finish: (stopped: boolean) => statusOf(child?.off('exit', hurry), stopped),
+  const sampler = withOutput(checked, (writer) => {
+    const subject = {
+      target: startEarly(aim(target, native, calledAtMs), checked),
+      mustExist: true,
+      finish: (stopped: boolean) => statusOf(child?.off('exit', hurry), stopped),
+    };
+    // eslint-disable-next-line @typescript-eslint/no-require-imports -- see startEarly
+    return new (require('./sampler') as typeof Samplers).Sampler(subject, checked, writer);
   });
-  const sampler = withOutput(checked, (writer) => new Sampler(subject(), checked, writer));
   child?.once('exit', hurry);
   return sampler;
 }

@@ -25,11 +25,10 @@ describe('Sampler', () => {
     assert.equal(ends.length, 1);
   });
 
-  it('gives the status of a child that has already ended', async () => {
+  it('refuses a child that has already ended, whose use is unknown', async () => {
     const child = t.start('exit 3');
     await once(child, 'close');
-    const { exitCode, processes } = await watch(child).done;
-    assert.deepEqual([exitCode, processes.total], [3, 0]);
+    await assert.rejects(watch(child).done, { code: 'ERR_NO_SUCH_PROCESS', message: /has ended/ });
   });
 
   it('stops at once whatever the interval, by stop, abort or dispose, and leaves the target running', async () => {
@@ -177,7 +176,8 @@ describe('Sampler', () => {
       [1, NaN],
       {},
       { name: '' },
-      { name: 'a', pid: 1 },
+      { name: 'a', service: 'b' },
+      { pid: '1' },
     ]) {
       refused(() => watch(target), /^the target must be/);
     }

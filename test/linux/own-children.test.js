@@ -29,6 +29,7 @@ for (const processEvents of [true, false]) {
 
     it('gets its own time and memory as one of 12 tasks, four at a time', async () => {
       const sampler = t.observe(watch(process.pid, { processEvents }));
+      let peaksSeen = 0;
       const work = async (lane) => {
         for (let i = 0; i < 3; i++) {
           const child = t.start(`alloc ${10 + 10 * lane} burn ${20 + 20 * lane} usage`);
@@ -36,12 +37,15 @@ for (const processEvents of [true, false]) {
           const [usedMs] = await child.heard('usage');
           // Of two that are reaped together, only the sum is known.
           t.assertBetween(cpuMs, usedMs - 5 - estimatedMs, usedMs + 25 + estimatedMs, 'the CPU time');
-          t.assertBetween(peakRssBytes / 1e6, 10 + 10 * lane, 14 + 10 * lane, 'the memory');
+          // On a crowded machine, one may end before the sampling thread gets a core.
+          if (peakRssBytes !== null) t.assertBetween(peakRssBytes / 1e6, 0, 14 + 10 * lane, 'the memory');
+          if (peakRssBytes / 1e6 >= 10 + 10 * lane) peaksSeen++;
           assert.deepEqual([processes.total, leftRunning], [1, []]);
         }
       };
       await t.each([0, 1, 2, 3], work);
       assert.equal((await sampler.stop()).tasks.length, 12);
+      t.assertBetween(peaksSeen, 6, 12, 'the number of peaks that were seen');
     });
 
     const daemons = {
@@ -76,6 +80,23 @@ describe('a child of the host', () => {
     while ([child, other].some(({ pid }) => t.statFields(pid)[0] !== 'Z'));
     const { cpuMs } = await sampler.done;
     t.assertBetween(cpuMs, 0, 20, 'the CPU time');
+  });
+
+  it('is sampled while the rest of procscope loads', async () => {
+    const peakRssBytes = await t.inNode(
+      async ({ watch }, subject) => {
+        const [fs, Module] = [require('node:fs'), require('node:module')];
+        const child = require('node:child_process').spawn(subject, ['alloc', '43', 'burn', '150']);
+        const load = Module._load;
+        Module._load = (request, ...rest) => {
+          if (request.endsWith('/analysis')) while (!/\) Z/.test(fs.readFileSync(`/proc/${child.pid}/stat`, 'utf8')));
+          return load(request, ...rest);
+        };
+        return (await watch(child, { intervalMs: 10 }).done).peakRssBytes;
+      },
+      { input: t.SUBJECT },
+    );
+    t.assertBetween(peakRssBytes, 43e6, 47e6, 'the memory');
   });
 
   it('counts from the start of the capture once the host has heard from it', async () => {

@@ -33,12 +33,13 @@ describe('a traced command', () => {
 
   t.sideBySide((it) => {
     it('has the true peak and time of a child that no sample saw', async () => {
-      const script = 'spawn [ as-big alloc 42 burn 60 ] reap spawn [ as-small raise 11 ] reap';
+      const script = 'spawn [ as-big alloc 42 burn 60 usage ] reap spawn [ as-small raise 11 ] reap';
       const sampler = t.launching(script, { ...NO_EVENTS, intervalMs: 60_000 });
       await sampler.done;
       const [big, small] = sampler.seen.exit;
       t.assertBetween(big.peakRssBytes, 42e6, 46e6, 'its peak');
-      t.assertBetween(big.cpuMs, 60, 200, 'its CPU time');
+      const [usedMs] = await sampler.heard('usage');
+      t.assertBetween(big.cpuMs, usedMs - 5, usedMs + 100, 'its CPU time, with that of its exit');
       assert.deepEqual([big.estimatedMs, small.exitSignal, small.peakRssBytes < 4e6], [0, 'SIGSEGV', true]);
     });
 

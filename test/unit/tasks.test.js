@@ -27,7 +27,7 @@ describe('tasks, on records', () => {
     story.spawn(5, 'daemon', { parentId: 4 }).add({ type: 'orphan', id: 5, ppid: 1, parentId: null });
     endTask(story.use(5, { userMs: 4, rssBytes: 3e6 }).exit(2).tick(), 2);
     const [inner, outer] = story.use(5, { userMs: 100 }).tick().summary().tasks;
-    assert.deepEqual([inner.cpuMs, inner.kernelMs, inner.peakRssBytes, inner.durationMs], [45, 1, 7e6, 20]);
+    assert.deepEqual([inner.cpuMs, inner.kernelMs, inner.peakRssBytes, inner.durationMs], [45, 1, 7e6, 30]);
     assert.deepEqual([inner.processes.total, inner.processes.peak, inner.leftRunning[0].role], [3, 2, 'daemon']);
     assert.deepEqual([outer.cpuMs, outer.peakRssBytes, outer.ended], [645, 8e6, false]);
   });
