@@ -171,6 +171,8 @@ void WindowsSource::applySnapshot(const Snapshot& snapshot, double takenAtMs) {
     if (member != nullptr && (member->hasHandle() || member->createTime == entry.createTime())) {
       if (member->alive() || entry.threadCount() > 0) member->listedAtMs = takenAtMs;
       if (member->alive() && member->nameless()) member->name(snapshot.name(entry));
+      // Under Wine a process that is still starting has a create time far ahead, which would disown its children.
+      if (member->createTime > context_.system.now()) member->createTime = entry.createTime();
       if (member->alive()) member->read(entry, takenAtMs);
       if (member->alive() && !member->hasHandle()) context_.tracker.gap("details-denied");
     } else if (member == nullptr || member->foundAtMs < takenAtMs) {

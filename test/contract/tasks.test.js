@@ -1,7 +1,7 @@
 const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const path = require('node:path');
-const { replay, watch } = require('../..');
+const { capabilities, replay, watch } = require('../..');
 const { render } = require('procscope/report');
 const t = require('../support');
 
@@ -68,7 +68,8 @@ describe('a task', () => {
     const result = await task.done;
     assert.deepEqual([result.name, result.exitCode, result.processes.total], ['build', 3, 2]);
     assert.deepEqual([result.leftRunning.map(({ pid }) => pid), pids()], [[daemon], [daemon]]);
-    t.assertBetween(result.peakRssBytes, 30e6, 80e6, 'its memory');
+    // Under Wine a process starts as a copy of its parent.
+    t.assertBetween(result.peakRssBytes, 30e6, capabilities().platform.kind === 'wine' ? 400e6 : 80e6, 'its memory');
 
     const summary = await sampler.stop();
     assert.deepEqual([summary.tasks, summary.marks.map(({ name }) => name)], [[result], ['first']]);
@@ -103,19 +104,19 @@ describe('a task', () => {
 
 describe('a supervisor', () => {
   it('hears of a limit, and saves the recent past, also after the end', async () => {
-    const script = 'spawn [ say daemon hold ] wait alloc 60 say grown wait';
-    const sampler = t.launching(script, { keepMs: 60_000, limits: { rssBytes: 55e6, processes: 50 } });
+    const script = 'spawn [ say daemon hold ] wait repeat 5 [ spawn [ hold ] ] wait';
+    const sampler = t.launching(script, { keepMs: 60_000, limits: { rssBytes: 1e10, processes: 6 } });
     await sampler.heard('daemon');
     await sampler.sampleNow();
     assert.deepEqual(sampler.seen.finding, []);
     sampler.proceed();
     const [{ kind, severity, evidence }] = await once(sampler, 'finding');
-    assert.deepEqual([kind, severity, evidence.name], ['limit', 'warning', 'rssBytes']);
+    assert.deepEqual([kind, severity, evidence.name], ['limit', 'warning', 'processes']);
 
     const file = path.join(t.scratchFolder(), 'recent.ndjson');
     await sampler.save(file);
     const saved = await replay(file);
-    assert.deepEqual([saved.findings[0].kind, saved.processes.total, saved.exitCode], ['limit', 2, null]);
+    assert.deepEqual([saved.findings[0].kind, saved.processes.total, saved.exitCode], ['limit', 7, null]);
     await assert.rejects(sampler.save(path.join(file, 'x')), { code: 'ERR_OUTPUT_FAILED' });
 
     sampler.proceed();

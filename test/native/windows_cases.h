@@ -92,6 +92,31 @@ TEST("windows: finds the child of a parent that ended before the snapshot (case 
   CHECK(rig.spawned() == PidSet{104} && rig.records(Record::Orphan).size() == 1);
 }
 
+TEST("windows: finds the child of a process whose create time was not yet set when it was found") {
+  FakeWindows system;
+  system.add({100, 4, 1});
+  WindowsRig rig(system, watching({100}));
+  FakeProcess& starting = system.add({104, 100, 0x5555555555555555});
+  rig.sample(true);
+  starting.createTime = 2;
+  system.add({108, 104, 3});
+  rig.sample(true);
+  CHECK(rig.spawned() == PidSet{108});
+}
+
+TEST("windows: a held child that ends before any snapshot has its time, peak and status") {
+  FakeWindows system;
+  system.add({100, 4, 1});
+  WindowsRig rig(system, watching({100}));
+  FakeProcess& child = system.add({104, 100, system.now(), u"app.exe", 40, 20, 1, 43'000'000});
+  const auto held = WindowsHeld::open(system, 104);
+  child.exitCode = 3;
+  rig.source.addRoot(*held);
+  rig.sample(false);
+  CHECK(rig.spawned() == PidSet{104} && rig.records(Record::Tick)[0].numbers[1] == 60);
+  CHECK(rig.records(Record::Peak)[0].numbers[1] == 43'000'000 && rig.records(Record::Exit)[0].numbers[2] == 3);
+}
+
 TEST("windows: finds all of 5,000 processes that grow between two tries (case 13)") {
   FakeWindows system;
   WindowsRig rig(system, watching({FakeWindows::kOwnPid}));
