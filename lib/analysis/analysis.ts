@@ -119,7 +119,7 @@ export class Analysis {
       gaps: this.#gaps.list(),
       leftRunning: commandEnded ? Array.from(tree.processes.values(), identityOf) : [],
       findings: this.#findings.list(),
-      unchecked: this.#findings.unchecked(),
+      unchecked: this.#findings.unchecked((kind) => this.#loads.unchecked(kind)),
       roles,
       costliest: this.#costliest.list((role) => this.finalName(role)),
       ...this.#stretches.fields((role) => this.finalName(role)),

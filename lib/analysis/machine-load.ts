@@ -1,7 +1,16 @@
 import type { LoadRecord, TickRecord } from '../model/records';
-import type { MachineLoad } from '../model/types';
+import type { Finding, MachineLoad } from '../model/types';
 import { roundMs } from './rounding';
 import type { CaptureState, Observer } from './stream';
+
+/** A part that is smaller, of the busy time or of a core, is what any machine spends on interrupts. */
+const LEAST_TO_EXPLAIN = 0.1;
+/** The faults that would show as busy time. */
+const BURNING = new Set<Finding['kind']>(['kernel-spin', 'busy-loop', 'process-churn', 'helper-overhead']);
+
+export function muchIsUnseen(machine: MachineLoad | null, durationMs: number): boolean {
+  return (machine?.unseenMs ?? 0) > LEAST_TO_EXPLAIN * Math.max(machine?.busyMs ?? 0, durationMs);
+}
 
 /** The machine's idle time, and the CPU time that we could account for at that moment. */
 interface Point extends LoadRecord {
@@ -14,6 +23,7 @@ export class MachineLoads implements Observer {
   #pending: LoadRecord | undefined;
   #first: Point | undefined;
   #last: Point | undefined;
+  #hidesProcesses = false;
 
   constructor(capture: CaptureState) {
     this.#capture = capture;
@@ -23,11 +33,22 @@ export class MachineLoads implements Observer {
     if (this.#capture.start.wholeMachine) this.#pending = record;
   }
 
+  gap({ reason }: { reason: string }): void {
+    this.#hidesProcesses ||= reason === 'hidden';
+  }
+
   tick({ cpuMs, ownCpuMs }: TickRecord): void {
     if (!this.#pending) return;
     this.#last = { ...this.#pending, seenMs: cpuMs + ownCpuMs };
     this.#first ??= this.#last;
     this.#pending = undefined;
+  }
+
+  /** Why a fault of that kind can be in the part of the machine that was not seen, if it can. */
+  unchecked(kind: Finding['kind']): string | undefined {
+    if (this.#hidesProcesses && kind !== 'limit') return "other users' processes are hidden";
+    const isBlind = BURNING.has(kind) && muchIsUnseen(this.describe(), this.#capture.tree.timeMs);
+    return isBlind ? "part of the machine's busy time was not seen" : undefined;
   }
 
   describe(): MachineLoad | null {

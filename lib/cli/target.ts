@@ -59,6 +59,8 @@ export const namesTarget = (pids: number[], { name, service }: TargetFlags): boo
   pids.length > 0 || name !== undefined || service !== undefined;
 
 export function chooseScope(pids: number[], flags: TargetFlags & { all?: boolean; syscalls?: boolean }): Scope {
+  if (!flags.all && !namesTarget(pids, flags))
+    throw new UsageError('say what to watch: a pid, --name and a program name, --service and a service name, or --all');
   if (!flags.all) return chooseTarget(pids, flags);
   if (namesTarget(pids, flags)) throw new UsageError('give only one of pids, --name, --service and --all');
   if (flags.syscalls)

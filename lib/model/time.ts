@@ -29,7 +29,10 @@ export interface CostlyProcess {
  */
 export type StretchKind = 'full' | 'partial' | 'serial' | 'starved' | 'blocked' | 'idle';
 
-/** A part of a command's wall time. At least nine tenths of it were of its kind. */
+/**
+ * A part of a command's wall time. At least nine tenths of it were of its kind. A serial step that waited for a core
+ * now and then stays whole, and is `starved` if it did so for most of its time.
+ */
 export interface Stretch {
   kind: StretchKind;
   startMs: number;
@@ -39,6 +42,6 @@ export interface Stretch {
   usableCores: number;
   /** The three busiest roles, which can be `brief children of` one. `pid` is set if one process did nearly all of it. */
   running: { role: string; pid: number | null; cpuMs: number }[];
-  /** The wait that best explains it, if it mostly used less than half a core. */
-  waiting: { role: string; pid: number; waitingIn: string | null } | null;
+  /** The wait that best explains it, if it mostly used less than half a core. `pid` is null if several took turns. */
+  waiting: { role: string; pid: number | null; waitingIn: string | null } | null;
 }

@@ -257,14 +257,15 @@ export function threadTable(summary: Summary, most: number): Table {
   return toTable(columns.filter(known), threads);
 }
 
-export function quality({ processes, cpuMs, unattributedMs, durationMs, sampling }: Summary): string[] {
+export function quality({ processes, cpuMs, unattributedMs, durationMs, sampling, machine }: Summary): string[] {
   const rate = (1000 * (sampling.samples + sampling.dropped - 1)) / durationMs;
   const long = durationMs >= 20 * sampling.intervalMs;
   const perSecond = (count: number): string => count.toFixed(count < 10 ? 1 : 0);
   const threadRate = long ? sampling.threadReadingsPerSecond : null;
   return [
     processes.complete ? 'Saw every process' : 'Polled, so brief processes may be missing',
-    ...(cpuMs > 0 ? [`${formatPercent(1 - unattributedMs / cpuMs)} of CPU attributed`] : []),
+    // Of a machine, the heading says how much was not seen.
+    ...(cpuMs > 0 && !machine ? [`${formatPercent(1 - unattributedMs / cpuMs)} of CPU attributed`] : []),
     long ? `${perSecond(rate)} samples/s` : plural(sampling.samples, 'sample'),
     ...(threadRate ? [`${perSecond(threadRate)} thread readings/s`] : []),
     ...(sampling.throttled > 0 ? ['slowed down to stay within its CPU budget'] : []),

@@ -1,11 +1,10 @@
 // What a capture of the whole machine says of the time that it could not see.
+import { muchIsUnseen } from '../analysis/machine-load';
 import { formatMs, formatPercent, plural } from '../model/format';
 import type { MachineLoad, Summary } from '../model/types';
 
 /** Idle time moves in steps of about this much on each processor. */
 const STEP_MS = 10;
-/** A part that is smaller, of the busy time or of a core, is what any machine spends on interrupts. */
-const LEAST_TO_EXPLAIN = 0.1;
 
 function describe(busyMs: number, unseenMs: number, spanMs: number, cpus: number): string {
   const busy = `${plural(cpus, 'core')} ${formatPercent(Math.min(1, busyMs / (cpus * spanMs)))} busy`;
@@ -27,9 +26,8 @@ export function machineTotals({ machine, durationMs, platform }: Summary): strin
 }
 
 export function machineNotes({ machine, durationMs }: Summary): string[] {
-  const [busyMs, unseenMs] = [machine?.busyMs ?? 0, machine?.unseenMs ?? 0];
-  if (unseenMs <= LEAST_TO_EXPLAIN * Math.max(busyMs, durationMs)) return [];
+  if (!muchIsUnseen(machine, durationMs)) return [];
   return [
-    `About ${formatMs(unseenMs)} of the machine's CPU time belongs to no process seen here: to those that are hidden or outside this container, to brief ones, or to interrupts.`,
+    `About ${formatMs(machine?.unseenMs ?? 0)} of the machine's CPU time belongs to no process seen here: to those that are hidden or outside this container, to brief ones, or to interrupts.`,
   ];
 }

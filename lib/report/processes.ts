@@ -12,6 +12,8 @@ function outcome({ ended, exitCode, exitSignal }: CostlyProcess): string {
 /** `leastShare` of the tree's CPU time earns a row. */
 export function processTable(summary: Summary, most: number, leastShare = 0): Table {
   const { costliest, processes } = summary;
+  // Only a command's own start is also the capture's.
+  const isOlder = ({ startMs }: CostlyProcess): boolean => startMs === 0 && (!summary.command || summary.fromMs > 0);
   const shown = costliest.filter(({ cpuMs }) => cpuMs >= leastShare * summary.cpuMs).slice(0, most);
   return toTable<CostlyProcess>(
     [
@@ -22,11 +24,16 @@ export function processTable(summary: Summary, most: number, leastShare = 0): Ta
         cell: (process) => printable(tellApart(process, costliest)),
       },
       { title: 'PID', optional: 5, cell: ({ pid }) => String(pid), figure: ({ pid }) => pid },
-      { title: 'START', optional: 4, cell: ({ startMs }) => formatMs(startMs), figure: ({ startMs }) => startMs },
+      {
+        title: 'START',
+        optional: 4,
+        cell: (process) => (isOlder(process) ? 'earlier' : formatMs(process.startMs)),
+        figure: ({ startMs }) => startMs,
+      },
       {
         title: 'WALL',
         optional: 1,
-        cell: ({ durationMs }) => formatMs(durationMs),
+        cell: (process) => formatMs(process.durationMs) + (isOlder(process) ? '+' : ''),
         figure: ({ durationMs }) => durationMs,
       },
       { title: 'CPU', cell: formatCpuMs, figure: ({ cpuMs }) => cpuMs },

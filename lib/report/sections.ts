@@ -39,10 +39,10 @@ function processesAddToRoles({ costliest, roles, cpuMs }: Summary, most: number)
     );
 }
 
-function threadsAddToProcesses({ threads, findings, command }: Summary): boolean {
+function threadsAddToProcesses({ threads, findings, command, machine }: Summary): boolean {
   const hasItsOwnName = ({ pid, tid, name, role }: Thread): boolean => tid !== pid && !role.startsWith(name);
   return (
-    !command ||
+    (!command && !machine) ||
     findings.some(({ severity }) => severity === 'warning') ||
     threads.some(({ syscalls }) => syscalls) ||
     threads.slice(0, 1).some(hasItsOwnName)

@@ -7,6 +7,7 @@ import { tellApart } from './arguments';
 const LEAST_MS = 300;
 const LEAST_TOTAL_SHARE = 0.02;
 const ONLY = 0.98;
+const NEARLY = 0.9;
 const NEXT_TO_NO_CORES = 0.05;
 
 const figure = (cores: number): string => String(Number(cores.toFixed(cores < 0.95 ? 2 : 1)));
@@ -42,6 +43,10 @@ function whoRanAlone({ running: [first], cpuMs }: Stretch, summary: Summary): st
   return summary.processes.complete ? `only ${name} ran` : `only ${name} was seen to run`;
 }
 
+function isOneProcess({ running: [first], cpuMs }: Stretch): boolean {
+  return first !== undefined && first.pid !== null && first.cpuMs >= NEARLY * cpuMs;
+}
+
 function whatHappened(stretch: Stretch, summary: Summary): string {
   const { kind, cpuMs, durationMs, usableCores } = stretch;
   const used = cpuMs / durationMs;
@@ -54,7 +59,10 @@ function whatHappened(stretch: Stretch, summary: Summary): string {
     case 'serial':
       return `${whoRanAlone(stretch, summary)}, on ${load}`;
     case 'starved':
-      return `it waited for cores and got ${figure(used)} of ${figure(usableCores)}${busiest(stretch, summary)}`;
+      // More free cores would not have made that one step parallel.
+      return isOneProcess(stretch)
+        ? `${whoRanAlone(stretch, summary)}; it waited for cores and got ${figure(used)} of ${figure(usableCores)}`
+        : `it waited for cores and got ${figure(used)} of ${figure(usableCores)}${busiest(stretch, summary)}`;
     case 'blocked':
       return `it was blocked, as on a disk, and used ${load}`;
     case 'idle':
@@ -68,7 +76,8 @@ function describe(stretch: Stretch, summary: Summary): string {
   const when = `For ${formatMs(durationMs)} from ${startMs === 0 ? 'the start' : formatMs(startMs)}`;
   const how =
     waiting?.waitingIn === 'stopped' ? 'was stopped' : `waited${waiting?.waitingIn ? ` in ${waiting.waitingIn}` : ''}`;
-  const wait = waiting ? `; ${waiting.role} (pid ${waiting.pid}) ${how}` : '';
+  const which = waiting?.pid === null ? 'several in turn' : `pid ${waiting?.pid}`;
+  const wait = waiting ? `; ${waiting.role} (${which}) ${how}` : '';
   return printable(`${when}, ${whatHappened(stretch, summary)}${wait}.`);
 }
 

@@ -173,9 +173,9 @@ const CASES = [
   {
     title: 'a busy program under a quota of a fifth of a core is starved by that quota (case 43)',
     run: inCgroup('slow', 'cpu.max', '20000 100000', summaryOf('$ENTER subject burn 2400')),
-    check: ({ findings }) => {
+    check: ({ findings, usableCores }) => {
       const { severity, evidence, message } = findings.find(({ kind }) => kind === 'cpu-starved');
-      assert.deepEqual([severity, evidence.quotaCores], ['note', 0.2]);
+      assert.deepEqual([severity, evidence.quotaCores, usableCores], ['note', 0.2, 0.2]);
       assert.match(message, /cgroup \/slow has a quota of 20% of a core/);
     },
   },

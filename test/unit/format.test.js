@@ -99,7 +99,7 @@ describe('a recording of another release', () => {
     const file = save(story, (lines) => {
       const [header] = lines;
       for (const object of [header.platform, header.thresholds, header.columns, ...lines]) object.later = ['x'];
-      lines.splice(4, 0, { type: 'mark', name: 'link' }, ['m', 1, [2]], { type: 'constructor' });
+      lines.splice(4, 0, { type: 'annotation', name: 'link' }, ['m', 1, [2]], { type: 'constructor' });
     });
     assert.deepEqual(await replay(file), story.summary());
     assert.deepEqual((await recordsOf(file))[0], story.records[0]);

@@ -1,6 +1,7 @@
 // What differs in the analysis of a whole machine.
 const assert = require('node:assert/strict');
 const { kernelThreadRole } = require('../../dist/analysis/roles/kernel');
+const { renderText } = require('../../dist/report/text');
 const { topFrame } = require('../../dist/report/top-frame');
 const { Story } = require('../support/story');
 
@@ -24,6 +25,8 @@ describe('a whole machine', () => {
     story.spawn(30, '[kworker]', { ppid: 2, parentId: 2, born: false }).spawn(40, '[kswapd]', { born: false });
     story.during(7000, () => [30, 40].forEach((id) => story.use(id, { kernelMs: 100, ...QUIET })));
     assert.deepEqual(found(story), ['warning kernel-spin [kswapd]']);
+    // That flag is refused beside --all.
+    assert.match(story.summary().findings[0].message, /Run `procscope attach --syscalls 40` to name the call\./);
   });
 
   it('notes a loop that is a small part of a busy machine', () => {
@@ -47,6 +50,23 @@ describe('a whole machine', () => {
     const story = machine().spawn(10, 'parent', { born: false }).resources(10, { zombies: 150 });
     assert.deepEqual(found(story.during(6000, () => {})), ['note zombies parent']);
     assert.deepEqual(found(story.resources(10, { zombies: 160 }).during(1000, () => {})), ['warning zombies parent']);
+  });
+
+  it('gives no all-clear for what it could not see', () => {
+    const report = (unseenCores, ...gaps) => {
+      const story = machine().spawn(10, 'server');
+      for (const reason of gaps) story.add({ type: 'gap', reason });
+      story.during(12_000, () =>
+        story.add({ type: 'load', timeMs: story.timeMs, idleMs: (4 - unseenCores) * story.timeMs }),
+      );
+      return renderText(story.summary(), { width: 1000, color: false });
+    };
+    assert.match(report(0.02), /Checked: kernel spins, busy loops,/);
+    assert.match(
+      report(1),
+      /Not fully checked: .*kernel spins, busy loops.* \(part of the machine's busy time was not seen\)/,
+    );
+    assert.match(report(0, 'hidden'), /found\. Not fully checked: .*the rest \(other users' processes are hidden\)/);
   });
 
   it('says how much of the busy time was not seen, in all and in each frame', () => {

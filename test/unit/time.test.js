@@ -56,6 +56,11 @@ describe('the costliest processes', () => {
     assert.throws(() => render(file, { top: 0 }), /top must be a whole number/);
   });
 
+  it('give no start to one that is older than the capture', () => {
+    const story = new Story().spawn(1, 'cc1', { born: false }).tick(500).spawn(2, 'cc1');
+    assert.match(text(burn(story, 1000, [1, 2])), /^cc1 +1 +earlier +1\.50 s\+ .*\ncc1 +2 +500 ms +1\.00 s /m);
+  });
+
   it('are told apart by what they work on', () => {
     const flags = '-quiet -I include -MMD deps/a.d -MQ a.o -D_GNU_SOURCE -include config.cc -dumpbase';
     const names = (role, ...lines) => {
@@ -185,9 +190,41 @@ describe('the stretches of a command', () => {
     const queued = child(make(), 2, 'ld');
     queued.during(1000, (i) => queued.use(2, { userMs: 50, thread: { runQueueMs: 50 * (i + 1) } }));
     assert.deepEqual(outline(queued), ['starved 0 1000']);
-    assert.equal(outline(burn(child(make({ sources: [] }), 2, 'ld'), 1000, [2], 50)).at(-1), 'starved 100 900');
+    assert.deepEqual(outline(burn(child(make({ sources: [] }), 2, 'ld'), 1000, [2], 50)), ['starved 0 1000']);
     const shutOut = child(make(), 2, 'ld').use(2, {});
     assert.deepEqual(outline(shutOut.during(1000, () => {})), ['starved 0 1000']);
+  });
+
+  it('keep a serial step whole, though it waits for a core now and then', () => {
+    const story = child(make(), 2, 'ld');
+    let runQueueMs = 0;
+    const crowded = (ms) =>
+      story.during(ms, () => story.use(2, { userMs: 50, thread: { runQueueMs: (runQueueMs += 50) } }));
+    burn(crowded(1000), 2000, [2]);
+    const { serial, starved } = crowded(500).summary().stretchTotals;
+    assert.deepEqual([outline(story), serial, starved], [['serial 0 3500'], 2000, 1500]);
+    assert.match(text(crowded(1500)), /For 5.00 s from the start, only ld ran; it waited for cores and got 0.7 of 4\./);
+  });
+
+  const asleep = (story, id, role, wait, fields) =>
+    child(story, id, role, fields).use(id, { state: 'sleeping' }).waits(id, wait);
+
+  it('name the sleeps of a polling loop', () => {
+    const story = make();
+    for (let id = 2; id < 12; id++)
+      asleep(story, id, 'sleep', 'hrtimer_nanosleep')
+        .during(300, () => {})
+        .exit(id);
+    assert.match(text(story), /For 3.00 s .*; sleep \(several in turn\) waited in hrtimer_nanosleep\./);
+  });
+
+  it('blame a sleep in a pipeline or beside its own child, and none in the background', () => {
+    const blamed = (afterMs, fields) => {
+      const story = asleep(make(), 2, 'sleep', 'hrtimer_nanosleep').tick(afterMs);
+      asleep(story, 3, 'curl', 'do_poll', fields).during(3000, () => {});
+      return story.summary().stretches.at(-1).waiting.role;
+    };
+    assert.deepEqual([blamed(10), blamed(200, { parentId: 2 }), blamed(200)], ['sleep', 'sleep', 'curl']);
   });
 
   it('do not take the old state of a thread for a wait for a core', () => {

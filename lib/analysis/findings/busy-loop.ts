@@ -6,7 +6,7 @@ import type { ProcessNode, ThreadNode } from '../../model/tree';
 import type { Finding, Syscall } from '../../model/types';
 import type { CaptureState } from '../stream';
 import { Bursts } from './bursts';
-import { callsDoWork, callsOf, describeCall, failsHard } from './calls';
+import { addSyscalls, callsDoWork, callsOf, describeCall, failsHard, syscallsFlag } from './calls';
 import {
   type Detector,
   ifShorterThan,
@@ -94,7 +94,7 @@ function failing(process: ProcessNode, { hot, quiet }: Watch, { start }: Window)
   const advice = [
     ...(named ? [describeCall(named)] : []),
     next,
-    ...(start.syscalls ? [] : ['--syscalls names the error.']),
+    ...(start.syscalls ? [] : [`${syscallsFlag(process, start)} names the error.`]),
   ];
   return { severity: 'warning', run: hot, how, advice, call: named };
 }
@@ -119,7 +119,7 @@ function flooding(
   const how = `, making ${perSecond(writeCalls, hot)} short writes a second and hardly any reads`;
   const advice = [
     'A loop that logs an error and tries again looks like that.',
-    start.syscalls ? 'Its calls could not be named.' : 'Add --syscalls to see whether a call fails.',
+    start.syscalls ? 'Its calls could not be named.' : `${addSyscalls(process, start)} to see whether a call fails.`,
   ];
   return { severity: 'note', run: hot, how, advice };
 }
@@ -135,7 +135,7 @@ function adviseOnQuiet(process: ProcessNode, { used }: Run, start: StartRecord):
   const inKernel = kernelShareOf(used) >= TELLING_KERNEL_SHARE;
   const where = `\`${profilerFor(process, start)}\` shows where`;
   if (call && inKernel) return `${describeCall(call).slice(0, -1)}, and ${where}.`;
-  return `${where}${inKernel && !start.syscalls ? ', and --syscalls names its calls' : ''}.`;
+  return `${where}${inKernel && !start.syscalls ? `, and ${syscallsFlag(process, start)} names its calls` : ''}.`;
 }
 
 function polling(process: ProcessNode, { quiet, hot, bursts }: Watch, { start }: Window): Verdict | undefined {

@@ -2,6 +2,7 @@
 import { formatPercent } from '../../model/format';
 import type { CallCount } from '../../model/records';
 import { sumOf } from '../../model/sum';
+import type { StartRecord } from '../../model/records';
 import type { ProcessNode } from '../../model/tree';
 import type { Syscall } from '../../model/types';
 import { summarizeCalls } from '../syscalls';
@@ -40,6 +41,15 @@ export function callsDoWork(process: ProcessNode): boolean {
 function outcomeOf({ error, returnsAtOnce }: Syscall): string {
   if (error) return error === 'EOF' ? ', at the end of its input' : `, failing with ${error}`;
   return returnsAtOnce ? ', returning at once' : '';
+}
+
+/** How to get its calls named. The threads of a whole machine are not stopped for that. */
+export function syscallsFlag({ pid }: ProcessNode, { wholeMachine }: StartRecord): string {
+  return wholeMachine ? `\`procscope attach --syscalls ${pid}\`` : '--syscalls';
+}
+
+export function addSyscalls(process: ProcessNode, start: StartRecord): string {
+  return `${start.wholeMachine ? 'Run' : 'Add'} ${syscallsFlag(process, start)}`;
 }
 
 export function describeCall(call: Syscall): string {

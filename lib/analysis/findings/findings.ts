@@ -83,9 +83,10 @@ export class Findings implements Observer {
     return structuredClone([...this.#found.values()]).sort((a, b) => rank(a) - rank(b));
   }
 
-  unchecked(): Unchecked[] {
+  /** `otherwise` gives a reason where the detector has none. */
+  unchecked(otherwise: (kind: Finding['kind']) => string | undefined): Unchecked[] {
     return (Object.keys(DETECTORS) as Finding['kind'][]).flatMap((kind, i) => {
-      const reason = this.#detectors[i]?.unchecked?.();
+      const reason = this.#detectors[i]?.unchecked?.() ?? otherwise(kind);
       return reason ? [{ kind, reason }] : [];
     });
   }

@@ -4,7 +4,7 @@ import type { StartRecord } from '../../model/records';
 import type { ProcessNode } from '../../model/tree';
 import type { Finding, Syscall } from '../../model/types';
 import type { CaptureState } from '../stream';
-import { callsDoWork, callsOf, describeCall, failsHard } from './calls';
+import { addSyscalls, callsDoWork, callsOf, describeCall, failsHard } from './calls';
 import { byRole, type Detector, ifShorterThan, nameOf, type Report, round, toFinding, type Window } from './detector';
 import {
   type Effort,
@@ -69,13 +69,15 @@ function callToBlame(process: ProcessNode, used: Effort): Syscall | undefined {
   return calls.find(failsHard) ?? calls.find(neverWaits) ?? calls[0];
 }
 
-function advise(call: Syscall | undefined, { platform, syscalls }: StartRecord): string[] {
+function advise(process: ProcessNode, call: Syscall | undefined, start: StartRecord): string[] {
+  const { platform, syscalls } = start;
   const oldWsl = platform.kind === 'wsl1' && (platform.windowsBuild ?? 0) < WSL_EPOLL_FIXED;
   const known = oldWsl && (!call || call.name.startsWith('epoll'));
   const wsl = known
     ? [`WSL 1 before build ${WSL_EPOLL_FIXED} has a known epoll fault (microsoft/WSL#3276); update Windows.`]
     : [];
-  if (!call) return [syscalls ? 'Its calls could not be named.' : 'Add --syscalls to name the call.', ...wsl];
+  if (!call)
+    return [syscalls ? 'Its calls could not be named.' : `${addSyscalls(process, start)} to name the call.`, ...wsl];
   const mayWalk = /^(newf|[fl])?stat(x|at)?$/.test(call.name) && !call.error;
   const next = mayWalk
     ? 'Unless it is walking a large directory, look for a loop around that call that should wait.'
@@ -110,7 +112,7 @@ function describe(process: ProcessNode, { sinceMs, used }: Run, others: number, 
       `${nameOf(process, others)} has been busy for ${formatMs(toMs - sinceMs)}, ${formatPercent(round(kernelShare, 2))} of it in the kernel` +
         (used.bytes === null ? '.' : `, with ${used.bytes === 0 ? 'no' : 'hardly any'} reads or writes.`),
       ...(doubt ? [`${doubt}, so it may be doing real work.`] : []),
-      ...advise(call, start),
+      ...advise(process, call, start),
     ],
     evidence: {
       pid: process.pid,

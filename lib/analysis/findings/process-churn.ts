@@ -160,7 +160,7 @@ function describeCost(
   const unseen = usual === episode ? episodes.get(briefChildrenOf(parentRole ?? '')) : undefined;
   const share = shareOf(episode) + shareOf(unseen);
   if (share < LEAST_TREE_SHARE || cpuMs + (unseen?.cpuMs ?? 0) < LEAST_CORES * spanMs) return undefined;
-  const cost = `${formatPercent(round(Math.min(1, share), 2))} of the tree's CPU time`;
+  const cost = `${formatPercent(round(Math.min(1, share), 2))} of ${start.wholeMachine ? 'the CPU time that was seen' : "the tree's CPU time"}`;
   if (count > 0) {
     const used = unseen ? `. With what no reading saw of that parent's children, it used` : ', and used';
     return toChurn(role, episode, episode, false, [

@@ -8,7 +8,8 @@ const SYSTEM_PID = 4;
 /** `kworker/0:1-events` is `[kworker]`, and `irq/24-nvme0q1` is `[irq]`: processors and devices stay out. */
 export function kernelThreadRole(name: string): string {
   const [kind = ''] = name.split(/[/:]/);
-  return `[${kind.replace(/(?<=.)[-_]?\d+$/, '')}]`;
+  // That digit is a version.
+  return `[${kind === 'jbd2' ? kind : kind.replace(/(?<=.)[-_]?\d+$/, '')}]`;
 }
 
 export function isKernelThread(process: ProcessNode, tree: Tree, { platform }: StartRecord): boolean {

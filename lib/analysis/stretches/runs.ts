@@ -24,13 +24,17 @@ interface Run {
   readonly fromMs: number;
   readonly toMs: number;
   readonly breaksMs: number;
+  /** The part of a serial run in which it waited for a core. */
+  readonly starvedMs: number;
   readonly cpuMs: number;
   readonly cores: number;
   readonly byRole: Tally<string>;
   readonly byProcess: Tally<ProcessNode>;
-  /** A majority vote, in which each process has as many votes as it waited. */
+  /** A majority vote, in which each role has as many votes as it waited. */
   readonly wait: Wait | undefined;
   readonly leadMs: number;
+  /** Whether several processes of that role took turns, as the sleeps of a polling loop do. */
+  readonly tookTurns: boolean;
 }
 
 const spanOf = ({ fromMs, toMs }: Run): number => toMs - fromMs;
@@ -45,16 +49,17 @@ function addTallies<Key>(a: Tally<Key>, b: Iterable<[Key, number]>): Tally<Key> 
 function toRun(slice: Slice, cpus: number): Run {
   const { fromMs, toMs, cpuMs, uses, briefMs, wait } = slice;
   const cores = slice.usableCores(cpus);
-  const kind = slice.kind(cores);
-  // A serial step stays apart from its neighbours on a crowded machine too.
-  const isAlone = kind === 'serial' || (kind === 'starved' && slice.isSerial());
-  const who = isAlone ? (slice.leaders()[0]?.[1].role ?? wait?.role) : kind === 'idle' ? wait?.role : '';
+  const own = slice.kind(cores);
+  // A serial step stays whole, and apart from its neighbours, on a crowded machine too.
+  const kind = own === 'starved' && slice.isSerial() ? 'serial' : own;
+  const who = kind === 'serial' ? (slice.leaders()[0]?.[1].role ?? wait?.role) : kind === 'idle' ? wait?.role : '';
   return {
     kind,
     key: `${kind} ${kind === 'idle' ? '' : cores} ${who}`,
     fromMs,
     toMs,
     breaksMs: 0,
+    starvedMs: kind === own ? 0 : slice.spanMs,
     cpuMs,
     cores,
     byRole: addTallies(
@@ -64,27 +69,33 @@ function toRun(slice: Slice, cpus: number): Run {
     byProcess: new Map(Array.from(uses, ([process, use]) => [process, use.cpuMs])),
     wait,
     leadMs: slice.spanMs,
+    tookTurns: false,
   };
 }
 
 function join(a: Run, b: Run): Run {
-  const agree = a.wait?.process === b.wait?.process;
+  const agree = a.wait?.role === b.wait?.role;
   // What a process waits in can be read up to a second late.
   const takesOver = agree ? !a.wait?.waitingIn || (b.wait?.rank ?? 0) > a.wait.rank : b.leadMs > a.leadMs;
   return {
     ...a,
     toMs: b.toMs,
     breaksMs: a.breaksMs + (a.key === b.key ? b.breaksMs : spanOf(b)),
+    starvedMs: a.starvedMs + (a.kind === 'serial' ? b.starvedMs : 0),
     cpuMs: a.cpuMs + b.cpuMs,
     byRole: addTallies(a.byRole, b.byRole),
     byProcess: addTallies(a.byProcess, b.byProcess),
     wait: takesOver ? b.wait : a.wait,
     leadMs: agree ? a.leadMs + b.leadMs : Math.abs(a.leadMs - b.leadMs),
+    tookTurns: agree
+      ? a.tookTurns || b.tookTurns || a.wait?.process !== b.wait?.process
+      : (takesOver ? b : a).tookTurns,
   };
 }
 
 function toStretch(run: Run): Stretch {
-  const { kind, fromMs, cpuMs, cores, byRole, byProcess, wait, leadMs } = run;
+  const { fromMs, cpuMs, cores, byRole, byProcess, wait, leadMs, tookTurns } = run;
+  const kind = run.starvedMs > spanOf(run) / 2 ? 'starved' : run.kind;
   const processes = ranked(byProcess);
   const running = ranked(byRole)
     .slice(0, MOST_NAMED)
@@ -102,7 +113,11 @@ function toStretch(run: Run): Stretch {
     running,
     waiting:
       waits && kind !== 'full' && kind !== 'starved' && leadMs >= spanOf(run) / 3
-        ? { role: wait.role, pid: wait.process.pid, waitingIn: wait.state === 'stopped' ? 'stopped' : wait.waitingIn }
+        ? {
+            role: wait.role,
+            pid: tookTurns ? null : wait.process.pid,
+            waitingIn: wait.state === 'stopped' ? 'stopped' : wait.waitingIn,
+          }
         : null,
   };
 }
@@ -158,7 +173,8 @@ export class Runs {
   }
 
   #close(run: Run): void {
-    this.#totals[run.kind] = roundMs(this.#totals[run.kind] + spanOf(run));
+    this.#totals[run.kind] = roundMs(this.#totals[run.kind] + spanOf(run) - run.starvedMs);
+    this.#totals.starved = roundMs(this.#totals.starved + run.starvedMs);
     this.#cpuByCores = addTallies(this.#cpuByCores, [[run.cores, run.cpuMs]]);
     if (this.#closed.push(toStretch(run)) > 2 * MOST_STRETCHES) this.#closed = longest(this.#closed);
   }

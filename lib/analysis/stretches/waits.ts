@@ -6,6 +6,8 @@ import { INPUT, TIMER } from '../findings/stall';
 /** Only those that ran last are looked at, so a large idle tree is never walked. */
 const MOST_RECENT = 16;
 const MOST_THREADS = 64;
+/** The members of a pipeline start closer together than this. */
+const LATER_MS = 100;
 /** The parent of a vfork waits uninterruptibly, and for no disk. */
 const CHILD = /do_wait|vfork|kernel_clone|do_fork/;
 
@@ -18,14 +20,14 @@ export interface Wait {
   rank: number;
 }
 
-function rankOf(state: State | null, waitingIn: string, isMain: boolean): number {
+function rankOf(state: State | null, waitingIn: string, isMain: boolean, isInBackground: boolean): number {
   if (CHILD.test(waitingIn)) return 0;
   if (state === 'blocked') return 7;
   // Another thread can be listed as running for a second after it has gone to sleep.
   if (state === 'running') return isMain ? 6 : 0;
   if (state === 'stopped') return 5;
   // Any other thread that sleeps is most likely a runtime's own timer.
-  if (isMain && TIMER.test(waitingIn)) return 4;
+  if (isMain && !isInBackground && TIMER.test(waitingIn)) return 4;
   if (INPUT.test(waitingIn)) return 3;
   return isMain ? 2 : 0;
 }
@@ -47,13 +49,17 @@ export class Waits {
       if (!best || (rank - best.rank || process.id - best.process.id) > 0)
         best = { process, role: process.role, state: rank > 0 ? state : 'sleeping', waitingIn, rank };
     };
+    const lastStartMs = Math.max(...Array.from(this.#recent, ({ startMs }) => startMs));
+    const parents = new Set(Array.from(this.#recent, ({ parentId }) => parentId));
     for (const process of this.#recent) {
+      // Other steps have started since, as they do beside a watchdog.
+      const isInBackground = lastStartMs - process.startMs > LATER_MS && !parents.has(process.id);
       if (process.threads.size === 0) offer(process, null, null, 1);
       let seen = 0;
       for (const { counters, waitingIn } of process.threads) {
         // The state of the process is that of its main thread, and is read more often.
         const { state } = seen === 0 ? process.counters : counters;
-        offer(process, state, waitingIn, rankOf(state, waitingIn ?? '', seen === 0));
+        offer(process, state, waitingIn, rankOf(state, waitingIn ?? '', seen === 0, isInBackground));
         if (++seen === MOST_THREADS) break;
       }
     }

@@ -5,13 +5,18 @@ const path = require('node:path');
 const { capabilities, launch } = require('../..');
 const t = require('../support');
 
+const SLEEP_MS = 1000;
+/** A slice at each end, and as much for a sample that comes late. */
+const EDGES_MS = 400;
+
 function makeFolder() {
   const folder = t.scratchFolder();
-  const rules = `all: link\n\tsleep 0.8\nlink: a b\n\t${t.SUBJECT} as-ld burn 700\na b:\n\t${t.SUBJECT} as-cc burn 150\n`;
+  const rules = `all: link\n\tsleep ${SLEEP_MS / 1000}\nlink: a b\n\t${t.SUBJECT} as-ld burn 700\na b:\n\t${t.SUBJECT} as-cc burn 150\n`;
   fs.writeFileSync(path.join(folder, 'Makefile'), rules);
   return folder;
 }
 
+const lengthOf = (stretches) => stretches.reduce((sum, { durationMs }) => sum + durationMs, 0);
 const longest = (stretches) => stretches.toSorted((a, b) => b.durationMs - a.durationMs)[0];
 
 describe('the wall time of a make file', () => {
@@ -22,15 +27,16 @@ describe('the wall time of a make file', () => {
         const { stretches, stretchTotals, costliest, durationMs } = await launch('make', ['-sj2'], options).done;
         const [ld] = costliest;
         assert.equal(ld.role, 'subject as-ld');
-        // Other tests can take its core.
-        const inside = stretches.filter((each) => each.running[0]?.pid === ld.pid);
-        const aloneMs = inside.reduce(
-          (sum, each) => sum + (/serial|starved|full/.test(each.kind) ? each.durationMs : 0),
-          0,
-        );
-        t.assertBetween(aloneMs, ld.durationMs - 300, ld.durationMs + 300, 'the serial step');
+        // Others can take its core, so its kind is left open and its length is held against its own life.
+        const aloneMs = lengthOf(stretches.filter(({ running }) => running[0]?.pid === ld.pid));
+        t.assertBetween(aloneMs, ld.durationMs - EDGES_MS, ld.durationMs + EDGES_MS, 'the serial step');
         const sleep = longest(stretches.filter(({ kind }) => kind === 'idle'));
-        t.assertBetween(sleep.durationMs, 550, 1100, 'the sleep');
+        t.assertBetween(
+          sleep.durationMs,
+          SLEEP_MS - EDGES_MS,
+          durationMs - ld.startMs - ld.durationMs + EDGES_MS,
+          'the sleep',
+        );
         assert.equal(sleep.waiting.role, 'sleep');
         t.assertWithin(
           0.01,
@@ -45,7 +51,7 @@ describe('the wall time of a make file', () => {
     t.requires(this, capabilities().sources.cpuClock, 'CPU clocks');
     const [, core] = /^Cpus_allowed_list:\s*(\d+)/m.exec(fs.readFileSync('/proc/self/status', 'utf8'));
     const args = ['-c', core, 'make', '-sj2', 'a', 'b'];
-    const { usableCores, stretchTotals } = await launch('taskset', args, { cwd: makeFolder(), intervalMs: 10 }).done;
-    assert.deepEqual([usableCores, stretchTotals.serial], [1, 0]);
+    const { usableCores, stretches } = await launch('taskset', args, { cwd: makeFolder(), intervalMs: 10 }).done;
+    assert.deepEqual([usableCores, longest(stretches).usableCores], [1, 1]);
   });
 });

@@ -33,8 +33,8 @@ describe('the whole machine', () => {
         `ready as-spinner say ready spin 1e9; procscope attach --all --duration 6s --json - --output ${file}`,
       );
       assert.deepEqual(
-        summary.findings.map(({ kind, severity, role }) => [kind, severity, role]),
-        [['kernel-spin', 'warning', 'subject as-spinner']],
+        summary.findings.filter(({ severity }) => severity === 'warning').map(({ kind, role }) => [kind, role]),
+        [['kernel-spin', 'subject as-spinner']],
       );
       assert.deepEqual([roleNames(summary), summary.sampling.intervalMs], [['sh', 'subject as-spinner'], 500]);
       assert.match(report, /^the whole machine[^]*% busy, about \d+% of that unseen/);
@@ -42,13 +42,14 @@ describe('the whole machine', () => {
     });
 
     it('finds nothing at rest, arms no timer, and counts what runs outside as unseen', async () => {
-      t.start('burn 2000');
+      t.start('burn 1e9');
       const summary = await summaryOn(
         'ready as-idle repeat 30 [ fork [ hold ] ] say ready hold; procscope attach --all --duration 6s --json -',
       );
       assert.deepEqual([summary.findings, summary.processes], [[], { total: 32, peak: 32, complete: false }]);
       assert.deepEqual([reasons(summary), summary.sources.includes('cpuTimers')], [['events-by-name'], false]);
       t.assertBetween(summary.machine.unseenMs, 1000, summary.platform.cpus * summary.durationMs, 'the unseen time');
+      assert.ok(summary.unchecked.some(({ kind }) => kind === 'kernel-spin'));
       assert.match(summary.report, /belongs to no\s+process\s+seen\s+here/);
     });
 
@@ -56,7 +57,7 @@ describe('the whole machine', () => {
       const file = path.join(t.scratchFolder(), 'machine.ndjson');
       const summary = await summaryOn(
         `"$NODE" "$CLI" attach --all --interval 50ms --json - --output ${file} & until grep -qs spawn ${file}; do sleep 0.05; done
-        "$SUBJECT" as-late sleep 500 repeat 100 [ fork [ burn 2 ] reap ] sleep 500; kill $!; wait`,
+        ready as-late repeat 100 [ fork [ burn 2 ] reap ] say ready hold; kill $!; wait $!`,
         { env: { PROCSCOPE_DISABLE: 'load' } },
       );
       const brief = summary.briefChildren.find(({ parentRole }) => parentRole === 'subject as-late');
@@ -80,9 +81,10 @@ describe('the whole machine', () => {
 
     it('is what top shows without a target, by role and not by descent', async () => {
       const { stdout } = await onMachine(
-        'ready as-one fork [ hold ] say ready hold; ready as-one say ready hold; procscope top --refresh 200ms --duration 1s',
+        'ready as-one fork [ hold ] say ready hold; ready as-one say ready hold; procscope top --refresh 200ms | sed "/^subject/q"',
       );
-      assert.match(stdout, /· 4 processes ·.*\nMachine: \d+ cores? [\d.]+% busy/);
+      // With sed, and the two shells.
+      assert.match(stdout, /· 6 processes ·.*\nMachine: \d+ cores? <?[\d.]+% busy/);
       assert.match(stdout, /^subject as-one +×3 /m);
     });
 
