@@ -8,8 +8,8 @@ const LEAST_TO_EXPLAIN = 0.1;
 /** The faults that would show as busy time. */
 const BURNING = new Set<Finding['kind']>(['kernel-spin', 'busy-loop', 'process-churn', 'helper-overhead']);
 
-export function muchIsUnseen(machine: MachineLoad | null, durationMs: number): boolean {
-  return (machine?.unseenMs ?? 0) > LEAST_TO_EXPLAIN * Math.max(machine?.busyMs ?? 0, durationMs);
+export function muchIsUnseen(machine: MachineLoad | null): boolean {
+  return !!machine && (machine.unseenMs ?? 0) > LEAST_TO_EXPLAIN * Math.max(machine.busyMs ?? 0, machine.durationMs);
 }
 
 /** The machine's idle time, and the CPU time that we could account for at that moment. */
@@ -24,6 +24,7 @@ export class MachineLoads implements Observer {
   #first: Point | undefined;
   #last: Point | undefined;
   #hidesProcesses = false;
+  #ticks = 0;
 
   constructor(capture: CaptureState) {
     this.#capture = capture;
@@ -38,6 +39,8 @@ export class MachineLoads implements Observer {
   }
 
   tick({ cpuMs, ownCpuMs }: TickRecord): void {
+    // The counters of the first sample are older than its time, by as long as it took to find every process.
+    if (this.#ticks++ === 0) this.#pending = undefined;
     if (!this.#pending) return;
     this.#last = { ...this.#pending, seenMs: cpuMs + ownCpuMs };
     this.#first ??= this.#last;
@@ -47,16 +50,17 @@ export class MachineLoads implements Observer {
   /** Why a fault of that kind can be in the part of the machine that was not seen, if it can. */
   unchecked(kind: Finding['kind']): string | undefined {
     if (this.#hidesProcesses && kind !== 'limit') return "other users' processes are hidden";
-    const isBlind = BURNING.has(kind) && muchIsUnseen(this.describe(), this.#capture.tree.timeMs);
+    const isBlind = BURNING.has(kind) && muchIsUnseen(this.describe());
     return isBlind ? "part of the machine's busy time was not seen" : undefined;
   }
 
   describe(): MachineLoad | null {
     const [{ start }, first, last] = [this.#capture, this.#first, this.#last];
     if (!start.wholeMachine) return null;
-    if (!first || !last || last === first) return { busyMs: null, unseenMs: null };
-    const busyMs = start.platform.cpus * (last.timeMs - first.timeMs) - (last.idleMs - first.idleMs);
+    if (!first || !last || last === first) return { durationMs: 0, busyMs: null, unseenMs: null };
+    const durationMs = roundMs(last.timeMs - first.timeMs);
+    const busyMs = start.platform.cpus * durationMs - (last.idleMs - first.idleMs);
     const unseenMs = Math.max(0, busyMs - (last.seenMs - first.seenMs));
-    return { busyMs: roundMs(last.seenMs - first.seenMs + unseenMs), unseenMs: roundMs(unseenMs) };
+    return { durationMs, busyMs: roundMs(last.seenMs - first.seenMs + unseenMs), unseenMs: roundMs(unseenMs) };
   }
 }

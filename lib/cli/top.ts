@@ -27,8 +27,11 @@ type Frame = (width: number) => ReturnType<typeof topFrame>;
 function onFrames(sampler: Sampler, refreshMs: number, view: View, show: (frame: Frame, first: boolean) => void): void {
   let before: Reading | undefined;
   let findings: Finding[] = [];
+  let samples = 0;
   // The tree is as of the last sample of a batch, so a frame waits for that one.
   sampler.on('sample', (sample) => {
+    // The counters of the first are older than its time, so a rate from there would be too high.
+    if (samples++ === 0) return;
     if (sample.partial || (before && sample.timeMs - before.sample.timeMs < 0.95 * refreshMs)) return;
     const summary = sampler.summary();
     if (sample.timeMs !== summary.durationMs) return;

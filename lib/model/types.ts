@@ -145,8 +145,10 @@ export interface Gap {
   message: string;
 }
 
-/** The CPU time of all processors during `procscope attach --all`. Both are null where idle time cannot be read. */
+/** The CPU time of all processors during `procscope attach --all`. It is null where idle time cannot be read. */
 export interface MachineLoad {
+  /** How much of the capture it covers. The time that it took to find every process is left out. */
+  durationMs: number;
   busyMs: number | null;
   /** An estimate of the part that neither a visible process nor procscope used. */
   unseenMs: number | null;

@@ -230,7 +230,8 @@ export function threadTable(summary: Summary, most: number): Table {
   const listed = summary.threads.filter((thread) => thread.cpuMs > 0 || thread.waitingIn);
   const threads = listed.slice(0, most);
   const title = cutTitle('BUSIEST THREADS', threads.length, listed.length + summary.omitted.threads);
-  const label = ({ role, name }: Thread): string => (role.startsWith(name) ? role : `${name} in ${role}`);
+  const label = ({ role, name }: Thread): string =>
+    role.startsWith(name) || role === `[${name}]` ? role : `${name} in ${role}`;
   const columns: Column<Thread>[] = [
     { title, left: true, cell: (thread) => printable(label(thread)) },
     { title: 'PID', optional: 6, cell: (thread) => String(thread.pid), figure: (thread) => thread.pid },

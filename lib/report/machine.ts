@@ -14,19 +14,20 @@ function describe(busyMs: number, unseenMs: number, spanMs: number, cpus: number
 }
 
 /** For the time between two readings, or since the start. */
-export function machineLoad(now: MachineLoad, before: MachineLoad | null, spanMs: number, cpus: number): string {
-  if (now.busyMs === null || now.unseenMs === null) return 'unseen time unknown';
+export function machineLoad(now: MachineLoad, before: MachineLoad | null, cpus: number): string {
+  const spanMs = now.durationMs - (before?.durationMs ?? 0);
+  if (spanMs <= 0 || now.busyMs === null || now.unseenMs === null) return 'unseen time unknown';
   const busyMs = Math.max(0, now.busyMs - (before?.busyMs ?? 0));
   const unseenMs = Math.min(busyMs, Math.max(0, now.unseenMs - (before?.unseenMs ?? 0)));
   return describe(busyMs, unseenMs, spanMs, cpus);
 }
 
-export function machineTotals({ machine, durationMs, platform }: Summary): string[] {
-  return machine ? [machineLoad(machine, null, durationMs, platform.cpus)] : [];
+export function machineTotals({ machine, platform }: Summary): string[] {
+  return machine ? [machineLoad(machine, null, platform.cpus)] : [];
 }
 
-export function machineNotes({ machine, durationMs }: Summary): string[] {
-  if (!muchIsUnseen(machine, durationMs)) return [];
+export function machineNotes({ machine }: Summary): string[] {
+  if (!muchIsUnseen(machine)) return [];
   return [
     `About ${formatMs(machine?.unseenMs ?? 0)} of the machine's CPU time belongs to no process seen here: to those that are hidden or outside this container, to brief ones, or to interrupts.`,
   ];

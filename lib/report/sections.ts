@@ -30,13 +30,12 @@ export interface Sections {
 }
 
 /** The row of a role with one process says nearly all. */
-function processesAddToRoles({ costliest, roles, cpuMs }: Summary, most: number): boolean {
+function processesAddToRoles({ costliest, roles, cpuMs, machine, durationMs }: Summary, most: number): boolean {
+  // Even a machine at rest has a costliest process.
+  const leastMs = LEAST_PROCESS_SHARE * Math.max(cpuMs, machine ? durationMs : 0);
   return costliest
     .slice(0, most)
-    .some(
-      ({ role, cpuMs: ms }) =>
-        ms >= LEAST_PROCESS_SHARE * cpuMs && roles.find(({ name }) => name === role)?.total !== 1,
-    );
+    .some(({ role, cpuMs: ms }) => ms >= leastMs && roles.find(({ name }) => name === role)?.total !== 1);
 }
 
 function threadsAddToProcesses({ threads, findings, command, machine }: Summary): boolean {

@@ -180,8 +180,7 @@ export function topFrame(
     `RSS ${formatBytes(rssBytes || null)}`,
   ];
   const { machine, platform } = now.summary;
-  const load =
-    machine && spanMs < Infinity ? machineLoad(machine, before.summary.machine, spanMs, platform.cpus) : UNKNOWN;
+  const load = machine && spanMs < Infinity ? machineLoad(machine, before.summary.machine, platform.cpus) : UNKNOWN;
   const alerts = findings
     .filter(({ active }) => active)
     .slice(0, 3)

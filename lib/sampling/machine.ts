@@ -16,5 +16,8 @@ export function watchMachine(options: WatchOptions = {}): Sampler {
     mustExist: false,
     finish: () => Promise.resolve({ exitCode: null, exitSignal: null }),
   };
-  return withOutput(checked, (writer) => new Sampler(subject, checked, writer));
+  const sampler = withOutput(checked, (writer) => new Sampler(subject, checked, writer));
+  // Rates count from the second sample, which need not wait for the interval. A failure is told by `done`.
+  sampler.ready.then(() => sampler.sampleNow()).catch(() => {});
+  return sampler;
 }

@@ -29,6 +29,7 @@ async function amongStrangers() {
   const options = { intervalMs: 500, cpuBudgetPercent: 100 };
   const samplers = [watch(server.pid, options), watch({ name: 'server' }, options), watchMachine(options)];
   await Promise.all(samplers.map(({ ready }) => ready));
+  await samplers[2].sampleNow();
   server.stdin.write('\n');
   await Promise.all([once(server.stdout, 'data'), once(spawn('/bin/sh', ['-c', STRANGERS]), 'exit')]);
   const [tree, named, all] = await Promise.all(samplers.map((sampler) => sampler.stop()));

@@ -62,7 +62,10 @@ describe('the whole machine', () => {
       );
       const brief = summary.briefChildren.find(({ parentRole }) => parentRole === 'subject as-late');
       t.assertBetween(t.roleNamed(summary, 'subject as-late').cpuMs + brief.cpuMs, 180, summary.cpuMs, 'its CPU time');
-      assert.deepEqual([summary.sampling.intervalMs, summary.machine], [50, { busyMs: null, unseenMs: null }]);
+      assert.deepEqual(
+        [summary.sampling.intervalMs, summary.machine],
+        [50, { durationMs: 0, busyMs: null, unseenMs: null }],
+      );
     });
 
     for (const hidepid of [0, 1, 2]) {
@@ -86,6 +89,15 @@ describe('the whole machine', () => {
       // With sed, and the two shells.
       assert.match(stdout, /· 6 processes ·.*\nMachine: \d+ cores? <?[\d.]+% busy/);
       assert.match(stdout, /^subject as-one +×3 /m);
+    });
+
+    it('shows no thread above one core in the first frame of top, however long a crowd takes to find', async () => {
+      const { stdout } = await onMachine(
+        `ready as-burner say ready burn 1e9; ready as-crowd repeat 500 [ fork [ hold ] ] say ready hold
+        procscope top --refresh 400ms | sed "/^subject as-burner/q"`,
+      );
+      // A clock moves in ticks of up to 10 ms.
+      t.assertBetween(Number(/^subject as-burner +\d+ +<?([\d.]+)%/m.exec(stdout)[1]), 0, 110, 'its share of a core');
     });
 
     it('is not traced, and goes with no other target', async () => {

@@ -77,9 +77,12 @@ describe('a whole machine', () => {
         .add({ type: 'load', timeMs: story.timeMs + 1000, idleMs })
         .tick(1000)
         .reading();
-    assert.deepEqual(second(0, 50_000).summary.machine, { busyMs: null, unseenMs: null });
+    // What was used while the processes were being found comes with the second sample.
+    second(0, 48_000);
+    assert.deepEqual(second(2000, 50_000).summary.machine, { durationMs: 0, busyMs: null, unseenMs: null });
     const [before, now] = [second(1000, 53_000), second(500, 55_000)];
-    assert.deepEqual(now.summary.machine, { busyMs: 3000, unseenMs: 1500 });
+    assert.deepEqual(now.summary.machine, { durationMs: 2000, busyMs: 3000, unseenMs: 1500 });
+    assert.match(renderText(now.summary, { width: 200, color: false }), /4 cores 38% busy, about 50% of that unseen/);
     const { head } = topFrame(now, before, [], { folded: true, sort: 'cpu' }, 100);
     assert.equal(head[1], 'Machine: 4 cores 50% busy, about 75% of that unseen');
     assert.equal(new Story().tick().summary().machine, null);
