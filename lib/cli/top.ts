@@ -32,7 +32,8 @@ function onFrames(sampler: Sampler, refreshMs: number, view: View, show: (frame:
   sampler.on('sample', (sample) => {
     // The counters of the first are older than its time, so a rate from there would be too high.
     if (samples++ === 0) return;
-    if (sample.partial || (before && sample.timeMs - before.sample.timeMs < 0.95 * refreshMs)) return;
+    const earlyMs = before ? before.summary.sampling.intervalMs / 2 : 0;
+    if (sample.partial || (before && sample.timeMs - before.sample.timeMs < refreshMs - earlyMs)) return;
     const summary = sampler.summary();
     if (sample.timeMs !== summary.durationMs) return;
     const [now, previous] = [{ sample, tree: sampler.tree(), summary }, before];

@@ -29,7 +29,7 @@ export interface View {
 export interface Reading {
   sample: Sample;
   tree: Snapshot;
-  summary: Unowned & Pick<Summary, 'machine' | 'platform'>;
+  summary: Unowned & Pick<Summary, 'machine' | 'platform' | 'sampling'>;
 }
 
 /** In cores, since the reading before. */

@@ -9,7 +9,8 @@ namespace {
 
 constexpr std::size_t kMostPlacedAtStart = 4;
 constexpr double kLoadGapMs = 1000;
-constexpr double kMachineLoadGapMs = 200;
+// Each frame of top needs a reading, and the first can be only 100 ms long.
+constexpr double kMachineLoadGapMs = 90;
 constexpr double kZombiesGapMs = 1000;
 // Fewer are on their way to being reaped, in any busy tree.
 constexpr std::size_t kFewestZombies = 10;

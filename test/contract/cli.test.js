@@ -20,7 +20,7 @@ describe('procscope run', () => {
     assert.equal(status, 3);
     assert.match(stdout, /^hello \d+ \d+\r?\n$/);
     assert.match(stderr, /[·|] exit 3 [·|]/);
-    assert.match(stderr, /^subject as-job +1 +1 +\d+ ms +~?[\d.]+%/m);
+    assert.match(stderr, /^subject as-job +1 +1 +1\+? +\d+ ms +~?[\d.]+%/m);
     assert.match(
       stderr,
       /^COSTLIEST PROCESSES[^]+^BUSIEST THREADS[^]+^CPU OVER TIME[^]+of CPU attributed[^]+procscope used/m,

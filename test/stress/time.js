@@ -16,7 +16,7 @@ function makeFolder() {
   return folder;
 }
 
-const lengthOf = (stretches) => stretches.reduce((sum, { durationMs }) => sum + durationMs, 0);
+const overlap = (a, b) => Math.min(a.startMs + a.durationMs, b.startMs + b.durationMs) - Math.max(a.startMs, b.startMs);
 const longest = (stretches) => stretches.toSorted((a, b) => b.durationMs - a.durationMs)[0];
 
 describe('the wall time of a make file', () => {
@@ -24,12 +24,17 @@ describe('the wall time of a make file', () => {
     for (const processEvents of [true, false]) {
       it(`has its serial step and its sleep, ${processEvents ? 'with' : 'without'} process events`, async () => {
         const options = { cwd: makeFolder(), intervalMs: 10, processEvents };
-        const { stretches, stretchTotals, costliest, durationMs } = await launch('make', ['-sj2'], options).done;
+        const { stretches, stretchTotals, costliest, durationMs, usableCores } = await launch('make', ['-sj2'], options)
+          .done;
         const [ld] = costliest;
         assert.equal(ld.role, 'subject as-ld');
-        // Others can take its core, so its kind is left open and its length is held against its own life.
-        const aloneMs = lengthOf(stretches.filter(({ running }) => running[0]?.pid === ld.pid));
-        t.assertBetween(aloneMs, ld.durationMs - EDGES_MS, ld.durationMs + EDGES_MS, 'the serial step');
+        const [step] = stretches.toSorted((a, b) => overlap(b, ld) - overlap(a, ld));
+        assert.equal(step.running[0].pid, ld.pid);
+        // Where others take most of its core, nothing shows that it ran alone.
+        if (ld.durationMs < 1.2 * ld.cpuMs) {
+          assert.match(step.kind, usableCores >= 2 ? /serial/ : /serial|full/);
+          t.assertBetween(step.durationMs, ld.durationMs - EDGES_MS, ld.durationMs + EDGES_MS, 'the serial step');
+        }
         const sleep = longest(stretches.filter(({ kind }) => kind === 'idle'));
         t.assertBetween(
           sleep.durationMs,
