@@ -3,7 +3,7 @@ import { invalid } from '../model/checks';
 import { checkOptions, WATCH_RULES, type WatchOptions } from './options';
 import { Sampler, type Subject, withOutput } from './sampler';
 
-/** With 1,000 mostly idle processes, that costs under 1% of a core. */
+/** Each sample reads the clock of every process. `bench/machine.js` measures what that costs. */
 export const MACHINE_INTERVAL_MS = 500;
 
 /** Samples every visible process but this one, until it is stopped. */
