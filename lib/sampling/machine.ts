@@ -4,7 +4,7 @@ import { checkOptions, WATCH_RULES, type WatchOptions } from './options';
 import { Sampler, type Subject } from './sampler';
 import { withOutput } from './with-output';
 
-/** With 1,000 mostly idle processes, that costs under 1% of a core. */
+/** Each sample reads the clock of every process. `bench/machine.js` measures what that costs. */
 export const MACHINE_INTERVAL_MS = 500;
 
 /** Samples every visible process but this one, until it is stopped. */
@@ -17,5 +17,8 @@ export function watchMachine(options: WatchOptions = {}): Sampler {
     mustExist: false,
     finish: () => Promise.resolve({ exitCode: null, exitSignal: null }),
   };
-  return withOutput(checked, (writer) => new Sampler(subject, checked, writer));
+  const sampler = withOutput(checked, (writer) => new Sampler(subject, checked, writer));
+  // Rates count from the second sample, which need not wait for the interval. A failure is told by `done`.
+  sampler.ready.then(() => sampler.sampleNow()).catch(() => {});
+  return sampler;
 }

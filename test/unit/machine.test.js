@@ -1,6 +1,7 @@
 // What differs in the analysis of a whole machine.
 const assert = require('node:assert/strict');
 const { kernelThreadRole } = require('../../dist/analysis/roles/kernel');
+const { renderText } = require('../../dist/report/text');
 const { topFrame } = require('../../dist/report/top-frame');
 const { Story } = require('../support/story');
 
@@ -24,6 +25,8 @@ describe('a whole machine', () => {
     story.spawn(30, '[kworker]', { ppid: 2, parentId: 2, born: false }).spawn(40, '[kswapd]', { born: false });
     story.during(7000, () => [30, 40].forEach((id) => story.use(id, { kernelMs: 100, ...QUIET })));
     assert.deepEqual(found(story), ['warning kernel-spin [kswapd]']);
+    // That flag is refused beside --all.
+    assert.match(story.summary().findings[0].message, /Run `procscope attach --syscalls 40` to name the call\./);
   });
 
   it('notes a loop that is a small part of a busy machine', () => {
@@ -49,6 +52,23 @@ describe('a whole machine', () => {
     assert.deepEqual(found(story.resources(10, { zombies: 160 }).during(1000, () => {})), ['warning zombies parent']);
   });
 
+  it('gives no all-clear for what it could not see', () => {
+    const report = (unseenCores, ...gaps) => {
+      const story = machine().spawn(10, 'server');
+      for (const reason of gaps) story.add({ type: 'gap', reason });
+      story.during(12_000, () =>
+        story.add({ type: 'load', timeMs: story.timeMs, idleMs: (4 - unseenCores) * story.timeMs }),
+      );
+      return renderText(story.summary(), { width: 1000, color: false });
+    };
+    assert.match(report(0.02), /Checked: kernel spins, busy loops,/);
+    assert.match(
+      report(1),
+      /Not fully checked: .*kernel spins, busy loops.* \(part of the machine's busy time was not seen\)/,
+    );
+    assert.match(report(0, 'hidden'), /found\. Not fully checked: .*the rest \(other users' processes are hidden\)/);
+  });
+
   it('says how much of the busy time was not seen, in all and in each frame', () => {
     const story = machine().spawn(10, 'server');
     const second = (usedMs, idleMs) =>
@@ -57,9 +77,12 @@ describe('a whole machine', () => {
         .add({ type: 'load', timeMs: story.timeMs + 1000, idleMs })
         .tick(1000)
         .reading();
-    assert.deepEqual(second(0, 50_000).summary.machine, { busyMs: null, unseenMs: null });
+    // What was used while the processes were being found comes with the second sample.
+    second(0, 48_000);
+    assert.deepEqual(second(2000, 50_000).summary.machine, { durationMs: 0, busyMs: null, unseenMs: null });
     const [before, now] = [second(1000, 53_000), second(500, 55_000)];
-    assert.deepEqual(now.summary.machine, { busyMs: 3000, unseenMs: 1500 });
+    assert.deepEqual(now.summary.machine, { durationMs: 2000, busyMs: 3000, unseenMs: 1500 });
+    assert.match(renderText(now.summary, { width: 200, color: false }), /4 cores 38% busy, about 50% of that unseen/);
     const { head } = topFrame(now, before, [], { folded: true, sort: 'cpu' }, 100);
     assert.equal(head[1], 'Machine: 4 cores 50% busy, about 75% of that unseen');
     assert.equal(new Story().tick().summary().machine, null);

@@ -5,13 +5,18 @@ const path = require('node:path');
 const { capabilities, launch } = require('../..');
 const t = require('../support');
 
+const SLEEP_MS = 1000;
+/** A slice at each end, and as much for a sample that comes late. */
+const EDGES_MS = 400;
+
 function makeFolder() {
   const folder = t.scratchFolder();
-  const rules = `all: link\n\tsleep 0.8\nlink: a b\n\t${t.SUBJECT} as-ld burn 700\na b:\n\t${t.SUBJECT} as-cc burn 150\n`;
+  const rules = `all: link\n\tsleep ${SLEEP_MS / 1000}\nlink: a b\n\t${t.SUBJECT} as-ld burn 700\na b:\n\t${t.SUBJECT} as-cc burn 150\n`;
   fs.writeFileSync(path.join(folder, 'Makefile'), rules);
   return folder;
 }
 
+const overlap = (a, b) => Math.min(a.startMs + a.durationMs, b.startMs + b.durationMs) - Math.max(a.startMs, b.startMs);
 const longest = (stretches) => stretches.toSorted((a, b) => b.durationMs - a.durationMs)[0];
 
 describe('the wall time of a make file', () => {
@@ -19,18 +24,24 @@ describe('the wall time of a make file', () => {
     for (const processEvents of [true, false]) {
       it(`has its serial step and its sleep, ${processEvents ? 'with' : 'without'} process events`, async () => {
         const options = { cwd: makeFolder(), intervalMs: 10, processEvents };
-        const { stretches, stretchTotals, costliest, durationMs } = await launch('make', ['-sj2'], options).done;
+        const { stretches, stretchTotals, costliest, durationMs, usableCores } = await launch('make', ['-sj2'], options)
+          .done;
         const [ld] = costliest;
         assert.equal(ld.role, 'subject as-ld');
-        // Other tests can take its core.
-        const inside = stretches.filter((each) => each.running[0]?.pid === ld.pid);
-        const aloneMs = inside.reduce(
-          (sum, each) => sum + (/serial|starved|full/.test(each.kind) ? each.durationMs : 0),
-          0,
-        );
-        t.assertBetween(aloneMs, ld.durationMs - 300, ld.durationMs + 300, 'the serial step');
+        const [step] = stretches.toSorted((a, b) => overlap(b, ld) - overlap(a, ld));
+        assert.equal(step.running[0].pid, ld.pid);
+        // Where others take most of its core, nothing shows that it ran alone.
+        if (ld.durationMs < 1.2 * ld.cpuMs) {
+          assert.match(step.kind, usableCores >= 2 ? /serial/ : /serial|full/);
+          t.assertBetween(step.durationMs, ld.durationMs - EDGES_MS, ld.durationMs + EDGES_MS, 'the serial step');
+        }
         const sleep = longest(stretches.filter(({ kind }) => kind === 'idle'));
-        t.assertBetween(sleep.durationMs, 550, 1100, 'the sleep');
+        t.assertBetween(
+          sleep.durationMs,
+          SLEEP_MS - EDGES_MS,
+          durationMs - ld.startMs - ld.durationMs + EDGES_MS,
+          'the sleep',
+        );
         assert.equal(sleep.waiting.role, 'sleep');
         t.assertWithin(
           0.01,
@@ -45,7 +56,7 @@ describe('the wall time of a make file', () => {
     t.requires(this, capabilities().sources.cpuClock, 'CPU clocks');
     const [, core] = /^Cpus_allowed_list:\s*(\d+)/m.exec(fs.readFileSync('/proc/self/status', 'utf8'));
     const args = ['-c', core, 'make', '-sj2', 'a', 'b'];
-    const { usableCores, stretchTotals } = await launch('taskset', args, { cwd: makeFolder(), intervalMs: 10 }).done;
-    assert.deepEqual([usableCores, stretchTotals.serial], [1, 0]);
+    const { usableCores, stretches } = await launch('taskset', args, { cwd: makeFolder(), intervalMs: 10 }).done;
+    assert.deepEqual([usableCores, longest(stretches).usableCores], [1, 1]);
   });
 });
