@@ -5,6 +5,7 @@ import path from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
 import type { Limits, Summary, Thresholds } from '../model/types';
+import { readLog } from '../render/log-files';
 import { type Material, readMaterial, renderMaterial } from '../render/reports';
 import { renderMarkdown } from '../report/markdown';
 import { renderText } from '../report/text';
@@ -13,7 +14,7 @@ import type { Sampler } from '../sampling/sampler';
 import { durationBetween } from './duration';
 import { addGateFlag, type GateFlags, gateStatus, requireLimits } from './gate';
 import { limitOption } from './limit';
-import { type LogFlags, logOption } from './log-flag';
+import { checkLogs, type LogFlags, logOption } from './log-flag';
 import {
   appendFile,
   checkWritable,
@@ -152,6 +153,7 @@ export function toWatchOptions(flags: CaptureFlags): WatchOptions & Pick<Capture
   if (new Set(files).size < files.length) throw new UsageError('two outputs name the same file; give each its own');
   if (flags.log?.some((log) => files.includes(path.resolve(log))))
     throw new UsageError('an output would overwrite the log; give it another file');
+  checkLogs(flags);
   for (const file of [json, html, flags.markdown]) if (file !== undefined) checkWritable(file);
   const output = flags.output ?? (html === undefined && !flags.log ? undefined : scratchRecording());
   return {
@@ -187,9 +189,14 @@ export async function deliver(summary: Summary, flags: CaptureFlags, output: Out
       ? undefined
       : readMaterial(flags.output, { format: 'html', top: flags.top, log, optionalLogs: true });
   const logged = flags.log && (await read(flags.log));
-  write(output, renderText(summary, { ...describeTerminal(output), title, top: flags.top, log: logged?.log }));
+  // With --keep the recording is only the end of the capture, and counts its times from a later start.
+  const log =
+    flags.log && logged?.summary.startedAt !== summary.startedAt
+      ? await readLog(flags.log, { summary, processes: [] }, { optional: true })
+      : logged?.log;
+  write(output, renderText(summary, { ...describeTerminal(output), title, top: flags.top, log }));
   if (flags.json !== undefined) writeFile(flags.json, toJson(summary));
-  if (flags.markdown !== undefined) appendFile(flags.markdown, renderMarkdown(summary, title, logged?.log, flags.top));
+  if (flags.markdown !== undefined) appendFile(flags.markdown, renderMarkdown(summary, title, log, flags.top));
   if (failure) throw new UsageError(`${flags.output}: ${failure.message}`);
   if (flags.html !== undefined) {
     const material = logged ?? (await read());

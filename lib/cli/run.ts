@@ -49,6 +49,7 @@ export function defineRun(program: Command): void {
 Examples:
   procscope run -- terraform apply
   procscope run --json build.json -- make -j8
+  procscope run --log app.log --html app.html -- ./app
   procscope run --interval 1ms --duration 10s -- node server.js`,
     )
     .action(run);

@@ -4,9 +4,9 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { TextDecoder } from 'node:util';
 import { describeSystemError, ProcscopeError } from '../model/errors';
-import type { Log, Timeline } from '../model/timeline';
+import type { Log } from '../model/timeline';
 import { type AlignedFile, mergeLogs } from '../report/log';
-import { LogAligner } from '../report/log/aligner';
+import { type Capture, LogAligner } from '../report/log/aligner';
 
 const LONGEST_LINE = 64 * 1024;
 const BYTE_ORDER_MARKS: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
@@ -51,7 +51,7 @@ function nameAmong(files: (string | URL)[], file: string | URL): string {
   return files.some((other) => other !== file && path.basename(toPath(other)) === name) ? toPath(file) : name;
 }
 
-export async function readLog(paths: (string | URL)[], timeline: Timeline, options: LogOptions = {}): Promise<Log> {
+export async function readLog(paths: (string | URL)[], timeline: Capture, options: LogOptions = {}): Promise<Log> {
   const files = [...new Set(paths)];
   const logs: AlignedFile[] = [];
   for (const file of files) {

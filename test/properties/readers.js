@@ -4,7 +4,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const fc = require('fast-check');
 const { compare, ProcscopeError, replay } = require('../..');
-const { readLog } = require('../../dist/render/page-files');
+const { readLog } = require('../../dist/render/log-files');
 const { readTimeline } = require('../../dist/recording/timeline');
 const { renderComparisonText } = require('../../dist/report/comparison');
 const { renderCapturePage } = require('../../dist/report/html');
@@ -112,8 +112,8 @@ describe('the readers', function () {
     );
     const property = fc.asyncProperty(fc.array(line), async (lines) => {
       fs.writeFileSync(file, lines.join('\n'));
-      const log = await readLog(file, timeline);
-      assert.ok(log.lines.length > 0 || log.notice);
+      const log = await readLog([file], timeline);
+      assert.match(log.notice, new RegExp(`Placed ${log.lines.length} of |is empty`));
       log.lines.forEach(({ timeMs }, i) =>
         t.assertBetween(timeMs, log.lines[i - 1]?.timeMs ?? -1000, durationMs + 1000),
       );

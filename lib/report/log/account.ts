@@ -9,6 +9,7 @@ const REASONS = {
   untimed: 'before the first line with a time',
   minute: 'with a time that has no seconds',
   impossible: 'with a date or time that does not exist',
+  entry: 'in or after JSON with no time that can be read',
   otherDay: 'of another day',
 };
 export type Reason = keyof typeof REASONS;
@@ -25,6 +26,7 @@ export class Account {
   /** Of the lines that were placed, those that took the time of the line before. */
   followers = 0;
   sawNul = false;
+  fitsUtc = false;
 
   constructor({ startedAt, durationMs }: { startedAt: string; durationMs: number }) {
     this.#startedAt = startedAt;
@@ -66,6 +68,10 @@ export class Account {
         this.#fromMs <= this.#toMs &&
         `The log runs from ${span(this.#fromMs, this.#toMs)}, and has no line within the capture, ${span(0, this.#durationMs)}.`,
       taken.length > 0 && `Times that lack one got the capture's ${taken.join(' and ')}.`,
+      placed === 0 && this.fitsUtc && 'If they are in UTC, have the logger write its offset, or capture with TZ=UTC.',
+      placed === 0 &&
+        this.#leftOut.has('minute') &&
+        'Have the log written with seconds; in PowerShell, use Get-WinEvent or Format-List.',
       placed > 0 && this.#wholeSeconds && 'Times in whole seconds can be up to 1 s early.',
       this.#inside && "The times do not begin their lines or have a logger's name for one, so they may be data.",
       ...doubts,

@@ -1,5 +1,4 @@
 // Puts the lines of one log at their times in a capture.
-import { stripVTControlCharacters } from 'node:util';
 import { MASK, maskArguments } from '../../analysis/secrets';
 import type { LogLine, Timeline } from '../../model/timeline';
 import { Account, type Reason } from './account';
@@ -15,11 +14,15 @@ const MOST_KEY_LINES = 250;
 const LONGEST_TEXT = 400;
 /** A program logs a little before its first sample, and after its last. */
 const MARGIN_MS = 1000;
-/** How many lines settle the layout. */
-const SURVEYED = 300;
-/** How long a line may take to reach syslog, with the second that syslog cuts off. */
+/** How many lines with a time settle the layout, and how much of the log may be held back to find them. */
+const SURVEYED = { times: 300, lines: 20_000, characters: 4_000_000 };
+/** How long a line may take to reach syslog. */
 const RELAY_MS = 5000;
 const ZONE_STEP_MS = 15 * 60_000;
+/** A terminal's colours and links. Node's stripVTControlCharacters takes minutes over a line of `ESC#;#;#;`. */
+const ESCAPE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|\(B)/g; // eslint-disable-line no-control-regex
+
+export type Capture = Pick<Timeline, 'summary' | 'processes'>;
 
 export interface AlignOptions {
   /** The window that the timeline was cut to. Lines beyond a cut get no margin. */
@@ -31,20 +34,21 @@ export interface AlignOptions {
 
 /** Takes a log line by line, in bounded memory. */
 export class LogAligner {
-  readonly #timeline: Timeline;
+  readonly #timeline: Capture;
   readonly #span: Span;
   readonly #share: number;
   readonly #calendar: Calendar;
   readonly #account: Account;
   readonly #folder = new RecordFolder((line) => this.#survey(line.trim()));
   readonly #surveyed: { line: string; candidates: Candidate[] }[] = [];
+  readonly #held = { times: 0, characters: 0 };
   #selection: Selection;
   #layout: Layout | undefined;
   /** Where the last line with a time went, or why it went nowhere. A line with none goes with it. */
   #place: number | Reason = 'untimed';
   #keyLinesLeft = 0;
 
-  constructor(timeline: Timeline, { from = 0, to = Infinity, share = 1 }: AlignOptions = {}) {
+  constructor(timeline: Capture, { from = 0, to = Infinity, share = 1 }: AlignOptions = {}) {
     const { startedAt, durationMs, findings } = timeline.summary;
     const toMs = durationMs + (to - from > durationMs + MARGIN_MS ? MARGIN_MS : 0);
     this.#timeline = timeline;
@@ -56,7 +60,7 @@ export class LogAligner {
   }
 
   add(raw: string): void {
-    const line = (/[\x1b\x9b]/.test(raw) ? stripVTControlCharacters(raw) : raw).trimEnd(); // eslint-disable-line no-control-regex
+    const line = raw.replace(ESCAPE, '').trimEnd();
     if (line === '') return;
     this.#account.sawNul ||= line.includes('\0');
     this.#folder.add(line);
@@ -71,14 +75,19 @@ export class LogAligner {
       text: maskArguments([text]).join('\0').slice(0, LONGEST_TEXT),
       tie: ties.find(text, timeMs),
     }));
-    return { lines, notice: this.#account.describe(this.#selection.count, lines.length, this.#calendar.doubts()) };
+    const doubts = [...(this.#layout?.doubts ?? []), ...this.#calendar.doubts()];
+    return { lines, notice: this.#account.describe(this.#selection.count, lines.length, doubts) };
   }
 
   #survey(line: string): void {
     const candidates = findCandidates(line);
-    if (this.#layout) this.#take(line, this.#layout.choose(candidates));
-    else if (candidates.length === 0 && this.#surveyed.length === 0) this.#take(line, undefined);
-    else if (this.#surveyed.push({ line, candidates }) === SURVEYED) this.#settle();
+    if (this.#layout) return this.#take(line, this.#layout.choose(candidates));
+    if (candidates.length === 0 && this.#surveyed.length === 0) return this.#take(line, undefined);
+    const held = this.#held;
+    const lines = this.#surveyed.push({ line, candidates });
+    held.times += Math.sign(candidates.length);
+    held.characters += line.length;
+    if (held.times === SURVEYED.times || lines === SURVEYED.lines || held.characters > SURVEYED.characters) this.#settle();
   }
 
   #settle(): void {
@@ -92,6 +101,8 @@ export class LogAligner {
 
   #take(line: string, candidate: Candidate | undefined): void {
     const own = candidate && this.#takeTime(line, candidate);
+    // An entry of its own is no part of the line before.
+    if (!own && this.#layout?.isJson && line.startsWith('{"')) this.#place = 'entry';
     const place = this.#place;
     if (typeof place !== 'number') {
       // A key may begin outside the window, and end within it.
@@ -111,6 +122,7 @@ export class LogAligner {
     }
     const [candidate, exactMs] = this.#relayed(line, outer, outerMs) ?? [outer, outerMs];
     this.#account.noteTime(candidate, exactMs);
+    this.#account.fitsUtc ||= this.#calendar.fitsUtc(candidate.stamp, exactMs);
     // A time in whole seconds is no earlier than a finer one before it, or than the start, in the same second.
     const start = this.#span.fromMs < 0 ? 0 : -Infinity;
     const before = typeof this.#place === 'number' ? Math.max(this.#place, start) : start;
@@ -124,11 +136,13 @@ export class LogAligner {
   #relayed(line: string, outer: Candidate, outerMs: number): [Candidate, number] | undefined {
     for (const inner of findRelayed(line, outer.stamp)) {
       const innerMs = this.#calendar.resolve(inner.stamp);
-      const apartMs = Math.abs(innerMs - outerMs);
-      const zoned = outer.stamp.offsetMinutes === null && inner.stamp.offsetMinutes !== null && apartMs < 86_400_000;
-      if ((zoned ? (apartMs + RELAY_MS) % ZONE_STEP_MS : apartMs + RELAY_MS) > 2 * RELAY_MS) continue;
-      if (Number.isNaN(innerMs)) continue;
-      const coarser = inner.stamp.precision !== 'fraction' && apartMs <= RELAY_MS;
+      const apartMs = outerMs - innerMs;
+      const zoned =
+        outer.stamp.offsetMinutes === null && inner.stamp.offsetMinutes !== null && Math.abs(apartMs) < 86_400_000;
+      const zoneMs = zoned ? Math.round(apartMs / ZONE_STEP_MS) * ZONE_STEP_MS : 0;
+      // A line is written before it is relayed, though syslog cuts its own time to the second.
+      if (!(apartMs - zoneMs > -1000 && apartMs - zoneMs <= RELAY_MS)) continue;
+      const coarser = inner.stamp.precision !== 'fraction' && zoneMs === 0;
       return coarser ? [{ ...outer, rest: inner.rest }, outerMs] : [inner, innerMs];
     }
     return undefined;

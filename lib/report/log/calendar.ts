@@ -62,6 +62,11 @@ export class Calendar {
     return Math.max(0, this.#span.fromMs - timeMs, timeMs - this.#span.toMs);
   }
 
+  /** Whether a time with no offset, which was resolved to `timeMs`, would be within the span if it were in UTC. */
+  fitsUtc({ offsetMinutes }: Stamp, timeMs: number): boolean {
+    return offsetMinutes === null && this.#offsetMs !== 0 && this.distance(timeMs + this.#offsetMs) === 0;
+  }
+
   /** The choices that could have been made otherwise. */
   doubts(): string[] {
     const doubts = [];

@@ -6,6 +6,8 @@ export interface Candidate {
   stamp: Stamp;
   /** The spelling or the field, which the lines of one logger share. */
   layout: string;
+  /** Where the time is a field. */
+  syntax?: 'json' | 'logfmt';
   /**
    * `sure` needs no other line to vouch for it: a date and a clock that begin the line, or a logger's field. `likely` is
    * in such a place, but could be data. `inside` is anywhere else.
@@ -15,18 +17,23 @@ export interface Candidate {
   rest: () => string;
 }
 
-const LEVEL = 'trace|debug?|info|notice|warn(?:ing)?|erro?r?|fatal?|severe|critical|panic|[DIWEF](?=\\d{4}|, )';
+const LEVEL = 'trace|debug?|info|notice|warn(?:ing)?|erro?r?|fatal?|severe|critical|panic|[DIWEFC](?=\\d{4}|, | $)';
 /** What loggers, Docker Compose and kubectl put before a time. */
 const LABEL = new RegExp(String.raw`\[[^[\]]*\]|<\d+>\d?|[\w.-]+ +\||(?:${LEVEL})(?![a-z])[\s:,|-]*|[\s[(|]`, 'giy');
 const SOURCE = /^(?:[\w.-]{1,80} {1,80}\| |\[[\w./-]{1,160}\] )?(?=\{|[\w.@-]{1,80}=)/;
 /** A line of indented JSON, of XML or of a Terraform plan, or a header of HTTP. */
 const DATA_LINE = /^(?:"[^"]*" ?:|<[a-z]|[+~-]? ?\w+ +=|(?:date|expires|last-modified): )/i;
-const SYSLOG_TAG = /^ \S{1,255} [^\s:]{1,80}: +/;
+/** Before a clock with no date. Digits could be a date that we cannot read. */
+const PREFIX = /^\D{1,60}$/;
+const SYSLOG_TAG = /^(?: [A-Z]{3,5})? \S{1,255} [^\s:]{1,80}: +/;
+const MOST_CANDIDATES = 8;
 
 function without(line: string, { start, end }: Stamp): string {
   const bracketed = line[start - 1] === '[' && line[end] === ']' ? 1 : 0;
-  const [before, after] = [line.slice(0, start - bracketed).trimEnd(), line.slice(end + bracketed).trimStart()];
-  return before ? `${before} ${after}`.trimEnd() : after;
+  const before = line.slice(0, start - bracketed).trimEnd();
+  const after = line.slice(end + bracketed).trimStart();
+  if (before === '') return after.replace(/^[-|:] +/, '');
+  return `${before} ${after}`.trimEnd();
 }
 
 function inText(line: string, stamp: Stamp | null): Candidate[] {
@@ -34,26 +41,30 @@ function inText(line: string, stamp: Stamp | null): Candidate[] {
   const before = line.slice(0, stamp.start);
   const leads = before === '' || before.replace(LABEL, '') === '';
   const dated = stamp.date.length > 0;
-  if (!leads && (!dated || DATA_LINE.test(line) || /=["']?$|": ?"/.test(before))) return [];
+  if (!leads && (!(dated || PREFIX.test(before)) || DATA_LINE.test(line) || /=["']?$|": ?"/.test(before))) return [];
   const coarse = stamp.precision === 'minute';
   const sure = dated && !coarse && stamp.spelling !== 'epoch' && stamp.spelling !== 'compact';
   const standing = !leads ? 'inside' : sure ? 'sure' : 'likely';
-  return [{ stamp, layout: coarse ? 'minute' : stamp.spelling, standing, rest: () => without(line, stamp) }];
+  const fine = stamp.precision === 'fraction' || /^,\d/.test(line.slice(stamp.end));
+  // A time that is not beyond doubt must look just like the others, which a duration or a date in a message seldom does.
+  const shape = sure && leads ? '' : `${before.endsWith('[')} ${dated ? stamp.offsetMinutes === null : fine}`;
+  return [{ stamp, layout: coarse ? 'minute' : `${stamp.spelling} ${shape}`, standing, rest: () => without(line, stamp) }];
 }
 
-function inFields(fields: Field[], show: (others: Field[]) => string): Candidate[] {
+function inFields(fields: Field[], syntax: Candidate['syntax'], show: (others: Field[]) => string): Candidate[] {
   const named = namedTimes(fields);
   const standing = named.length === 0 ? 'inside' : isEntry(fields) ? 'sure' : 'likely';
-  return (named.length > 0 ? named : otherTimes(fields)).map(({ field, stamp }) => ({
+  return (named.length > 0 ? named : otherTimes(fields)).slice(0, MOST_CANDIDATES).map(({ field, stamp }) => ({
     stamp,
     layout: `"${field[0]}"`,
+    syntax,
     standing: standing === 'sure' && stamp.date.length === 0 ? 'likely' : standing,
     rest: () => show(fields.filter((each) => each !== field)),
   }));
 }
 
 function inJson(before: string, json: string): Candidate[] {
-  return inFields(jsonFields(json), (others) => before + (/\},?$/.test(json) ? showFields(others) : json));
+  return inFields(jsonFields(json), 'json', (others) => before + (/\},?$/.test(json) ? showFields(others) : json));
 }
 
 export function findCandidates(line: string): Candidate[] {
@@ -61,13 +72,17 @@ export function findCandidates(line: string): Candidate[] {
   if (source !== undefined) {
     const body = line.slice(source.length);
     if (body.startsWith('{')) return inJson(source, body);
-    const found = inFields(logfmtFields(body), () => line);
+    const found = inFields(logfmtFields(body), 'logfmt', () => line);
     if (found.length > 0) return found;
   }
   const number = findNumber(line);
   if (number) return inText(line, number);
-  const found = inText(line, findClock(line));
-  if (found[0] && found[0].standing !== 'inside') return found;
+  const found: Candidate[] = [];
+  // An address or the message may come before the line's own time.
+  for (let stamp = findClock(line); stamp; stamp = findClock(line, stamp.end)) {
+    found.push(...inText(line, stamp));
+    if (found[0] && found[0].standing !== 'inside') return found;
+  }
   // Winston's simple format ends with the time.
   const json = /^[a-z]{4,7}: /.test(line) && line.endsWith('}') ? line.indexOf(' {"') + 1 : 0;
   const trailing = json > 0 ? inJson(line.slice(0, json), line.slice(json)) : [];
@@ -75,9 +90,10 @@ export function findCandidates(line: string): Candidate[] {
 }
 
 /** Syslog and the journal put a time, a host and a tag before a program's own line, which may have a finer time. */
-export function findRelayed(line: string, { end }: Stamp): Candidate[] {
+export function findRelayed(line: string, { end, spelling, date }: Stamp): Candidate[] {
   const tag = SYSLOG_TAG.exec(line.slice(end))?.[0];
-  if (!tag) return [];
+  // `INFO retry: ` has the same shape, so it takes syslog's own spelling or a pid.
+  if (!tag || !((spelling === 'month first' && date.length === 2) || /\[\d+\]:/.test(tag))) return [];
   return findCandidates(line.slice(end + tag.length))
     .filter(({ standing, stamp }) => standing !== 'inside' && stamp.date.length > 0 && !stamp.unordered)
     .map((candidate) => ({ ...candidate, rest: () => `${tag.trim()} ${candidate.rest()}` }));

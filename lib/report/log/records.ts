@@ -24,9 +24,16 @@ function foldXml(lines: string[]): string {
   return fromPairs(elements.map(([, key = '', value = '']) => [key, plain(value)]));
 }
 
+/** Node's `inspect`, which Winston's prettyPrint uses, leaves keys bare and has other quotes. */
+function toJsonLine(line: string): string {
+  const [, key, value = '', comma = ''] = /^(\w+): (.*?)(,?)$/.exec(line) ?? [];
+  const text = /^['`](.*)['`]$/.exec(value)?.[1];
+  return key ? `"${key}":${text === undefined ? value : JSON.stringify(text)}${comma}` : line;
+}
+
 const FORMS: Form[] = [
   // Indented JSON, alone or in an array.
-  { opening: /^( {0,4}\{)$/, fold: (lines) => lines.map((line) => line.trim()).join('') },
+  { opening: /^( {0,4}\{)$/, fold: (lines) => lines.map((line) => toJsonLine(line.trim())).join('') },
   // PowerShell's Format-List.
   { opening: /^([A-Z][a-z]\w* +:)(?: |$)/, fold: foldList },
   // java.util.logging's XMLFormatter.

@@ -19,22 +19,27 @@ export interface Stamp {
 
 /** A time further in than this is part of the message. */
 const TIME_WITHIN = 160;
-const LONGEST_DATE = 32;
+const LONGEST_DATE = 40;
 
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
 const MONTH = String.raw`(${MONTHS.join('|')})[a-z]{0,6}\.?`;
 const WEEKDAY = String.raw`(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?`;
+/** Between a date and its clock. A date that is overlooked would put the lines of every day into the capture. */
+const GAP = String.raw`[\s[\]|,;:@_-]{1,4}`;
 
 /** What comes before the clock. `order` names the groups, with `?` where the locale decides. */
 const DATES = (
   [
-    ['year first', 'ymd', String.raw`(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T_-]|,? {1,2}| - )`],
+    ['year first', 'ymd', String.raw`(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:T|${GAP})`],
     ['klog', 'ymd', String.raw`(?<=\b[IWEF])(\d{4})?(\d\d)(\d\d) `],
-    ['month first', 'mdy', String.raw`${MONTH} {1,2}(\d\d?),?(?: (\d{4}),?)?(?: at)? {1,2}`],
-    ['day first', 'dmy', String.raw`(\d\d?)[-/ ]${MONTH}[-/ ](\d{4}|\d\d),?[ :]`],
-    ['dotted', 'dmy', String.raw`(\d\d?)\.(\d\d?)\.(\d{4}),? {1,2}`],
-    ['numbers', '???', String.raw`(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d),? {1,2}`],
-    ['no separators', 'ymd', String.raw`(\d{4})(\d\d)(\d\d)[T -]`],
+    ['tornado', 'ymd', String.raw`(?<=\[[DIWEC] )(\d\d)(\d\d)(\d\d) `],
+    ['month first', 'mdy', String.raw`${MONTH} {1,2}(\d\d?)(?:st|nd|rd|th)?(?:,? (\d{4}))?(?:,? at)?${GAP}`],
+    ['day first', 'dmy', String.raw`(\d\d?)[-/ ]${MONTH}(?:[-/ ](\d{4}|\d\d))?${GAP}`],
+    ['month first', 'mdy', String.raw`${MONTH}[-/](\d\d?)(?:[-/](\d{4}))?${GAP}`],
+    ['dotted', 'dmy', String.raw`(\d\d?)\.(\d\d?)\.(\d{4})${GAP}`],
+    ['numbers', '???', String.raw`(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)${GAP}`],
+    ['no separators', 'ymd', String.raw`(\d{4})(\d\d)(\d\d)(?:T|${GAP})`],
+    ['no year', 'mdy', String.raw`(\d\d)[-/](\d\d)${GAP}`],
   ] as const
 ).map(([spelling, order, source]) => ({
   spelling,
@@ -42,11 +47,11 @@ const DATES = (
   pattern: new RegExp(`(?<!\\d)${WEEKDAY}${source}$`, 'i'),
 }));
 
-const CLOCK = /(?<!\d)(\d\d?):(\d\d):(\d\d)(?:\.(\d{1,9})|[,:](\d{3,9}))?(?!\d)(?:\s?([AP])M\b)?/i;
-const MINUTE = /(?<![\d:])(\d\d?):(\d\d)(?![\d:])()()()(?:\s?([AP])M\b)?/i;
+const CLOCK = /(?<!\d)(\d\d?):(\d\d):(\d\d)(?:\.(\d{1,9})|[,:](\d{3,9}))?(?!\d)(?:\s?([AP])(?:M\b|\.M\.))?/gi;
+const MINUTE = /(?<![\d:])(\d\d?):(\d\d)(?![\d:])()()()(?:\s?([AP])M\b)?/gi;
 const COMPACT = /^\[?(20\d\d)(\d\d)(\d\d)T?(\d\d)(\d\d)(\d\d)(?:[.,]?(\d{3,9}))?(?!\d)/;
-const EPOCH = /^(\[|\/Date\()?(\d{10,19}(?:\.\d{1,9})?|\d\.\d{1,18}e\+?\d\d?)(?:(?:[+-]\d{4})?\)\/|(?![^\s\],]))/i;
-const OFFSET = /( ?(?:UTC|GMT)| )?([+-])(0\d|1[0-4])(?::?(00|30|45))?(?![\w%]|[.:]\d)| ?(?:Z|UTC|GMT)\b/y;
+const EPOCH = /^(\[|\/Date\()?(\d{10,19}(?:\.\d{1,9})?|\d\.\d{1,18}e\+?\d\d?)(?:(?:[+-]\d{4})?\)\/|(?![^\s\],:|]))/i;
+const OFFSET = /( ?(?:UTC|GMT)| )?([+-])(0\d|1[0-4]|(?<=[CT].)\d)(?::?(00|30|45))?(?![\w%]|[.:]\d)| ?(?:Z|UTC|GMT)\b/y;
 /** As `date` and C's ctime write it. */
 const YEAR_AFTER = /(?: [A-Z]{3,5})? (20\d\d)(?![^\s\]:])/y;
 
@@ -57,7 +62,7 @@ function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray 
 
 function fromClock(text: string, match: RegExpExecArray, parts: (string | undefined)[]): Stamp {
   const [hours, minutes, seconds = '', fraction, half] = parts;
-  const hour = half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hours);
+  const hour = half && Number(hours) <= 12 ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hours);
   const valid = Number(hours) < 24 && Number(minutes) < 60 && Number(seconds) <= 60;
   const fractionMs = fraction ? (1000 * Number(fraction)) / 10 ** fraction.length : 0;
   const end = match.index + match[0].length;
@@ -99,8 +104,8 @@ function withDate(text: string, stamp: Stamp): Stamp {
   return stamp;
 }
 
-function find(pattern: RegExp, line: string): Stamp | null {
-  const match = pattern.exec(line.slice(0, TIME_WITHIN + LONGEST_DATE));
+function find(pattern: RegExp, line: string, from = 0): Stamp | null {
+  const match = matchAt(pattern, line.slice(0, TIME_WITHIN + LONGEST_DATE), from);
   if (!match || match.index > TIME_WITHIN) return null;
   return withDate(line, fromClock(line, match, [match[1], match[2], match[3], match[4] ?? match[5], match[6]]));
 }
@@ -136,7 +141,7 @@ export function findNumber(text: string): Stamp | null {
   };
 }
 
-export const findClock = (line: string): Stamp | null => find(CLOCK, line);
+export const findClock = (line: string, from = 0): Stamp | null => find(CLOCK, line, from);
 export const findMinute = (line: string): Stamp | null => find(MINUTE, line);
 
 /** A value that is a time and nothing else, but for the name of a zone or Go's monotonic reading. */

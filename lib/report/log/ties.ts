@@ -7,34 +7,56 @@ const TIE_WITHIN_MS = 2000;
 
 const fileOf = (path: string | undefined): string | undefined => path?.split(/[\\/]/).at(-1);
 
+/** The starts or the ends of processes, by a key and in order of time, as a storm has thousands of one program. */
+class Moments {
+  readonly #lists = new Map<string | undefined, { timeMs: number; process: ProcessLife }[]>();
+
+  constructor(processes: readonly ProcessLife[], edge: 'startMs' | 'endMs', keyOf: (process: ProcessLife) => string | undefined) {
+    for (const process of processes.toSorted((a, b) => a[edge] - b[edge])) {
+      const [key, moment] = [keyOf(process), { timeMs: process[edge], process }];
+      if (key && !this.#lists.get(key)?.push(moment)) this.#lists.set(key, [moment]);
+    }
+  }
+
+  /** The nearest few, best first. */
+  near(key: string | undefined, timeMs: number): ProcessLife[] {
+    const list = this.#lists.get(key) ?? [];
+    let [low, high] = [0, list.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((list[middle]?.timeMs ?? Infinity) < timeMs) low = middle + 1;
+      else high = middle;
+    }
+    const distance = (moment: { timeMs: number }): number => Math.abs(moment.timeMs - timeMs);
+    return list
+      .slice(Math.max(0, low - 2), low + 2)
+      .filter((moment) => distance(moment) <= TIE_WITHIN_MS)
+      .sort((a, b) => distance(a) - distance(b))
+      .map(({ process }) => process);
+  }
+}
+
 export class Ties {
-  readonly #byPid = new Map<string | undefined, ProcessLife[]>();
-  readonly #byFile = new Map<string | undefined, ProcessLife[]>();
+  readonly #events: Record<'started' | 'exited', { byPid: Moments; byFile: Moments }>;
 
   constructor(processes: readonly ProcessLife[]) {
-    for (const process of processes) {
-      for (const [index, key] of [
-        [this.#byPid, String(process.pid)],
-        [this.#byFile, fileOf(process.argv?.[0])],
-      ] as const) {
-        if (key && !index.get(key)?.push(process)) index.set(key, [process]);
-      }
-    }
+    const index = (edge: 'startMs' | 'endMs'): { byPid: Moments; byFile: Moments } => ({
+      byPid: new Moments(processes, edge, ({ pid }) => String(pid)),
+      byFile: new Moments(processes, edge, ({ argv }) => fileOf(argv?.[0])),
+    });
+    this.#events = { started: index('startMs'), exited: index('endMs') };
   }
 
   find(text: string, timeMs: number): LogLine['tie'] {
     const event = PLUGIN_EVENT.exec(text)?.[1];
     if (!event) return null;
-    const distance = ({ startMs, endMs }: ProcessLife): number =>
-      Math.abs((event === 'started' ? startMs : endMs) - timeMs);
-    const near = (processes: ProcessLife[] = []): ProcessLife[] =>
-      processes.filter((process) => distance(process) <= TIE_WITHIN_MS).sort((a, b) => distance(a) - distance(b));
-    const pid = /\bp?id="?(\d+)(?![\w-])/.exec(text)?.[1];
-    const [named] = near(this.#byPid.get(pid));
+    const { byPid, byFile } = this.#events[event === 'started' ? event : 'exited'];
+    const pid = /(?<![\w.-])p?id="?(\d+)(?![\w-])/.exec(text)?.[1];
+    const [named] = byPid.near(pid, timeMs);
     if (named) return { pid: named.pid, role: named.role, doubtful: false };
 
     const [, quoted, bare] = /\bpath=(?:"([^"]+)"|(\S+))/.exec(text) ?? /\bplugin=(?:"([^"]+)"|(\S+))/.exec(text) ?? [];
-    const [best, second] = near(this.#byFile.get(fileOf(quoted ?? bare)));
+    const [best, second] = byFile.near(fileOf(quoted ?? bare), timeMs);
     // A pid that we do not know may be of another PID namespace, or of a process that was missed.
     return best ? { pid: best.pid, role: best.role, doubtful: second !== undefined || pid !== undefined } : null;
   }
