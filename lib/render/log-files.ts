@@ -21,7 +21,9 @@ interface LogOptions {
 async function* readText(file: string | URL): AsyncGenerator<string> {
   let decoder: TextDecoder | undefined;
   try {
-    for await (const bytes of fs.createReadStream(file) as AsyncIterable<Buffer>) {
+    const handle = await fs.promises.open(file);
+    for await (const bytes of handle.createReadStream() as AsyncIterable<Buffer>) {
+      if (!decoder && fs.fstatSync(handle.fd).isCharacterDevice()) throw new Error('it is a device, which may never end');
       decoder ??= new TextDecoder(BYTE_ORDER_MARKS[bytes.toString('hex', 0, 2)]);
       yield decoder.decode(bytes, { stream: true });
     }

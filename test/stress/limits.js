@@ -75,8 +75,22 @@ describe('limits', function () {
     const file = new Story().tick(1000).save(path.join(t.scratchFolder(), 'capture.ndjson'));
     const line = '2026-01-05T10:00:00.500+01:00 ';
     fs.writeFileSync(`${file}.log`, `${line}${'y'.repeat(5e7)}\n${`${line}x\n`.repeat(1e6)}`);
-    const { stdout } = await report(file, '--log', `${file}.log`, '--format', 'html');
-    assert.match(stdout, /of the log.{1,6}s 1,000,001 lines are shown/);
-    assert.ok(stdout.length < 1e6);
+    const { stdout } = await report(file, '--log', `${file}.log`, '--format', 'trace');
+    const { otherData, traceEvents } = JSON.parse(stdout);
+    const lines = traceEvents.filter(({ ph }) => ph === 'i').map(({ name }) => name);
+    assert.match(otherData.log, /of the log's 1,000,001 lines are shown/);
+    t.assertBetween(lines.length, 50_000, 100_000, 'the lines that are kept');
+    assert.equal(lines[0], 'y'.repeat(400));
+  });
+
+  it('reads log lines that are made to be slow, and refuses a log with no end', async () => {
+    const file = new Story().tick(1000).save(path.join(t.scratchFolder(), 'capture.ndjson'));
+    const fields = Array.from({ length: 3000 }, (_, i) => `"k${i}":1767603600`);
+    const long = [['\x1b', '#;'], ['', '\x1b['], ['{', '"'], ['{"', '\\'], ['{', '"t":{'], ['x ', '1:11:11 '], ['a="', '\\']];
+    const lines = [`{${fields}}`, ...long.map(([start, unit]) => start + unit.repeat(60_000 / unit.length))];
+    fs.writeFileSync(`${file}.log`, `${lines.join('\n')}\n`.repeat(10));
+    assert.match((await report(file, '--log', `${file}.log`)).stdout, /Placed \d+ of 80 lines/);
+    const { status, stderr } = await report(file, '--log', '/dev/zero');
+    assert.deepEqual([status, stderr], [2, 'procscope: cannot read /dev/zero: it is a device, which may never end\n']);
   });
 });
