@@ -23,7 +23,8 @@ async function* readText(file: string | URL): AsyncGenerator<string> {
   try {
     const handle = await fs.promises.open(file);
     for await (const bytes of handle.createReadStream() as AsyncIterable<Buffer>) {
-      if (!decoder && fs.fstatSync(handle.fd).isCharacterDevice()) throw new Error('it is a device, which may never end');
+      if (!decoder && fs.fstatSync(handle.fd).isCharacterDevice())
+        throw new Error('it is a device, which may never end');
       decoder ??= new TextDecoder(BYTE_ORDER_MARKS[bytes.toString('hex', 0, 2)]);
       yield decoder.decode(bytes, { stream: true });
     }

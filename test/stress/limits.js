@@ -86,7 +86,15 @@ describe('limits', function () {
   it('reads log lines that are made to be slow, and refuses a log with no end', async () => {
     const file = new Story().tick(1000).save(path.join(t.scratchFolder(), 'capture.ndjson'));
     const fields = Array.from({ length: 3000 }, (_, i) => `"k${i}":1767603600`);
-    const long = [['\x1b', '#;'], ['', '\x1b['], ['{', '"'], ['{"', '\\'], ['{', '"t":{'], ['x ', '1:11:11 '], ['a="', '\\']];
+    const long = [
+      ['\x1b', '#;'],
+      ['', '\x1b['],
+      ['{', '"'],
+      ['{"', '\\'],
+      ['{', '"t":{'],
+      ['x ', '1:11:11 '],
+      ['a="', '\\'],
+    ];
     const lines = [`{${fields}}`, ...long.map(([start, unit]) => start + unit.repeat(60_000 / unit.length))];
     fs.writeFileSync(`${file}.log`, `${lines.join('\n')}\n`.repeat(10));
     assert.match((await report(file, '--log', `${file}.log`)).stdout, /Placed \d+ of 80 lines/);

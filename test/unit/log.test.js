@@ -4,6 +4,8 @@ const path = require('node:path');
 const { readTimeline } = require('../../dist/recording/timeline');
 const { readLog } = require('../../dist/render/log-files');
 const { render } = require('../../dist/render/render');
+const { linesAround } = require('../../dist/report/log');
+const { LogAligner } = require('../../dist/report/log/aligner');
 const t = require('../support');
 const { recordPlugins } = require('../support/plugins');
 
@@ -76,7 +78,10 @@ describe("a logger's line", () => {
     'Get-WinEvent': '1/5/2026 10:00:02 AM          7036 Information      MSG',
     'Format-List': 'Index         : 7\nMessage       : MSG\n                more\nTimeGenerated : 1/5/2026 10:00:02 AM',
   };
-  for (const [timeMs, forms] of [[2250, FINE], [2000, WHOLE]]) {
+  for (const [timeMs, forms] of [
+    [2250, FINE],
+    [2000, WHOLE],
+  ]) {
     for (const [name, form] of Object.entries(forms)) {
       it(`goes at its own time: ${name}`, async () => {
         // The dates in the messages are within the capture, and outside it.
@@ -97,11 +102,27 @@ describe("a logger's line", () => {
       '2026-01-05 10:00:02 +10 items',
     ])
       assert.deepEqual(await timesOf(['2026-01-05 10:00:01 first', line]), [1000, 2000], line);
-    assert.deepEqual(await timesOf('2026-01-05 15:00:02 AM radio', { startedAt: '2026-01-05T15:00:00.000+01:00' }), [2000]);
+    assert.deepEqual(
+      await timesOf('2026-01-05 15:00:02 AM radio', { startedAt: '2026-01-05T15:00:00.000+01:00' }),
+      [2000],
+    );
+  });
+
+  it('keeps a label that begins like a month or a weekday', async () => {
+    assert.deepEqual(shown(await align('decoder-1  | 10:00:02.250 a')), ['2250 decoder-1  | a']);
+    assert.deepEqual(shown(await align('monitor 2026-01-05 10:00:02.250 a')), ['2250 monitor a']);
   });
 
   it('is left out if it is of another day, however its date is set off', async () => {
-    for (const date of ['[2026-01-04][', '[2026-01-04] [', '2026-01-04 | ', '2026-01-04\t', '[01-04] [', '4 Jan ', 'Jan-04 ']) {
+    for (const date of [
+      '[2026-01-04][',
+      '[2026-01-04] [',
+      '2026-01-04 | ',
+      '2026-01-04\t',
+      '[01-04] [',
+      '4 Jan ',
+      'Jan-04 ',
+    ]) {
       const log = [date, date.replace('4', '5')].map((each, i) => `${each}10:00:0${i + 1}] x`);
       assert.deepEqual(await timesOf(log), [2000], date);
     }
@@ -112,7 +133,10 @@ describe("a log's calendar", () => {
   const NEW_YEAR = { startedAt: '2026-12-31T23:59:55.000-08:00' };
 
   it('takes the date and the year from the capture, across midnight', async () => {
-    assert.deepEqual(await timesOf(['[23:00:00.000] a', '[23:59:58.500] b', '[00:00:01.500] c'], NEW_YEAR), [3500, 6500]);
+    assert.deepEqual(
+      await timesOf(['[23:00:00.000] a', '[23:59:58.500] b', '[00:00:01.500] c'], NEW_YEAR),
+      [3500, 6500],
+    );
     assert.deepEqual(await timesOf(['Dec 31 23:59:58 h a: b', 'Jan  1 00:00:01 h a: c'], NEW_YEAR), [3000, 6000]);
     assert.match((await align('[10:00:01] a')).notice, /got the capture's date and UTC offset \(\+01:00\)/);
     assert.match((await align('Jan  5 10:00:01 a')).notice, /got the capture's year and UTC offset/);
@@ -120,7 +144,10 @@ describe("a log's calendar", () => {
 
   it('follows a log with no dates through a capture of several days', async () => {
     const times = await timesOf(['11:00:00 a', '23:00:00 b', '11:00:00 c'], { durationMs: 3 * 86_400_000 });
-    assert.deepEqual(times.map((ms) => ms / 3_600_000), [1, 13, 25]);
+    assert.deepEqual(
+      times.map((ms) => ms / 3_600_000),
+      [1, 13, 25],
+    );
   });
 
   it('says so when a log with no dates passes the capture twice', async () => {
@@ -136,7 +163,10 @@ describe("a log's calendar", () => {
   });
 
   it('says that a date is ambiguous, unless another date settles it', async () => {
-    assert.match((await align('01/05/2026 10:00:01 a')).notice, /1\/5\/2026 is ambiguous, and was read as month\/day\/year/);
+    assert.match(
+      (await align('01/05/2026 10:00:01 a')).notice,
+      /1\/5\/2026 is ambiguous, and was read as month\/day\/year/,
+    );
     assert.match((await align('05/01/2026 10:00:01 a')).notice, /read as day\/month\/year/);
     const settled = await align(['12/31/2025 10:00:01 a', '01/05/2026 10:00:01 b']);
     assert.deepEqual([shown(settled), /ambiguous/.test(settled.notice)], [['1000 b'], false]);
@@ -183,7 +213,10 @@ describe('a log', () => {
         '6000 2026-01-05T10:0',
       ],
     );
-    assert.match(notice, /^log: Placed 9 of 11 lines, 2 of them at the time of the line before. Left out: 1 before the first line with a time, 1 after the end\./);
+    assert.match(
+      notice,
+      /^log: Placed 9 of 11 lines, 2 of them at the time of the line before. Left out: 1 before the first line with a time, 1 after the end\./,
+    );
   });
 
   it('keeps the lines of a response whole, at its time, without its private key', async () => {
@@ -220,16 +253,26 @@ describe('a log', () => {
     );
   });
 
-  it('is shown around the start of a finding, however long it is', async () => {
-    const lines = Array.from(
-      { length: 50_000 },
-      (_, i) => `${new Date(Date.UTC(2026, 0, 5, 9) + i / 5).toISOString()} line ${i} password=abc`,
-    );
-    const { stdout } = await t.cli(['report', recordPlugins(), '--log', saveLog(lines.join('\n'))]);
+  it('keeps the lines around the start of a finding when it is thinned', async () => {
+    const capture = await readTimeline(recordPlugins(), {});
+    const aligner = new LogAligner(capture, { share: 0.001 });
+    for (let i = 0; i < 5000; i++)
+      aligner.add(`${new Date(Date.UTC(2026, 0, 5, 9) + 2 * i).toISOString()} ${i} password=abc`);
+    const log = aligner.finish();
+    assert.ok(log.lines.length <= 110);
+    assert.match(log.notice, /of the log's 5,000 lines are shown/);
     assert.deepEqual(
-      stdout.match(/line \d+ password=\*\*\*/g).map((line) => parseInt(line.slice(5))),
-      [20_002, 20_003, 20_004, 20_005, 20_006],
+      linesAround(log, capture.summary.findings[0].startMs).map(({ text }) => text),
+      [1998, 1999, 2000, 2001, 2002].map((i) => `${i} password=***`),
     );
+  });
+
+  it('masks the secrets in the fields of JSON', async () => {
+    const key = '-----BEGIN RSA PRIVATE KEY-----\nMIIEowSECRET\n-----END RSA PRIVATE KEY-----';
+    const entry = { time: 1767603602250, msg: `got ${key}`, password: 'a SECRET', headers: { token: 'SECRET' } };
+    const { lines } = await align(JSON.stringify(entry));
+    assert.match(lines[0].text, /^got /);
+    assert.doesNotMatch(lines[0].text, /SECRET/);
   });
 
   it('gets a message that names the cause when it has nothing to show', async () => {
@@ -291,7 +334,10 @@ describe('a log', () => {
       '2026-01-05T09:00:03Z [INFO]  provider: plugin process exited: plugin="C:\\\\my plugins\\\\null" task-id=21',
       '{"@message":"plugin process exited","@timestamp":"2026-01-05T09:00:03Z","id":"23","plugin":"/other"}',
     ]);
-    assert.deepEqual(lines.map(({ tie }) => tie), Array(3).fill({ pid: 23, role: 'null', doubtful: false }));
+    assert.deepEqual(
+      lines.map(({ tie }) => tie),
+      Array(3).fill({ pid: 23, role: 'null', doubtful: false }),
+    );
   });
 
   it('has only the lines of a window, counted from its start', async () => {
@@ -304,7 +350,10 @@ describe('a log', () => {
   });
 
   it('is merged with others, each in its own spelling and under its name', async () => {
-    const logs = [saveLog(['[10:00:03.500] one', '[10:00:04.500] three'], 'a.log'), saveLog('1767603603900 two', 'b.log')];
+    const logs = [
+      saveLog(['[10:00:03.500] one', '[10:00:04.500] three'], 'a.log'),
+      saveLog('1767603603900 two', 'b.log'),
+    ];
     const { stdout } = await t.cli(['report', recordPlugins(), ...logs.flatMap((log) => ['--log', log])]);
     assert.match(stdout, /3\.500 s +a\.log: one\n +3\.900 s +b\.log: two\n +4\.500 s +a\.log: three\n/);
     assert.match(stdout, /^a\.log: Placed 2 of 2 lines[^]*^b\.log: Placed 1 of 1 line\./m);

@@ -87,7 +87,8 @@ export class LogAligner {
     const lines = this.#surveyed.push({ line, candidates });
     held.times += Math.sign(candidates.length);
     held.characters += line.length;
-    if (held.times === SURVEYED.times || lines === SURVEYED.lines || held.characters > SURVEYED.characters) this.#settle();
+    if (held.times === SURVEYED.times || lines === SURVEYED.lines || held.characters > SURVEYED.characters)
+      this.#settle();
   }
 
   #settle(): void {

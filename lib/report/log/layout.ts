@@ -55,8 +55,15 @@ export class Layout {
     this.#key = best && keyOf(best.first);
     this.#hasLooseOffsets = (best?.looseOffsets ?? 0) > 0;
     this.isJson = best?.first.syntax === 'json';
-    if (best?.first.syntax && second?.first.syntax && second.votes === best.votes && (second.fits > 0 || best.fits === 0))
-      this.doubts.push(`Lines have times in two fields; ${best.first.layout} was taken, and not ${second.first.layout}.`);
+    if (
+      best?.first.syntax &&
+      second?.first.syntax &&
+      second.votes === best.votes &&
+      (second.fits > 0 || best.fits === 0)
+    )
+      this.doubts.push(
+        `Lines have times in two fields; ${best.first.layout} was taken, and not ${second.first.layout}.`,
+      );
   }
 
   /** Programs pass on the lines of others, so a time in another spelling counts too, if it is beyond doubt. */

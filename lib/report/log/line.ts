@@ -48,7 +48,9 @@ function inText(line: string, stamp: Stamp | null): Candidate[] {
   const fine = stamp.precision === 'fraction' || /^,\d/.test(line.slice(stamp.end));
   // A time that is not beyond doubt must look just like the others, which a duration or a date in a message seldom does.
   const shape = sure && leads ? '' : `${before.endsWith('[')} ${dated ? stamp.offsetMinutes === null : fine}`;
-  return [{ stamp, layout: coarse ? 'minute' : `${stamp.spelling} ${shape}`, standing, rest: () => without(line, stamp) }];
+  return [
+    { stamp, layout: coarse ? 'minute' : `${stamp.spelling} ${shape}`, standing, rest: () => without(line, stamp) },
+  ];
 }
 
 function inFields(fields: Field[], syntax: Candidate['syntax'], show: (others: Field[]) => string): Candidate[] {

@@ -22,8 +22,9 @@ const TIME_WITHIN = 160;
 const LONGEST_DATE = 40;
 
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
-const MONTH = String.raw`(${MONTHS.join('|')})[a-z]{0,6}\.?`;
-const WEEKDAY = String.raw`(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?`;
+/** Not any word that begins like one, as a label such as `decoder-1 |` is no date. */
+const MONTH = String.raw`(?<![a-z])(${MONTHS.join('|')})(?:uary|ruary|ch|il|e|y|ust|t|t?ember|ober)?\.?`;
+const WEEKDAY = String.raw`(?:\b(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?,? )?`;
 /** Between a date and its clock. A date that is overlooked would put the lines of every day into the capture. */
 const GAP = String.raw`[\s[\]|,;:@_-]{1,4}`;
 

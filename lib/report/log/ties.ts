@@ -11,7 +11,11 @@ const fileOf = (path: string | undefined): string | undefined => path?.split(/[\
 class Moments {
   readonly #lists = new Map<string | undefined, { timeMs: number; process: ProcessLife }[]>();
 
-  constructor(processes: readonly ProcessLife[], edge: 'startMs' | 'endMs', keyOf: (process: ProcessLife) => string | undefined) {
+  constructor(
+    processes: readonly ProcessLife[],
+    edge: 'startMs' | 'endMs',
+    keyOf: (process: ProcessLife) => string | undefined,
+  ) {
     for (const process of processes.toSorted((a, b) => a[edge] - b[edge])) {
       const [key, moment] = [keyOf(process), { timeMs: process[edge], process }];
       if (key && !this.#lists.get(key)?.push(moment)) this.#lists.set(key, [moment]);
