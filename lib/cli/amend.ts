@@ -1,6 +1,6 @@
 // --role, --threshold and --limit for a recording: its records as they would have been with those flags.
 import type { ExecRecord, SpawnRecord } from '../model/records';
-import type { Limits, Thresholds } from '../model/types';
+import type { Thresholds } from '../model/types';
 import type { Amend } from '../recording/replay';
 import { LONGEST_OWN_ROLE } from '../sampling/labels';
 import { checkOptions, WATCH_RULES } from '../sampling/options';
@@ -11,7 +11,6 @@ import { complain } from './output';
 export interface AmendFlags extends GateFlags {
   role?: RolePatterns;
   threshold?: Partial<Thresholds>;
-  limit?: Limits;
 }
 
 /** Gives `read` the change to make to each record of `file`, and then says where the flags could not take hold. */

@@ -14,7 +14,7 @@ async function attach(pids: number[], flags: CaptureFlags & TargetFlags & VigilF
   await requireMatch(chosen);
   const sampler = watchScope(chosen, { ...options, ...vigilOptions });
   const vigil = new Vigil(sampler, flags);
-  stopOnSignals(sampler);
+  stopOnSignals(sampler, vigil.stopSignals);
   showStatusLine(sampler, STDERR);
   const stream = [flags.json, flags.html, flags.markdown].includes(DASH) ? STDERR : STDOUT;
   try {

@@ -4,7 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
-import type { Limits, Summary, Thresholds } from '../model/types';
+import type { Summary, Thresholds } from '../model/types';
 import { type Material, readMaterial, renderMaterial } from '../render/reports';
 import { renderMarkdown } from '../report/markdown';
 import { renderText } from '../report/text';
@@ -40,7 +40,6 @@ export interface CaptureFlags extends GateFlags, LogFlags {
   args: boolean;
   role?: RolePatterns;
   threshold?: Partial<Thresholds>;
-  limit?: Limits;
   pss?: boolean;
   syscalls?: boolean;
   processEvents: boolean;
@@ -105,8 +104,8 @@ export function addDurationFlag(command: Command): Command {
 
 export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGQUIT', 'SIGBREAK', 'SIGHUP'];
 
-export function stopOnSignals(sampler: Sampler): void {
-  for (const signal of STOP_SIGNALS) process.once(signal, () => void sampler.stop());
+export function stopOnSignals(sampler: Sampler, signals = STOP_SIGNALS): void {
+  for (const signal of signals) process.once(signal, () => void sampler.stop());
 }
 
 export function addCaptureFlags(command: Command): Command {

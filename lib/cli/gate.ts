@@ -1,11 +1,12 @@
 // --fail-on
 import { type Command, InvalidArgumentError } from 'commander';
 import { DETECTORS } from '../analysis/findings/detectors';
-import type { Limits, Summary } from '../model/types';
+import type { Finding, Limits, Summary } from '../model/types';
 import { complain, UsageError } from './output';
 
 export interface GateFlags {
   failOn?: string[];
+  limit?: Limits;
 }
 
 export const GATE_STATUS = 123;
@@ -31,9 +32,15 @@ export function requireLimits({ failOn = [] }: GateFlags, limits: Limits = {}): 
     throw new UsageError('--fail-on limit needs a limit, such as --limit rssBytes=2GB');
 }
 
-export function gateStatus({ findings }: Summary, { failOn = [] }: GateFlags): number {
+export function nameOf(finding: Finding): string {
+  return `${finding.kind} in ${finding.role}${finding.kind === 'limit' ? ` (${finding.evidence.name})` : ''}`;
+}
+
+export function gateStatus({ findings, processes }: Summary, { failOn = [], limit }: GateFlags): number {
+  const isCrowded = findings.some((each) => each.kind === 'limit' && each.evidence.name === 'processes');
+  if (limit?.processes !== undefined && !processes.complete && !isCrowded)
+    complain('the limit on processes was not fully checked, as some may not have been seen');
   const found = findings.find(({ kind, severity }) => failOn.includes(kind) || failOn.includes(severity));
-  if (found)
-    complain(`failing on ${found.kind} in ${found.role}${found.kind === 'limit' ? ` (${found.evidence.name})` : ''}`);
+  if (found) complain(`failing on ${nameOf(found)}`);
   return found ? GATE_STATUS : 0;
 }

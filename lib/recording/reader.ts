@@ -102,7 +102,9 @@ export async function readRecording(
   const text = new TextDecoder();
   let partial = '';
   for await (const chunk of unpack(file, (what) => reader.refuse(what))) {
-    const lines = (partial + text.decode(chunk, { stream: true })).split('\n');
+    // Only the new part is searched, or a long line would be gone through again for each chunk.
+    const lines = text.decode(chunk, { stream: true }).split('\n');
+    lines[0] = partial + (lines[0] ?? '');
     partial = lines.pop() ?? '';
     for (const line of partial.length > LONGEST_LINE ? [...lines, partial] : lines) {
       reader.read(line);

@@ -5,18 +5,21 @@ import { describeSystemError, ProcscopeError } from '../model/errors';
 
 /** No line of JSON starts with it. */
 const FIRST_BYTE_OF_GZIP = 0x1f;
-/** A recording shrinks some five times, and one that is all long and equal command lines under a hundred times. */
-const MOST_RATIO = 200;
-const UNCHECKED_BYTES = 16e6;
+/** A recording shrinks some five times. One that is all long and equal command lines shrinks a hundred times, but is not huge. */
+const BOUNDS = [
+  { freeBytes: 16e6, ratio: 200 },
+  { freeBytes: 256e6, ratio: 20 },
+];
 
 async function* gunzip(packed: AsyncIterable<Buffer>, refuse: (what: string) => Error): AsyncGenerator<Buffer> {
   // This takes a file that ends early for a shorter one.
-  const stream = createGunzip({ finishFlush: constants.Z_SYNC_FLUSH });
+  const stream = createGunzip({ finishFlush: constants.Z_SYNC_FLUSH, chunkSize: 1 << 18 });
   let bytes = 0;
   // The loop gets the errors.
   for await (const chunk of pipeline(packed, stream, () => {}) as AsyncIterable<Buffer>) {
-    if ((bytes += chunk.length) > UNCHECKED_BYTES + MOST_RATIO * stream.bytesWritten)
-      throw refuse(`it unpacks to over ${MOST_RATIO} times its size, which no capture does`);
+    bytes += chunk.length;
+    const passed = BOUNDS.find(({ freeBytes, ratio }) => bytes > freeBytes + ratio * stream.bytesWritten);
+    if (passed) throw refuse(`it unpacks to over ${passed.ratio} times its size; if you trust it, gunzip it first`);
     yield chunk;
   }
 }

@@ -139,6 +139,13 @@ describe('a recording that is asked again', () => {
     );
   });
 
+  it('says that a limit on processes cannot count those that were not seen', async () => {
+    const story = new Story().add({ type: 'gap', reason: 'events-refused' }).spawn(1, 'sh').tick(100);
+    const { status, stderr } = await report(story.save(path.join(t.scratchFolder(), 'a')), '--limit', 'processes=5');
+    assert.match(stderr, /limit on processes was not fully checked/);
+    assert.equal(status, 0);
+  });
+
   it('takes new roles, from names where it has no command lines', async () => {
     const roles = ['--role', 'big=big\\.c', '--role', 'compiler=^cc'];
     const [full, bare] = await Promise.all([report(saved(), ...roles), report(saved({ argv: null }), ...roles)]);

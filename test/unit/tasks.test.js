@@ -69,6 +69,26 @@ describe('limits', () => {
       [2e8, 5, 151, 400],
     );
   });
+
+  it('blame the role of the worst time over, and a new process by the program that it runs', () => {
+    const story = new Story({ limits: { rssBytes: 1e8, processes: 1 } }).spawn(1, 'make');
+    for (const [id, role, rssBytes] of [
+      [2, 'cc', 2e8],
+      [3, 'ld', 5e8],
+      [4, 'strip', 3e8],
+    ]) {
+      story.spawn(id, 'make').exec(id, role);
+      story.during(1000, () => story.use(id, { rssBytes })).exit(id);
+      story.during(2000, () => {});
+    }
+    assert.deepEqual(
+      story.summary().findings.map(({ evidence, role }) => [evidence.value, role]),
+      [
+        [5e8, 'ld'],
+        [2, 'strip'],
+      ],
+    );
+  });
 });
 
 describe('keepMs', () => {

@@ -116,6 +116,7 @@ function rank({ severity }: Finding): number {
 /** A milder or shorter episode does not replace an earlier one. Of two that are as long, the heavier stays. */
 function isLesser(finding: Finding, known: Finding): boolean {
   if (rank(finding) !== rank(known)) return rank(finding) > rank(known);
+  if (finding.kind === 'limit' && known.kind === 'limit') return finding.evidence.value < known.evidence.value;
   const [now, before] = [weightOf(finding), weightOf(known)];
   return (now.durationMs - before.durationMs || now.cpuPercent - before.cpuPercent) < 0;
 }

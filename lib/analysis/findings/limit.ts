@@ -53,7 +53,9 @@ export function limits(report: Report, capture: CaptureState): Detector {
   const excesses = new Map<Name, Excess>();
   const usedMs = new Map<string, number>();
   /** Of the sample so far, as processes can come and go within it. */
-  let [mostAlive, crowd, markBytes, marked] = [0, '', 0, ''];
+  let [mostAlive, markBytes, marked] = [0, 0, ''];
+  /** Its role is taken late, as it has its parent's until it execs. */
+  let newest: ProcessNode | undefined;
   let countIsKnown = true;
 
   const heaviest = (weigh: (process: ProcessNode) => number | null): string =>
@@ -80,8 +82,8 @@ export function limits(report: Report, capture: CaptureState): Detector {
 
   return {
     gap: ({ reason }) => void (countIsKnown &&= !losesExits(reason, capture.start.platform)),
-    spawn({ role }) {
-      if (tree.processes.size > mostAlive) [mostAlive, crowd] = [tree.processes.size, role];
+    spawn(process) {
+      if (tree.processes.size > mostAlive) [mostAlive, newest] = [tree.processes.size, process];
     },
     peak: ({ id, rssBytes }) => noteMark(rssBytes, tree.processes.get(id ?? 0)?.role),
     exit: ({ counters, role }) => noteMark(counters.rssBytes, role),
@@ -92,12 +94,14 @@ export function limits(report: Report, capture: CaptureState): Detector {
       check('durationMs', timeMs, () => [...tree.processes.values()].at(-1)?.role ?? largest(usedMs));
       check('rssBytes', tree.rssBytes, () => heaviest(({ counters }) => counters.rssBytes));
       check('rssBytes', markBytes, () => marked);
-      if (countIsKnown) check('processes', mostAlive, () => crowd);
+      if (countIsKnown) check('processes', mostAlive, () => newest?.role ?? 'the tree');
       [mostAlive, markBytes] = [tree.processes.size, 0];
     },
     window({ fromMs, toMs }) {
       reportSince(fromMs);
       windowEndMs = toMs;
+      // The next time, another role may be to blame.
+      for (const [name, { endMs }] of excesses) if (endMs <= fromMs) excesses.delete(name);
     },
     end: () => reportSince(windowEndMs),
   };

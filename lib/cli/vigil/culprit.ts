@@ -21,8 +21,12 @@ export function culpritOf(finding: Finding, sampler: Sampler): Culprit {
   const { processes } = sampler.tree();
   const { pid, parentPid, tid } = finding.evidence as { pid?: number; parentPid?: number; tid?: number | null };
   const named = pid ?? parentPid;
-  if (named !== undefined)
-    return { pid: named, id: processes.find((each) => each.pid === named)?.id, tid: tid ?? undefined };
+  // Its pid still finds its core dump, and its lines in a log.
+  if (finding.kind === 'crash' || finding.kind === 'out-of-memory') return { pid: named };
+  if (named !== undefined) {
+    const id = processes.find((each) => each.pid === named)?.id;
+    return id === undefined ? {} : { pid: named, id, tid: tid ?? undefined };
+  }
   const isMemory = finding.kind === 'limit' && finding.evidence.name === 'rssBytes';
   const ofRole = processes.filter(({ role }) => role === finding.role);
   const heaviest = most(ofRole, ({ rssBytes, cpuMs }) => (isMemory ? (rssBytes ?? 0) : cpuMs));

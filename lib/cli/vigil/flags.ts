@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { KEEP_RANGE_MS, type WatchOptions } from '../../sampling/options';
 import { durationBetween } from '../duration';
 import { countFrom } from '../limit';
@@ -8,11 +8,17 @@ import { checkWritable, UsageError } from '../output';
 
 export interface VigilFlags {
   output?: string;
+  interval: number;
+  html?: string;
+  log?: string[];
   keep?: number;
-  keepFiles: number;
+  keepFiles?: number;
   onFinding?: string;
-  onFindingTimeout: number;
+  onFindingTimeout?: number;
 }
+
+export const KEEP_FILES = 10;
+export const TIMEOUT_MINUTES = 5;
 
 export function addVigilFlags(command: Command): Command {
   return command
@@ -21,22 +27,31 @@ export function addVigilFlags(command: Command): Command {
       'record only this much of the recent past, such as 1m, and save it beside --output at each warning',
       durationBetween(...KEEP_RANGE_MS),
     )
-    .option('--keep-files <count>', 'how many of those saved files to keep', countFrom(2), 10)
+    .option('--keep-files <count>', `how many of those saved files to keep (default: ${KEEP_FILES})`, countFrom(2))
     .option(
       '--on-finding <command>',
       'run this in a shell at each warning, with PROCSCOPE_KIND, _PID, _TID, _ROLE, _MESSAGE and _FILE set',
     )
-    .addOption(
-      new Option('--on-finding-timeout <time>', 'end that command after this long')
-        .argParser(durationBetween(1, 86_400_000))
-        .default(300_000, '5m'),
+    .option(
+      '--on-finding-timeout <time>',
+      `end that command after this long (default: ${TIMEOUT_MINUTES}m)`,
+      durationBetween(1, 86_400_000),
     );
 }
 
 /** Finds now what would otherwise show at night. With --keep, the Sampler writes no file by itself. */
-export function toVigilOptions({ output, keep, onFinding }: VigilFlags): WatchOptions {
+export function toVigilOptions(flags: VigilFlags): WatchOptions {
+  const { output, keep, onFinding } = flags;
   if (onFinding?.trim() === '') throw new UsageError('--on-finding needs a command');
+  if (onFinding === undefined && flags.onFindingTimeout !== undefined)
+    throw new UsageError('--on-finding-timeout needs --on-finding');
+  if (keep === undefined && flags.keepFiles !== undefined) throw new UsageError('--keep-files needs --keep');
   if (keep === undefined) return {};
+  // The report covers the whole watch, and the recording that these need has only its end.
+  if (flags.html !== undefined)
+    throw new UsageError('--html does not go with --keep; give a saved file to `procscope report --format html`');
+  if (flags.log !== undefined)
+    throw new UsageError('--log does not go with --keep; give a saved file to `procscope report --log`');
   if (output === undefined) throw new UsageError('--keep needs --output, to say where to save');
   checkWritable(output);
   if (fs.statSync(output, { throwIfNoEntry: false })?.isFile() === false)

@@ -4,7 +4,7 @@ import { describeSystemError } from '../../model/errors';
 import { formatMs, printable } from '../../model/format';
 import { killTree } from '../../sampling/kill-tree';
 import { WINDOWS } from '../../sampling/platform';
-import { readOrEmpty } from '../../sampling/proc-files';
+import { membersOfSession, statField } from '../../sampling/proc-files';
 import { complain, STDERR } from '../output';
 
 const LONGEST_VALUE = 1000;
@@ -60,15 +60,19 @@ export class Handler {
 
   /** Ends the command that is running, and all that it has started. */
   end(why: string): void {
-    if (!this.#child || this.#ending) return;
+    const pid = this.#child?.pid;
+    if (pid === undefined || this.#ending) return;
     complain(`ending the --on-finding command, as ${why}`);
-    this.#ending = killTree(this.#child).catch((error: Error) => complain(error.message));
+    // What has lost its parent is no descendant any more.
+    this.#ending = killTree([...new Set([pid, ...membersOfSession(pid)])]).catch((error: Error) =>
+      complain(error.message),
+    );
   }
 
   /** Whether a process is in the session of the command that is running. */
   owns(pid: number, ppid: number): boolean {
     const leader = this.#child?.pid;
     if (leader === undefined || ppid === leader) return ppid === leader;
-    return !WINDOWS && Number(readOrEmpty(`/proc/${pid}/stat`).split(') ').at(-1)?.split(' ')[3]) === leader;
+    return !WINDOWS && statField(pid, 'session') === leader;
   }
 }

@@ -1,28 +1,34 @@
 // A watch that is left running: at each warning it saves the recent past, runs a command, and goes on.
 import path from 'node:path';
+import { isatty } from 'node:tty';
 import { keyOf } from '../../analysis/findings/findings';
+import { formatMs } from '../../model/format';
 import type { Finding } from '../../model/types';
+import { WINDOWS } from '../../sampling/platform';
 import type { Sampler } from '../../sampling/sampler';
 import { STOP_SIGNALS } from '../capture';
+import { nameOf } from '../gate';
 import { complain, STDERR } from '../output';
 import { clearStatusLine } from '../status-line';
 import { asOfNow, type Culprit, culpritOf } from './culprit';
-import type { VigilFlags } from './flags';
+import { RecentFaults } from './faults';
+import { KEEP_FILES, TIMEOUT_MINUTES, type VigilFlags } from './flags';
 import { Handler } from './handler';
 import { SavedFiles } from './saved-files';
 
 /** A fault that has been gone for as long as is kept, within these bounds, is a new one when it comes back. */
-const QUIET_MS = { least: 2000, most: 60_000 };
+const QUIET_MS = { least: 2000, most: 60_000, leastIntervals: 3 };
 const MOST_WAITING = 20;
 
+const now = (): string => new Date().toISOString().replace(/\.\d+/, '');
+
 export class Vigil {
+  readonly stopSignals = STOP_SIGNALS;
   readonly #sampler: Sampler;
   readonly #flags: VigilFlags;
   readonly #files: SavedFiles | undefined;
   readonly #handler: Handler | undefined;
-  readonly #quietMs: number;
-  /** When each fault last held. */
-  readonly #seenAt = new Map<string, number>();
+  readonly #recent: RecentFaults;
   /** The faults whose command runs, or waits for its turn. */
   readonly #handling = new Set<string>();
   #saves: Promise<unknown> = Promise.resolve();
@@ -33,16 +39,36 @@ export class Vigil {
   #over = false;
 
   constructor(sampler: Sampler, flags: VigilFlags) {
-    const { output, keep, keepFiles, onFinding, onFindingTimeout } = flags;
+    const {
+      output,
+      interval,
+      keep,
+      keepFiles = KEEP_FILES,
+      onFinding,
+      onFindingTimeout = TIMEOUT_MINUTES * 60_000,
+    } = flags;
     this.#sampler = sampler;
     this.#flags = flags;
-    this.#quietMs = Math.max(QUIET_MS.least, Math.min(keep ?? Infinity, QUIET_MS.most));
+    const quietMs = Math.max(
+      QUIET_MS.least,
+      QUIET_MS.leastIntervals * interval,
+      Math.min(keep ?? Infinity, QUIET_MS.most),
+    );
+    this.#recent = new RecentFaults(quietMs, (name) => {
+      if (!this.#over) this.#say(`${now()} ${name} has not been seen for ${formatMs(quietMs)}`);
+    });
+    if (keep === undefined && onFinding === undefined) return;
+    // Node undoes nohup. What is left of that is that no terminal is open.
+    if (!WINDOWS && ![0, 1, 2].some(isatty)) {
+      this.stopSignals = STOP_SIGNALS.filter((signal) => signal !== 'SIGHUP');
+      process.on('SIGHUP', () => {});
+    }
     if (keep !== undefined && output !== undefined) this.#files = new SavedFiles(output, keepFiles);
-    if (keep !== undefined || onFinding !== undefined) sampler.on('warning', (finding) => this.#consider(finding));
+    sampler.on('warning', (finding) => this.#consider(finding));
     if (onFinding === undefined) return;
     const handler = (this.#handler = new Handler(onFinding, onFindingTimeout));
     sampler.excludeOwn(({ pid, ppid }) => handler.owns(pid, ppid));
-    for (const signal of STOP_SIGNALS) process.on(signal, this.#interrupt);
+    for (const signal of this.stopSignals) process.on(signal, this.#interrupt);
   }
 
   /** After the capture: writes its last part to --output. Gives the error, so that the report can come first. */
@@ -61,7 +87,7 @@ export class Vigil {
     if (this.#handling.size > 0 && (this.#handler?.isRunning || !this.#interrupted))
       complain('waiting for the --on-finding command; Ctrl-C ends it');
     await this.#commands;
-    for (const signal of STOP_SIGNALS) process.off(signal, this.#interrupt);
+    for (const signal of this.stopSignals) process.off(signal, this.#interrupt);
   }
 
   /** The Ctrl-C that ends the watch lets a running command finish. Whoever sends another signal will not wait. */
@@ -71,12 +97,11 @@ export class Vigil {
   };
 
   #consider(finding: Finding): void {
-    const [fault, now] = [keyOf(finding), performance.now()];
-    for (const [known, at] of this.#seenAt) if (now - at >= this.#quietMs) this.#seenAt.delete(known);
-    if (this.#seenAt.has(fault)) return void this.#seenAt.set(fault, now);
+    const [fault, name] = [keyOf(finding), nameOf(finding)];
+    if (this.#recent.has(fault)) return this.#recent.see(fault, name);
     // It gets its turn later, if it still holds.
     if (this.#unsaved >= MOST_WAITING) return;
-    this.#seenAt.set(fault, now);
+    this.#recent.see(fault, name);
     this.#sampler.mark(`${finding.kind} warning`);
     const culprit = culpritOf(finding, this.#sampler);
     this.#unsaved++;
@@ -85,22 +110,22 @@ export class Vigil {
     const handler = this.#handler;
     if (!handler) return;
     if (this.#handling.has(fault) || this.#handling.size >= MOST_WAITING)
-      return this.#say(`not running the command for ${finding.kind} in ${finding.role}: earlier ones have not ended`);
+      return this.#say(`not running the command for ${name}: earlier ones have not ended`);
     this.#handling.add(fault);
     this.#commands = this.#commands.then(async () => {
       await this.#handle(handler, finding, culprit, await saved);
       this.#handling.delete(fault);
       // A debugger stops the fault for a while, which must not make a new one of it.
-      this.#seenAt.set(fault, performance.now());
+      this.#recent.see(fault, name);
     });
   }
 
-  async #save({ kind, role }: Finding, fault: string): Promise<string | undefined> {
-    const time = new Date().toISOString().replace(/\.\d+/, '');
-    const file = await this.#files?.save(this.#sampler, kind, fault);
+  async #save(finding: Finding, fault: string): Promise<string | undefined> {
+    const time = now();
+    const file = await this.#files?.save(this.#sampler, finding.kind, fault);
     this.#files?.prune(this.#fileInUse);
     this.#unsaved--;
-    this.#say(`${time} ${kind} in ${role}${file === undefined ? '' : `: saved ${file}`}`);
+    this.#say(`${time} ${nameOf(finding)}${file === undefined ? '' : `: saved ${file}`}`);
     return file;
   }
 

@@ -2,6 +2,7 @@ const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
+const { setTimeout: delay } = require('node:timers/promises');
 const { replay } = require('../..');
 const { toEnvironment } = require('../../dist/cli/vigil/handler');
 const t = require('../support');
@@ -29,7 +30,7 @@ describe('attach --on-finding', () => {
       const subject = t.start('burn 300 thread [ say busy spin 1e5 ] hold');
       const [pid, tid] = await subject.heard('busy');
       const command =
-        'printf "%s\\n" $PROCSCOPE_KIND $PROCSCOPE_PID $PROCSCOPE_TID "$PROCSCOPE_ROLE" $PROCSCOPE_FILE >log';
+        'printf "%s\\n" $PROCSCOPE_KIND $PROCSCOPE_PID $PROCSCOPE_TID "$PROCSCOPE_ROLE" $PROCSCOPE_FILE >>log';
       const flags = ['--keep', '2s', '--output', 'a.ndjson.gz', '--role', '$(touch x)\n`id`=.'];
       const watch = attach(pid, command, flags, '--limit', 'durationMs=2.5s');
       const [kind, ...rest] = await watch.logged(5);
@@ -50,15 +51,42 @@ describe('attach --on-finding', () => {
       const watch = attach(subject.pid, 'echo "$PROCSCOPE_MESSAGE" >>log', flags, TIME);
       await watch.logged(2);
       subject.proceed();
-      await t.until(() => t.childrenOf(subject.pid).length === 0);
-      // The quiet time is what is tested, and nothing shows its end.
-      await new Promise((resolve) => setTimeout(resolve, 4000));
+      await watch.says(/\(processes\) has not been seen for 2.00 s/);
       subject.proceed();
       await watch.logged(3);
       watch.interrupt();
       await watch.result;
       const names = lines(`${watch.cwd}/log`).map((line) => /\((\w+)\)/.exec(line)[1]);
       assert.deepEqual(names.sort(), ['durationMs', 'processes', 'processes']);
+    });
+
+    it('takes no fault for a new one after procscope has stood still, and outlasts a hang-up', async () => {
+      const watch = attach(t.start('hold').pid, 'echo >>log', '--keep', '1s', '--output', 'a', '--json', 'b', MEMORY);
+      await watch.logged(1);
+      for (const signal of ['SIGHUP', 'SIGSTOP']) watch.child.kill(signal);
+      // Longer than a fault must be gone.
+      await delay(2500);
+      watch.child.kill('SIGCONT');
+      await delay(1000);
+      watch.interrupt();
+      assert.equal((await watch.result).status, 0);
+      const { durationMs, marks } = JSON.parse(fs.readFileSync(`${watch.cwd}/b`, 'utf8'));
+      assert.deepEqual([durationMs > 3000, marks.length], [true, 1]);
+    });
+
+    it('hands over the process that is large now, and not the one that was', async () => {
+      const subject = t.start(
+        'spawn [ as-first alloc 60 say first wait ] reap wait spawn [ as-second alloc 60 say second hold ] reap',
+      );
+      const [first] = await subject.heard('first');
+      const flags = ['--keep', '1s', '--output', 'a', '--limit', 'rssBytes=40MB'];
+      const watch = attach(subject.pid, 'echo "$PROCSCOPE_ROLE $PROCSCOPE_PID" >>log', flags);
+      await watch.logged(1);
+      subject.proceed();
+      await watch.says(/has not been seen/);
+      subject.proceed();
+      const [second] = await subject.heard('second');
+      assert.deepEqual(await watch.logged(2), [`subject as-first ${first}`, `subject as-second ${second}`]);
     });
 
     it('runs one at a time, outlasts one that hangs or fails, and bounds its files', async () => {
@@ -74,8 +102,13 @@ describe('attach --on-finding', () => {
       assert.equal((await watch.result).status, 0);
     });
 
-    it('reports at Ctrl-C and lets the command run, and ends it at a second one', async () => {
-      const watch = attach(t.start('hold').pid, 'sleep 99 & echo $! >>log; wait', MEMORY, TIME);
+    it('reports at Ctrl-C and lets the command run, and ends it and its orphans at a second one', async () => {
+      const watch = attach(
+        t.start('hold').pid,
+        'pid=$(sleep 99 >&2 & echo $!); echo $pid >>log; sleep 99',
+        MEMORY,
+        TIME,
+      );
       const [pid] = await watch.logged(1);
       const reported = once(watch.child.stdout, 'data');
       watch.interrupt();
@@ -108,10 +141,37 @@ describe('attach --on-finding', () => {
     assert.deepEqual(toEnvironment({ A: 'a"&b%', B: undefined }, true), { PROCSCOPE_A: 'a__b_', PROCSCOPE_B: '' });
   });
 
-  it('refuses at the start what would fail at night', () =>
-    t.each([[], ['--output', '/dev/null'], ['--output', path.join(t.scratchFolder(), 'no', 'a')]], async (flags) => {
-      const { status, stderr } = await t.cli(['attach', process.pid, '--keep', '1m', ...flags]);
-      assert.equal(status, 2);
-      assert.match(stderr, /needs --output|ordinary file|cannot write/);
-    }));
+  it('refuses at the start what would fail or mislead at night', () => {
+    const cwd = t.scratchFolder();
+    fs.writeFileSync(path.join(cwd, 'log'), '');
+    const cases = {
+      '--keep 1m': /needs --output/,
+      '--keep 1m --output /dev/null': /ordinary file/,
+      '--keep 1m --output no/a': /cannot write/,
+      '--keep 1m --output a --html b': /--html does not go with --keep/,
+      '--keep 1m --output a --log log': /--log does not go with --keep/,
+      '--keep-files 3 --output a': /needs --keep/,
+      '--on-finding-timeout 1s': /needs --on-finding/,
+    };
+    return t.each(Object.entries(cases), async ([flags, message]) => {
+      const { status, stderr } = await t.cli(['attach', process.pid, ...flags.split(' ')], { cwd });
+      assert.match(stderr, message);
+      assert.deepEqual([status, fs.readdirSync(cwd)], [2, ['log']]);
+    });
+  });
+
+  it('keeps the whole machine, and leaves the command out of it', async function () {
+    t.requiresNamespaces(this);
+    const cwd = t.scratchFolder();
+    const command = `${t.SUBJECT} as-handler burn 100 sleep 600; cp "$PROCSCOPE_FILE" saved; kill -INT $PPID`;
+    const flags = ['--all', '--keep', '1m', '--output', 'a.gz', '--markdown', 'b', '--on-finding', command, ...TIME];
+    const [unshare, ...words] = [...t.IN_PID_NAMESPACE, 'sh', '-c', '"$@"; exit $?', 'sh', process.execPath, t.CLI];
+    const { status, stderr } = await t.finished(t.spawnOwned(unshare, [...words, 'attach', ...flags], { cwd }));
+    assert.equal(status, 0, stderr);
+    for (const file of ['saved', 'a.gz']) {
+      const { machine, processes, findings } = await replay(path.join(cwd, file));
+      assert.deepEqual([machine !== null, processes.total, findings[0].kind], [true, 1, 'limit']);
+    }
+    assert.match(fs.readFileSync(`${cwd}/b`, 'utf8'), /the whole machine[^]+\(durationMs\)/);
+  });
 });
