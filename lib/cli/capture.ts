@@ -4,8 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
-import type { Limits, Summary, Thresholds } from '../model/types';
-import { readLog } from '../render/log-files';
+import type { Summary, Thresholds } from '../model/types';
 import { type Material, readMaterial, renderMaterial } from '../render/reports';
 import { renderMarkdown } from '../report/markdown';
 import { renderText } from '../report/text';
@@ -41,7 +40,6 @@ export interface CaptureFlags extends GateFlags, LogFlags {
   args: boolean;
   role?: RolePatterns;
   threshold?: Partial<Thresholds>;
-  limit?: Limits;
   pss?: boolean;
   syscalls?: boolean;
   processEvents: boolean;
@@ -106,8 +104,8 @@ export function addDurationFlag(command: Command): Command {
 
 export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGQUIT', 'SIGBREAK', 'SIGHUP'];
 
-export function stopOnSignals(sampler: Sampler): void {
-  for (const signal of STOP_SIGNALS) process.once(signal, () => void sampler.stop());
+export function stopOnSignals(sampler: Sampler, signals = STOP_SIGNALS): void {
+  for (const signal of signals) process.once(signal, () => void sampler.stop());
 }
 
 export function addCaptureFlags(command: Command): Command {
@@ -189,11 +187,7 @@ export async function deliver(summary: Summary, flags: CaptureFlags, output: Out
       ? undefined
       : readMaterial(flags.output, { format: 'html', top: flags.top, log, optionalLogs: true });
   const logged = flags.log && (await read(flags.log));
-  // With --keep the recording is only the end of the capture, and counts its times from a later start.
-  const log =
-    flags.log && logged?.summary.startedAt !== summary.startedAt
-      ? await readLog(flags.log, { summary, processes: [] }, { optional: true })
-      : logged?.log;
+  const log = logged?.log;
   write(output, renderText(summary, { ...describeTerminal(output), title, top: flags.top, log }));
   if (flags.json !== undefined) writeFile(flags.json, toJson(summary));
   if (flags.markdown !== undefined) appendFile(flags.markdown, renderMarkdown(summary, title, log, flags.top));

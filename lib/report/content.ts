@@ -45,7 +45,9 @@ export function subject({ command, machine }: Summary, title?: string): string {
 }
 
 export function facts(summary: Summary): string[] {
-  return [formatMs(summary.durationMs), ...outcome(summary), printable(summary.platform.name)];
+  const { durationMs, fromMs, platform } = summary;
+  const span = formatMs(durationMs) + (fromMs > 0 ? `, from ${formatMs(fromMs)} into a longer capture` : '');
+  return [span, ...outcome(summary), printable(platform.name)];
 }
 
 /** Not the kinds themselves, which a script may look for in a report. */
@@ -65,7 +67,7 @@ const FAULTS: Record<Exclude<Finding['kind'], 'limit'>, string> = {
 };
 
 /** For a capture with no finding. */
-export function verdict({ unchecked }: Summary): string {
+export function verdict({ unchecked, fromMs }: Summary): string {
   const checked = Object.entries(FAULTS).flatMap(([kind, fault]) =>
     unchecked.some((each) => each.kind === kind) ? [] : fault,
   );
@@ -78,7 +80,7 @@ export function verdict({ unchecked }: Summary): string {
     .sort((a, b) => a.faults.length - b.faults.length);
   const blind = groups.map(({ reason, faults }) => `${faults.length > 5 ? 'the rest' : faults.join(', ')} (${reason})`);
   return [
-    'Nothing wrong was found.',
+    `Nothing wrong was found${fromMs > 0 ? ' in this part' : ''}.`,
     ...(checked.length > 0 ? [`Checked: ${checked.join(', ')}.`] : []),
     ...(blind.length > 0 ? [`Not fully checked: ${blind.join('; ')}.`] : []),
   ].join(' ');

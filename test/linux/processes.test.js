@@ -23,11 +23,11 @@ describe('Linux processes', () => {
   it('ends a name that was cut inside a character with U+FFFD, in every output (case 3)', async () => {
     const [script, cut] = [['name', 'ééééééééé', 'burn', '100'], 'ééééééé\uFFFD'];
     const output = path.join(t.scratchFolder(), 'capture.ndjson');
-    const { stdout, stderr } = await t.cli(['run', '--json', '-', '--output', output, '--', t.SUBJECT, ...script]);
+    const { stdout, stderr } = await t.cli(['run', '--top=5', '--json=-', '--output', output, t.SUBJECT, ...script]);
     assert.equal(JSON.parse(stdout).threads[0].name, cut);
     assert.ok(stderr.includes(`${cut} in subject`));
     await t.each(['markdown', 'html'], async (format) => {
-      assert.ok((await t.cli(['report', output, '--format', format])).stdout.includes(cut), format);
+      assert.ok((await t.cli(['report', output, '--top=5', '--format', format])).stdout.includes(cut), format);
     });
   });
 

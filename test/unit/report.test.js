@@ -39,6 +39,11 @@ describe('the text report', () => {
     assert.deepEqual(JSON.parse(printableJson(names)), names);
   });
 
+  it('does not let a part of a capture pass for the whole', () => {
+    const report = renderText({ ...crowd(['tool']), fromMs: 45_000 }, { width: 200, color: false });
+    assert.match(report, /from 45.0 s into a longer capture[^]*Nothing wrong was found in this part\./);
+  });
+
   it('says in an all-clear what was checked, and what could not be', () => {
     const verdictOf = (ms, start, step = () => {}) => {
       const story = new Story(start).spawn(1, 'tool');

@@ -29,19 +29,17 @@ describe('--log during a capture', () => {
     }
   });
 
-  for (const keep of [[], ['--keep', '1s', '--output', 'kept']]) {
-    it(`counts the times of lines from the start of attach ${keep.join(' ')}`, async () => {
-      const cwd = t.scratchFolder();
-      // A line for every 100 ms of the next minute, which says when it is.
-      const now = Date.now();
-      const times = Array.from({ length: 600 }, (_, i) => now + 100 * i);
-      fs.writeFileSync(path.join(cwd, 'log'), times.map((ms) => `${ms} at${ms}`).join('\n'));
-      const flags = ['--duration', '1.5s', '--limit', 'durationMs=200ms', '--log', 'log', '--json', 'json', ...keep];
-      const { stdout } = await t.cli(['attach', t.start('hold').pid, ...flags], { cwd });
-      const originMs = Date.parse(JSON.parse(read(cwd, 'json')).startedAt);
-      const lines = [...stdout.matchAll(/(-?[\d.]+) s +at(\d+)/g)];
-      assert.equal(lines.length, 5);
-      for (const [, seconds, ms] of lines) assert.equal(Math.round(1000 * seconds), ms - originMs);
-    });
-  }
+  it('counts the times of lines from the start of attach', async () => {
+    const cwd = t.scratchFolder();
+    // A line for every 100 ms of the next minute, which says when it is.
+    const now = Date.now();
+    const times = Array.from({ length: 600 }, (_, i) => now + 100 * i);
+    fs.writeFileSync(path.join(cwd, 'log'), times.map((ms) => `${ms} at${ms}`).join('\n'));
+    const flags = ['--duration', '1.5s', '--limit', 'durationMs=200ms', '--log', 'log', '--json', 'json'];
+    const { stdout } = await t.cli(['attach', t.start('hold').pid, ...flags], { cwd });
+    const originMs = Date.parse(JSON.parse(read(cwd, 'json')).startedAt);
+    const lines = [...stdout.matchAll(/(-?[\d.]+) s +at(\d+)/g)];
+    assert.equal(lines.length, 5);
+    for (const [, seconds, ms] of lines) assert.equal(Math.round(1000 * seconds), ms - originMs);
+  });
 });
