@@ -79,7 +79,10 @@ export class TaskTable implements Observer {
   /** For one that is open: as it stands, or as it would with that end. */
   describe(task: TaskNode, end?: TaskEndRecord): TaskSummary {
     const { name, pid, timeMs: startMs } = task.record;
-    const spent = { ...(this.#open.get(task) ?? NOTHING_SPENT) };
+    const tally = this.#open.get(task);
+    // There is no tally until a sample has shown the root, which may be never.
+    const complete = tally !== undefined && this.#capture.sawEveryProcess;
+    const spent = { ...(tally ?? NOTHING_SPENT) };
     for (const process of task.processes) addSpent(spent, spentBy(process));
     return {
       name,
@@ -94,7 +97,7 @@ export class TaskTable implements Observer {
       kernelMs: roundMs(spent.kernelMs),
       estimatedMs: roundMs(spent.estimatedMs),
       peakRssBytes: spent.peakRssBytes,
-      processes: { total: spent.processes, peak: spent.peakProcesses, complete: this.#capture.sawEveryProcess },
+      processes: { total: spent.processes, peak: spent.peakProcesses, complete },
       leftRunning: end ? Array.from(task.processes, identityOf) : [],
     };
   }

@@ -59,6 +59,7 @@ export class Keeper {
   readonly #notices: CaptureRecord[] = [];
   #marks: (CaptureRecord & { timeMs: number })[] = [];
   #ended = false;
+  #lastSave: Promise<unknown> = Promise.resolve();
 
   /** `tree` gets each record before this does. */
   constructor(keepMs: number, tree: Tree, mostBytes = MOST_BYTES) {
@@ -77,8 +78,15 @@ export class Keeper {
     if (lasts && this.#notices.length < MOST_NOTICES) this.#notices.push(record);
   }
 
+  /** Saves take turns, as two may name the same file. */
+  save(file: string | URL): Promise<void> {
+    const saved = this.#lastSave.then(() => this.#write(file));
+    this.#lastSave = saved.catch(() => {});
+    return saved;
+  }
+
   /** Writes what is kept at the time of the call, and lets the event loop turn meanwhile. */
-  async save(file: string | URL): Promise<void> {
+  async #write(file: string | URL): Promise<void> {
     const parts = this.#segments.map((segment) => ({ skipped: segment.checkpointLines, chunks: segment.chunks() }));
     const [wantedMs, oldestMs] = [Math.max(0, this.#tree.timeMs - this.#keepMs), this.#segments[0]?.startMs ?? 0];
     const ended = this.#ended;

@@ -32,6 +32,14 @@ export class RecordingWriter {
     }
   }
 
+  /** Whether it is writing that file, by any name. */
+  holds(file: string | URL): boolean {
+    if (this.#fd === undefined || !fs.existsSync(file)) return false;
+    if (String(file) === String(this.#file)) return true;
+    const [ours, other] = [fs.fstatSync(this.#fd, { bigint: true }), fs.statSync(file, { bigint: true })];
+    return ours.ino !== 0n && ours.ino === other.ino && ours.dev === other.dev;
+  }
+
   add(record: CaptureRecord): void {
     if (this.#fd !== undefined) this.#pending += `${this.#encoder.encode(record)}\n`;
     if (record.type === 'end') this.#dueAtMs = 0;

@@ -65,7 +65,7 @@ export interface Subject {
 export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterable<Sample>, Disposable, AsyncDisposable {
   /** The final Summary. It rejects if the capture fails, but never as an unhandled rejection. */
   readonly done: Promise<Summary>;
-  /** Resolves once the first sample has arrived. Whatever starts from then on counts from its birth. It rejects as `done` does. */
+  /** Resolves once the first sample has arrived. Whatever is seen to start from then on counts from its birth. It rejects as `done` does. */
   readonly ready: Promise<void>;
 
   readonly #ready = new Deferred<void>();
@@ -167,6 +167,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     const keeper = this.#keeper;
     if (!keeper) throw invalid('nothing is kept to save; set the option keepMs');
     if (!isPath(file)) throw invalid('the recording must be a path', file);
+    if (this.#writer?.holds(file)) throw invalid('the recording must be another file than the option output', file);
     return this.ready.then(() => this.#refresh()).then(() => keeper.save(file));
   }
 

@@ -45,13 +45,15 @@ describe('ready and sampleNow', () => {
     const task = (await host()).track(child);
     for (const promise of [sampler.done, sampler.ready, sampler.sampleNow(), task.done])
       await assert.rejects(promise, { code: 'ERR_NO_SUCH_PROCESS' });
+    assert.equal(task.summary().processes.complete, false);
   });
 });
 
 describe('a task', () => {
   it('has live figures, ends with its root, and keeps its orphan', async () => {
     const output = path.join(t.scratchFolder(), 'tasks.ndjson');
-    const sampler = await host({ output });
+    const sampler = await host({ output, keepMs: 1000 });
+    assert.throws(() => sampler.save(output), { code: 'ERR_INVALID_ARGUMENT', message: /output/ });
     sampler.mark('first');
     const root = t.start('alloc 30 burn 80 spawn [ say daemon hold ] wait exit 3');
     const bystander = t.start('burn 300 say other hold');

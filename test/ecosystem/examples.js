@@ -21,15 +21,22 @@ describe('the example', () => {
     fs.writeFileSync(
       path.join(cwd, 'suite.js'),
       `const { spawn } = require('node:child_process');
+      const { once } = require('node:events');
       let leaked;
       it('tidy', () => void spawn('sleep', ['600']).kill());
       it('leaky', () => void (leaked = spawn('sleep', ['600'])));
-      it('later', async () => leaked.signalCode ?? require('node:events').once(leaked, 'exit'));`,
+      it('later', async () => leaked.signalCode ?? once(leaked, 'exit'));
+      describe('a server', () => {
+        let server;
+        before(() => void (server = spawn('sh', ['-c', 'read line; sleep 600 & echo; read line; kill $!'])));
+        after(() => void server.stdin.end());
+        it('may start a worker', () => (server.stdin.write('\\n'), once(server.stdout, 'data')));
+      });`,
     );
     const mocha = [require.resolve('mocha/bin/mocha.js'), '--reporter=json', '--require', example('mocha-leaks.mjs')];
     const { status, stdout } = await inNamespace([...mocha, 'suite.js'], cwd);
     const { failures, passes } = JSON.parse(stdout);
-    assert.deepEqual([status, passes.at(-1).title], [1, 'later']);
+    assert.deepEqual([status, failures.length, passes.at(-1).title], [1, 1, 'may start a worker']);
     assert.match(`${failures[0].fullTitle}: ${failures[0].err.message}`, /leaky.*: it left running: \["sleep"\]/);
   });
 

@@ -101,6 +101,23 @@ describe('keepMs', () => {
     });
   }
 
+  it('gives the later of two saves to one file that overlap', async () => {
+    const story = new Story();
+    const keeper = new Keeper(1000, story.analysis.tree);
+    keeper.add(story.records[0]);
+    const add = story.add.bind(story);
+    story.add = (record) => (add(record), keeper.add(record), story);
+    story.spawn(1, 'agent').tick();
+    for (let i = 0; i < 200; i++) story.add({ type: 'mark', name: 'x'.repeat(1000), timeMs: story.timeMs }).tick(1);
+    const file = path.join(t.scratchFolder(), 'kept');
+    const long = keeper.save(file);
+    await new Promise(setImmediate);
+    for (let sample = 0; sample < 400; sample++) story.tick();
+    await Promise.all([long, keeper.save(file)]);
+    const { marks, durationMs, gaps } = await replay(file);
+    assert.deepEqual([marks, durationMs, gaps], [[], 1000, []]);
+  });
+
   it('keeps less when it runs out of room, and says so', async () => {
     const [whole, kept] = await keep(60_000, 150_000);
     t.assertBetween(kept.durationMs, 5000, 20_000, 'what was kept');
