@@ -7,7 +7,7 @@ const typescript = require('typescript-eslint');
 const IMPORTS = {
   model: [],
   analysis: [],
-  page: [],
+  page: ['analysis', 'recording', 'report'],
   recording: ['analysis'],
   report: ['analysis'],
   render: ['recording', 'report'],
@@ -22,7 +22,7 @@ const directions = Object.entries(IMPORTS).map(([folder, allowed]) => {
   const others = Object.keys(IMPORTS).filter((other) => ![folder, 'model', '.', ...allowed].includes(other));
   const patterns = [{ regex: `^[./]+/((${others.join('|')})/|index$)`, message: 'Imports point toward model/.' }];
   return {
-    files: [folder === '.' ? 'lib/*.ts' : `lib/${folder}/**/*.{ts,mts}`],
+    files: [folder === '.' ? 'lib/*.ts' : `lib/${folder}/**/*.{ts,tsx,mts}`],
     rules: { 'no-restricted-imports': ['error', { patterns }] },
   };
 });
@@ -34,7 +34,7 @@ module.exports = defineConfig(
   { files: ['**/*.mjs'], languageOptions: { globals: globals.node } },
   { files: ['test/**/*.js'], languageOptions: { globals: globals.mocha } },
   {
-    files: ['lib/**/*.{ts,mts}'],
+    files: ['lib/**/*.{ts,tsx,mts}'],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },

@@ -1,12 +1,14 @@
-import { estimateKernelMs, isEstimate } from '../model/format';
-import type { TickRecord } from '../model/records';
+import { estimateKernelMs, formatCount, isEstimate } from '../model/format';
+import type { CgroupRecord, TickRecord } from '../model/records';
 import type { Curves } from '../model/timeline';
 import type { Activity, ProcessNode, Tree } from '../model/tree';
+import { sumOf } from '../model/sum';
 import type { Summary } from '../model/types';
 import { briefChildrenOf, isWorthShowing, UNATTRIBUTED, unattributedRest } from '../model/unattributed';
 import type { BriefUse, Observer } from './stream';
 
 const MOST_ROLES = 7;
+const MOST_QUOTAS = 3;
 /** CPU time moves in ticks, which shorter frames would show. */
 const SHORTEST_FRAME_MS = 100;
 const MOST_FRAMES = 1_000_000;
@@ -14,24 +16,26 @@ const MOST_POINTS = 12_000;
 /** The split into user and kernel time is read less often than the total, so its share is taken over more frames. */
 const SPLIT_FRAMES = 2;
 
-/** Each stretch becomes two points: its lowest and its highest value, in the order in which they came. NaN is unknown. */
-function thin(values: ArrayLike<number>, stretch: number): number[] {
-  if (stretch === 1) return Array.from(values);
-  const points: number[] = [];
+/** Of each stretch, the frames with its lowest and its highest value, in the order in which they came. */
+function thin(values: Float64Array, stretch: number): number[] {
+  if (stretch === 1) return Array.from(values.keys());
+  const frames: number[] = [];
   for (let start = 0; start < values.length; start += stretch) {
     let [low, high] = [start, start];
     for (let i = start; i < Math.min(start + stretch, values.length); i++) {
-      if (Number.isNaN(values[low])) low = high = i;
       if ((values[i] ?? 0) < (values[low] ?? 0)) low = i;
       if ((values[i] ?? 0) > (values[high] ?? 0)) high = i;
     }
-    points.push(values[Math.min(low, high)] ?? 0, values[Math.max(low, high)] ?? 0);
+    frames.push(Math.min(low, high), Math.max(low, high));
   }
-  return points;
+  return frames;
 }
 
+const pick = (values: Float64Array, frames: number[]): number[] => frames.map((frame) => values[frame] ?? 0);
+const orNull = (value: number): number | null => (Number.isNaN(value) ? null : value);
+
 interface Line {
-  kind: 'role' | 'briefChildren' | 'rest';
+  kind: 'role' | 'briefChildren' | 'rest' | 'others';
   role: string;
   cpuMs: number;
   estimatedMs?: number;
@@ -44,10 +48,11 @@ function busiestLines(summary: Summary): Line[] {
     ...summary.briefChildren.map(({ parentRole, cpuMs }): Line => ({ kind: 'briefChildren', role: parentRole, cpuMs })),
     { kind: 'rest', role: UNATTRIBUTED, cpuMs: isWorthShowing(restMs, summary) ? restMs : 0 },
   ];
-  return lines
-    .filter(({ cpuMs }) => cpuMs > 0)
-    .sort((a, b) => b.cpuMs - a.cpuMs)
-    .slice(0, MOST_ROLES);
+  const busy = lines.filter(({ cpuMs }) => cpuMs > 0).sort((a, b) => b.cpuMs - a.cpuMs);
+  const others = busy.splice(MOST_ROLES);
+  if (others.length === 0) return busy;
+  const [cpuMs, estimatedMs] = [sumOf(others, (line) => line.cpuMs), sumOf(others, (line) => line.estimatedMs ?? 0)];
+  return [...busy, { kind: 'others', role: `other (${formatCount(others.length)})`, cpuMs, estimatedMs }];
 }
 
 /** The names under which the Summary has what a record tells of. */
@@ -74,6 +79,10 @@ export class CurveBuilder implements Observer {
   #gauges = { processes: 0, rss: 0 };
   /** What brief children used in this sample. */
   #briefMs = 0;
+  /** The most that were alive since the last sample, counted as the Summary counts its peak. */
+  #mostAlive = 0;
+  readonly #peakAlive: number;
+  readonly #quotas = new Map<string, Float64Array>();
 
   constructor(tree: Tree, summary: Summary, names: FinalNames) {
     const { durationMs, sampling, processes } = summary;
@@ -82,10 +91,23 @@ export class CurveBuilder implements Observer {
     this.#frameMs = durationMs / this.#frames || 1;
     this.#tree = tree;
     this.#complete = processes.complete;
+    this.#peakAlive = processes.peak;
     this.#names = names;
     const blank = (): Float64Array => new Float64Array(this.#frames);
     this.#lines = busiestLines(summary).map((line) => ({ ...line, series: blank() }));
     this.#series = { cpu: blank(), user: blank(), kernel: blank(), processes: blank(), rss: blank() };
+  }
+
+  spawn(): void {
+    this.#mostAlive = Math.min(this.#peakAlive, Math.max(this.#mostAlive, this.#tree.processes.size));
+  }
+
+  cgroup({ path, quotaCores }: CgroupRecord): void {
+    if (quotaCores !== null && !this.#quotas.has(path) && this.#quotas.size < MOST_QUOTAS)
+      this.#quotas.set(path, new Float64Array(this.#frames).fill(NaN));
+    const [series, now] = [this.#quotas.get(path), this.#frameAt(this.#tree.timeMs)];
+    const percent = quotaCores === null ? NaN : 100 * quotaCores;
+    if (series && !Object.is(series[now], percent)) series.fill(percent, now);
   }
 
   ran({ process, cpuMs, sinceMs }: Activity, timeMs: number): void {
@@ -116,6 +138,8 @@ export class CurveBuilder implements Observer {
       processes[frame] = Math.max(processes[frame] ?? 0, gauges.processes);
       rss[frame] = Math.max(rss[frame] ?? 0, gauges.rss);
     }
+    processes[now] = Math.max(processes[now] ?? 0, this.#mostAlive);
+    this.#mostAlive = 0;
     this.#last = tick;
   }
 
@@ -130,27 +154,31 @@ export class CurveBuilder implements Observer {
     });
 
     const stretch = this.#frames <= MOST_POINTS ? 1 : Math.ceil((2 * this.#frames) / MOST_POINTS);
+    // The CPU curves keep the same frames, so that their parts still add up.
+    const frames = thin(cpu, stretch);
     const percent = (series: Float64Array): number[] =>
-      thin(series, stretch).map((ms) => Math.round((1000 * ms) / this.#frameMs) / 10);
+      pick(series, frames).map((ms) => Math.round((1000 * ms) / this.#frameMs) / 10);
     const cpuPercent = percent(cpu);
     const pointMs = (this.#frames * this.#frameMs) / cpuPercent.length;
     return {
       timesMs: cpuPercent.map((_, point) => Math.round((point + 0.5) * pointMs)),
+      frameMs: this.#frameMs,
       cpuPercent,
-      kernelPercent: percent(inKernel).map((value) => (Number.isNaN(value) ? null : value)),
-      processes: thin(processes, stretch),
-      rssBytes: thin(rss, stretch),
+      kernelPercent: percent(inKernel).map(orNull),
+      processes: pick(processes, thin(processes, stretch)),
+      rssBytes: pick(rss, thin(rss, stretch)),
       complete: this.#complete,
       roles: this.#lines.map(({ kind, role, cpuMs, estimatedMs = 0, series }) => ({
         name: kind === 'briefChildren' ? briefChildrenOf(role) : role,
         estimated: isEstimate(estimatedMs, cpuMs),
         cpuPercent: percent(series),
       })),
+      quotas: Array.from(this.#quotas, ([path, series]) => ({ path, cpuPercent: pick(series, frames).map(orNull) })),
     };
   }
 
   #draw(kind: Line['kind'], role: string, amount: number, fromMs: number, toMs: number): void {
-    const line = this.#lines.find((each) => each.kind === kind && each.role === role);
+    const line = this.#lines.find((each) => each.kind === 'others' || (each.kind === kind && each.role === role));
     if (line) this.#spread(line.series, amount, fromMs, toMs);
   }
 

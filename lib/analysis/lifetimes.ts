@@ -3,25 +3,26 @@ import type { ProcessLife } from '../model/timeline';
 import type { ProcessNode, ThreadNode } from '../model/tree';
 import type { Observer } from './stream';
 
-const MOST_PROCESSES = 20_000;
+const MOST_PROCESSES = 50_000;
 const THREADS_OF_ONE = 32;
 const MOST_THREADS = 60_000;
-const LONGEST_ARGV = 300;
+/** In characters. The processes share it, as what tells two compilers apart often comes last. */
+const ROOM_FOR_ARGV = 20_000_000;
 
 /** Keeps the first processes of a capture, with their busiest threads, after they have ended. */
 export class Lifetimes implements Observer {
-  readonly #kept = new Map<number, { process: ProcessNode; endMs: number | null; threads: ThreadNode[] }>();
+  readonly #kept = new Map<number, { process: ProcessNode; exit: ExitRecord | null; threads: ThreadNode[] }>();
   readonly #known = new WeakSet<ThreadNode>();
   omitted = 0;
 
   spawn(process: ProcessNode): void {
     if (this.#kept.size >= MOST_PROCESSES) this.omitted++;
-    else this.#kept.set(process.id, { process, endMs: null, threads: [] });
+    else this.#kept.set(process.id, { process, exit: null, threads: [] });
   }
 
-  exit({ id }: ProcessNode, { timeMs }: ExitRecord): void {
+  exit({ id }: ProcessNode, record: ExitRecord): void {
     const life = this.#kept.get(id);
-    if (life) life.endMs = timeMs;
+    if (life) life.exit = record;
   }
 
   threadInfo(thread: ThreadNode): void {
@@ -36,8 +37,9 @@ export class Lifetimes implements Observer {
 
   list(durationMs: number, finalName: (role: string) => string): ProcessLife[] {
     let room = MOST_THREADS;
-    return Array.from(this.#kept.values(), ({ process, endMs, threads }) => {
-      const { id, parentId, pid, role, argv, startMs, counters } = process;
+    const longestArgv = Math.floor(ROOM_FOR_ARGV / this.#kept.size);
+    return Array.from(this.#kept.values(), ({ process, exit, threads }) => {
+      const { id, parentId, pid, role, argv, startMs, born, counters, peakRssBytes } = process;
       const shown = busiest(threads).slice(0, Math.max(0, room));
       room -= shown.length;
       return {
@@ -45,12 +47,18 @@ export class Lifetimes implements Observer {
         parentId,
         pid,
         role: finalName(role),
-        argv: argv && argv.join('\0').slice(0, LONGEST_ARGV).split('\0'),
+        argv: argv && cut(argv, longestArgv),
         startMs,
-        endMs: Math.max(startMs, endMs ?? durationMs),
+        endMs: Math.max(startMs, exit?.timeMs ?? durationMs),
+        born,
+        ended: exit !== null,
+        exitCode: exit?.exitCode ?? null,
+        exitSignal: exit?.exitSignal ?? null,
+        peakRssBytes,
         cpuMs: counters.cpuMs,
         estimatedMs: counters.estimatedMs,
         threads: shown.map((thread) => ({
+          id: thread.id,
           tid: thread.tid,
           name: thread.name,
           startMs: Math.max(startMs, thread.startMs),
@@ -60,6 +68,11 @@ export class Lifetimes implements Observer {
       };
     });
   }
+}
+
+function cut(argv: string[], longest: number): string[] {
+  const joined = argv.join('\0');
+  return joined.length > longest ? `${joined.slice(0, longest)}…`.split('\0') : argv;
 }
 
 function busiest(threads: readonly ThreadNode[]): ThreadNode[] {

@@ -1,7 +1,8 @@
 // A capture laid out over time, for the page and the trace. Not public.
-import type { Summary } from './types';
+import type { ExitStatus, Summary } from './types';
 
 export interface ThreadLife {
+  id: number;
   tid: number;
   name: string;
   startMs: number;
@@ -9,7 +10,7 @@ export interface ThreadLife {
   cpuMs: number;
 }
 
-export interface ProcessLife {
+export interface ProcessLife extends ExitStatus {
   id: number;
   parentId: number | null;
   pid: number;
@@ -17,15 +18,22 @@ export interface ProcessLife {
   argv: string[] | null;
   startMs: number;
   endMs: number;
+  /** Otherwise it was running before the capture. */
+  born: boolean;
+  ended: boolean;
   cpuMs: number;
   estimatedMs: number;
+  peakRssBytes: number | null;
   /** Its busiest. */
   threads: ThreadLife[];
 }
 
 /** Lines that share their times. Where they are thinned out, each stretch keeps its lowest and its highest value. */
 export interface Curves {
+  /** The middles of equal steps. */
   timesMs: number[];
+  /** What a value is taken over. A step is longer where they are thinned out. */
+  frameMs: number;
   cpuPercent: number[];
   /** Null where the split into user and kernel time is unknown. */
   kernelPercent: (number | null)[];
@@ -33,8 +41,10 @@ export interface Curves {
   rssBytes: number[];
   /** Whether every process was seen. */
   complete: boolean;
-  /** The busiest of the roles and of the parts of the unattributed time. */
+  /** The busiest of the roles and of the parts of the unattributed time, and then the others as one. */
   roles: { name: string; estimated: boolean; cpuPercent: number[] }[];
+  /** Of the first few cgroups that have one. */
+  quotas: { path: string; cpuPercent: (number | null)[] }[];
 }
 
 export interface LogLine {

@@ -3,6 +3,7 @@ import { describeSystemError, ProcscopeError } from '../model/errors';
 import type { CaptureRecord } from '../model/records';
 import { LineDecoder } from './format';
 import { FORMAT, fromHeader, VERSION } from './header';
+import { RecordWindow } from './window';
 
 const LONGEST_LINE = 1 << 20;
 const MOST_RECORDS_IN_A_SAMPLE = 2_000_000;
@@ -114,4 +115,20 @@ export async function readRecording(
   }
   reader.read(partial);
   reader.finish();
+}
+
+/** Streams a part of a recording. If that has no sample, returns how long the recording is. */
+export async function readWindow(
+  file: string | URL,
+  fromMs: number,
+  toMs: number,
+  pass: (record: CaptureRecord) => void,
+): Promise<number | null> {
+  const window = new RecordWindow(fromMs, toMs, pass);
+  await readRecording(
+    file,
+    (record) => window.apply(record),
+    () => window.closed,
+  );
+  return window.skippedMs;
 }

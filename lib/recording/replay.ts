@@ -6,7 +6,7 @@ import type { Comparison } from '../model/comparison';
 import { formatMs } from '../model/format';
 import type { CaptureRecord } from '../model/records';
 import type { Sample, Summary } from '../model/types';
-import { readWindow } from './window';
+import { readWindow } from './reader';
 
 /** A part of a recording, in milliseconds from its start. The part's own times and counters start at 0. */
 export interface WindowOptions {

@@ -1,7 +1,6 @@
 // What the records that are written as JSON objects must look like. A recording may come from anyone.
 import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
 import { LIMIT_NAMES } from '../analysis/findings/limit';
-import { isPlain } from '../model/checks';
 import type { CaptureRecord, StartRecord } from '../model/records';
 import { MOST_CGROUPS } from '../model/resources';
 
@@ -128,7 +127,12 @@ function knownFields(shape: Shape, value: unknown): object {
 /** Throws if it is wrong. Parts of it go into the Summary whole, so fields that we do not know are left out. */
 export function toStartRecord(header: Record<string, unknown>): StartRecord {
   const { platform, thresholds = {}, limits = {} } = header;
-  const start = { ...header, limits, thresholds: isPlain(thresholds) && { ...DEFAULT_THRESHOLDS, ...thresholds } };
+  const start = {
+    ...header,
+    limits,
+    thresholds: object({})(thresholds) &&
+      !Array.isArray(thresholds) && { ...DEFAULT_THRESHOLDS, ...(thresholds as object) },
+  };
   check(START, start);
   return {
     type: 'start',

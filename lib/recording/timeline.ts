@@ -1,12 +1,17 @@
 import { CurveBuilder } from '../analysis/curves';
 import { Lifetimes } from '../analysis/lifetimes';
 import { RecordStream } from '../analysis/stream';
+import type { CaptureRecord } from '../model/records';
 import type { Timeline } from '../model/timeline';
+import { readWindow } from './reader';
 import { analyse, checkWindow, type WindowOptions } from './replay';
-import { readWindow } from './window';
 
 /** Reads the file twice, as a process's CPU time is drawn under the role that it ends up with. */
-export async function readTimeline(file: string | URL, window: WindowOptions): Promise<Timeline> {
+export async function readTimeline(
+  file: string | URL,
+  window: WindowOptions,
+  onRecord?: (record: CaptureRecord) => void,
+): Promise<Timeline> {
   const { from = 0, to = Infinity } = checkWindow(window);
   const lifetimes = new Lifetimes();
   const analysis = await analyse(file, { from, to }, lifetimes);
@@ -25,7 +30,9 @@ export async function readTimeline(file: string | URL, window: WindowOptions): P
   await readWindow(file, from, to, (record) => {
     // The file may have grown since the first reading.
     grown ||= record.type === 'tick' && record.timeMs > summary.durationMs;
-    if (!grown) stream.apply(record);
+    if (grown) return;
+    stream.apply(record);
+    onRecord?.(record);
   });
   return { summary, curves: curves.finish(), processes, omittedProcesses: lifetimes.omitted };
 }

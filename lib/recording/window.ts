@@ -6,7 +6,6 @@ import { type CaptureRecord, type PeakRecord, type StartRecord, TICK_COLUMNS, ty
 import { shiftTimestamp } from '../model/timestamp';
 import { Tree } from '../model/tree';
 import { recordsOf } from './checkpoint';
-import { readRecording } from './reader';
 
 /** A high-water mark can be read this long after it was reached. */
 const MARK_DELAY_MS = 1000;
@@ -126,20 +125,4 @@ export class RecordWindow {
         return record;
     }
   }
-}
-
-/** Streams a part of a recording. If that has no sample, returns how long the recording is. */
-export async function readWindow(
-  file: string | URL,
-  fromMs: number,
-  toMs: number,
-  pass: (record: CaptureRecord) => void,
-): Promise<number | null> {
-  const window = new RecordWindow(fromMs, toMs, pass);
-  await readRecording(
-    file,
-    (record) => window.apply(record),
-    () => window.closed,
-  );
-  return window.skippedMs;
 }

@@ -10,7 +10,7 @@ const LONGEST_LINE = 64 * 1024;
 
 export function readPageAssets(): PageAssets {
   const read = (file: string): string => fs.readFileSync(path.join(__dirname, '..', 'page', file), 'utf8');
-  return { script: read('main.js'), style: read('style.css') };
+  return { script: read('main.js'), worker: read('worker.js'), style: read('style.css') };
 }
 
 export async function readLog(file: string | URL, timeline: Timeline): Promise<Log> {

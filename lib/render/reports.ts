@@ -1,4 +1,5 @@
 // From a recording to a report, for `render` and for the command.
+import type { HeldRecording } from '../model/page';
 import type { Log, Timeline } from '../model/timeline';
 import type { Summary } from '../model/types';
 import { replay, type WindowOptions } from '../recording/replay';
@@ -6,6 +7,7 @@ import { readTimeline } from '../recording/timeline';
 import { renderCapturePage } from '../report/html';
 import { renderMarkdown } from '../report/markdown';
 import { renderText } from '../report/text';
+import { RecordingPacker } from './packer';
 import { readLog, readPageAssets } from './page-files';
 
 /** Options of `render`. `from`, `to` and `log` need a recording. */
@@ -29,6 +31,7 @@ export interface Material {
   title?: string;
   timeline?: Timeline;
   log?: Log;
+  held?: HeldRecording;
 }
 
 /** @internal A timeline takes a second reading of the file, so there is one only where it is needed. */
@@ -37,21 +40,23 @@ export async function readMaterial(
   { format, from, to, log }: Omit<RenderOptions, 'format'> & { format?: string },
 ): Promise<Material> {
   const drawn = format === 'html' || format === 'trace' || log !== undefined;
-  const timeline = drawn ? await readTimeline(file, { from, to }) : undefined;
+  const packer = format === 'html' ? new RecordingPacker() : undefined;
+  const timeline = drawn ? await readTimeline(file, { from, to }, packer?.add) : undefined;
   const summary = timeline?.summary ?? (await replay(file, { from, to }));
   return {
     summary,
     title: summary.command ? undefined : String(file),
     timeline,
+    held: packer && { pieces: packer.finish(), fromMs: from ?? 0, toMs: to ?? null },
     log: timeline && log !== undefined ? await readLog(log, timeline) : undefined,
   };
 }
 
 /** @internal */
 export function renderMaterial(material: Material, options: RenderOptions): string {
-  const { summary, timeline, log } = material;
+  const { summary, timeline, log, held } = material;
   const { format, title = material.title, width = 100, color = false } = options;
-  if (timeline && format === 'html') return renderCapturePage(timeline, title, log, readPageAssets());
+  if (timeline && held && format === 'html') return renderCapturePage(timeline, held, title, log, readPageAssets());
   if (format === 'markdown') return renderMarkdown(summary, title, log);
   return renderText(summary, { width, color, title, log });
 }

@@ -1,77 +1,70 @@
-// One file that opens offline. All untrusted text travels as JSON, and the script only ever makes text nodes of it.
+// One file that opens offline. All untrusted text travels packed, and the script only ever makes text nodes of it.
 import { createHash } from 'node:crypto';
-import { formatCount, printable } from '../model/format';
+import { gzipSync } from 'node:zlib';
+import { printable } from '../model/format';
 import type { Log, Timeline } from '../model/timeline';
 import type { Comparison } from '../model/comparison';
-import type { CapturePage, ComparisonPage, PageTable } from '../model/page';
+import type { CapturePage, ComparisonPage, HeldRecording } from '../model/page';
 import { comparisonTable, conclusions, heading, legend } from './comparison';
-import { facts, notes, quality, roleTable, subject, threadTable, totals, verdict } from './content';
-import type { Table } from './layout';
-import { describeMarks, taskTable } from './tasks';
+import { facts, subject } from './content';
+import { figuresOf, toPageTable } from './figures';
 
-/** The bundle of lib/page. */
+/** The bundles of lib/page. */
 export interface PageAssets {
   script: string;
+  worker: string;
   style: string;
 }
 
-function toPageTable(title: string, { columns, rows, figures }: Table): PageTable {
-  const shown = columns.flatMap((column, index) => (column.title === 'OVER TIME' ? [] : [{ column, index }]));
-  return {
-    title,
-    columns: shown.map(({ column }) => ({ title: column.title, left: column.left })),
-    rows: rows.map((cells, row) => shown.map(({ index }) => [cells[index] ?? '', figures[row]?.[index] ?? null])),
-  };
+/** lib/page/unpack.ts undoes it. */
+export function pack(text: string): string {
+  return gzipSync(text).toString('base64');
 }
 
-function toHtml(page: CapturePage | ComparisonPage, { script, style }: PageAssets): string {
-  const hash = createHash('sha256').update(script).digest('base64');
+function toHtml(page: CapturePage | ComparisonPage, { script, style }: PageAssets, ...blocks: string[]): string {
+  const hash = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-${hash}'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; worker-src blob:; style-src ${hash(style)}; script-src ${hash(script)}">
 <link rel="icon" href="data:,">
 <title>procscope</title>
 <style>${style}</style>
 <body>
 <noscript>This report needs JavaScript. "procscope report --format text" does not.</noscript>
-<script type="application/json" id="data">${JSON.stringify(page).replaceAll('<', '\\u003c')}</script>
+${[block('data', pack(JSON.stringify(page))), ...blocks].join('\n')}
 <script>${script}</script>
 </body>
 </html>
 `;
 }
 
+function block(id: string, text: string): string {
+  return `<script type="text/plain" id="${id}">${text}</script>`;
+}
+
 export function renderCapturePage(
-  timeline: Timeline,
+  { summary, curves, processes, omittedProcesses }: Timeline,
+  { pieces, ...window }: HeldRecording,
   title: string | undefined,
   log: Log | undefined,
   assets: PageAssets,
 ): string {
-  const { summary, curves, processes, omittedProcesses } = timeline;
-  const omitted =
-    omittedProcesses > 0
-      ? [`The last ${formatCount(omittedProcesses)} processes are not drawn; a window shows them.`]
-      : [];
   const page: CapturePage = {
     kind: 'capture',
     title: subject(summary, title),
-    facts: [[summary.startedAt, ...facts(summary)], totals(summary)].map((pieces) => pieces.join(' · ')),
-    verdicts: summary.findings.length === 0 ? [verdict(summary)] : [],
-    findings: summary.findings.map((finding) => ({ ...finding, message: printable(finding.message) })),
+    facts: [summary.startedAt, ...facts(summary)].join(' · '),
     durationMs: summary.durationMs,
+    window,
+    figures: figuresOf(summary, 0),
     curves,
     processes,
+    omittedProcesses,
     log: log ?? null,
-    tables: [
-      ...(summary.tasks.length > 0 ? [toPageTable('Tasks', taskTable(summary, Infinity))] : []),
-      toPageTable('Roles', roleTable(summary, Infinity)),
-      toPageTable('Threads', threadTable(summary, Infinity)),
-    ],
-    notes: [...describeMarks(summary, Infinity), quality(summary).join(' · '), ...notes(summary, Infinity), ...omitted],
   };
-  return toHtml(page, assets);
+  const blocks = pieces ? [block('recording', pieces.join(' ')), block('worker', assets.worker)] : [];
+  return toHtml(page, assets, ...blocks);
 }
 
 export function renderComparisonPage(
@@ -83,14 +76,13 @@ export function renderComparisonPage(
   const page: ComparisonPage = {
     kind: 'comparison',
     title: printable(heading(comparison, names).join(' → ')),
-    facts: [],
     verdicts: conclusions(comparison).map(printable),
     runs: timelines.map(({ summary, curves }, i) => ({
       name: printable(names[i] ?? ''),
       durationMs: summary.durationMs,
       curves,
     })),
-    tables: [toPageTable('Roles', comparisonTable(comparison, Infinity))],
+    table: toPageTable('Roles', comparisonTable(comparison, Infinity)),
     notes: legend(comparison),
   };
   return toHtml(page, assets);

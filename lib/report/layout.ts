@@ -15,6 +15,8 @@ export interface Table {
   columns: Omit<Column<never>, 'cell' | 'figure'>[];
   rows: string[][];
   figures: (number | null)[][];
+  /** What each row was made from. */
+  items: readonly unknown[];
 }
 
 /** The first column is cut down to this before another is left out. */
@@ -48,6 +50,7 @@ export function toTable<Row>(columns: readonly Column<Row>[], rows: readonly Row
     columns: [...columns],
     rows: rows.map((row) => columns.map((column) => column.cell(row))),
     figures: rows.map((row) => columns.map((column) => column.figure?.(row) ?? null)),
+    items: rows,
   };
 }
 

@@ -1,0 +1,191 @@
+// The page of one capture.
+import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
+import { formatMs } from '../model/format';
+import type { CapturePage, PageFinding, Span, Subject } from '../model/page';
+import { Band, Crowd, overlaps, place } from './axis';
+import { chartsOf } from './charts';
+import { LogView, useEntries } from './log';
+import { ProcessIndex } from './process-index';
+import { Processes } from './processes';
+import { type Range, useRange } from './range';
+import { endOf, goTo, matcher, type Selection, useSelection } from './selection';
+import { Table } from './table';
+import { formatSpan, Message, Notes } from './text';
+import { Lane, Timeline } from './timeline';
+import { Toolbar } from './toolbar';
+
+const isSame = (a: Span | undefined, b: Span | null): boolean => a?.startMs === b?.startMs && a?.endMs === b?.endMs;
+
+interface FindingsProps {
+  findings: PageFinding[];
+  verdict: string | null;
+  selection: Selection;
+  choose: (subject: Subject) => void;
+}
+
+function Findings({ findings, verdict, selection, choose }: FindingsProps): JSX.Element {
+  return (
+    <>
+      {verdict && <p class="verdict">{verdict}</p>}
+      {findings.map((finding) => (
+        <button
+          class={finding.warning ? 'finding warning' : 'finding'}
+          aria-current={isSame(finding.span, selection.span)}
+          onClick={() => choose(finding)}
+        >
+          <strong>
+            {finding.warning ? '▲ Warning' : '● Note'}: {finding.kind}
+          </strong>{' '}
+          <span class="hint">{formatSpan(finding.span)}</span>
+          <br />
+          <Message text={finding.message} />
+        </button>
+      ))}
+    </>
+  );
+}
+
+function describe(range: Range, { fromMs, toMs }: Selection, { window }: CapturePage): string {
+  if (range.state === 'pending') return 'working out the figures…';
+  if (range.state === 'failed') return range.reason;
+  if (range.state !== 'unheld') return range.figures.totals;
+  const flags = `--from ${window.fromMs + fromMs}ms --to ${window.fromMs + toMs}ms`;
+  return `the recording is too large for this page to hold, so the tables stay those of the whole run. For this range, use \`procscope report ${flags}\`.`;
+}
+
+function describeWindow({ window: { fromMs, toMs } }: CapturePage): string {
+  if (fromMs === 0 && toMs === null) return '';
+  const part = `from ${formatMs(fromMs)} to ${toMs === null ? 'its end' : formatMs(toMs)}`;
+  return ` · This page has only the part of the recording ${part}, and counts time from the start of that.`;
+}
+
+export function Capture({ page }: { page: CapturePage }): JSX.Element {
+  const { durationMs, curves, log } = page;
+  const selecting = useSelection(durationMs);
+  const { selection, select } = selecting;
+  const { fromMs, toMs, filter, span } = selection;
+  const range = useRange(page, selection);
+  const entries = useEntries(log, durationMs, selection);
+  const index = useMemo(() => new ProcessIndex(page.processes), []);
+  const charts = useMemo(
+    () =>
+      chartsOf(
+        curves,
+        curves.roles.map(({ name }) => name),
+      ),
+    [],
+  );
+  const found = useMemo(() => index.search(filter), [filter]);
+  const [foundRoles, foundPids] = useMemo(
+    () => [new Set(found.map(({ role }) => role)), new Set(found.map(({ pid }) => pid))] as const,
+    [found],
+  );
+  const chosen = index.byId.get(selection.process);
+
+  const choose = (subject: Subject): void => {
+    const moved = subject.span && goTo(subject.span, selection);
+    const named = subject.pid !== undefined || subject.role !== undefined;
+    const target = named ? index.resolve(subject, selection) : undefined;
+    // What was chosen must not be hidden by the filter.
+    const hidden = target?.process != null && !foundPids.has(subject.pid ?? 0);
+    select({
+      ...moved,
+      ...(moved?.toMs && { toMs: Math.min(moved.toMs, endOf(durationMs)) }),
+      ...target,
+      ...(hidden && { filter: '' }),
+    });
+  };
+  const chooseInLog = (subject: Subject): void =>
+    select({
+      span: subject.span,
+      ...(subject.pid !== undefined && { ...index.resolve(subject, selection), thread: null }),
+    });
+  const isFound = ({ role, pid }: Subject): boolean =>
+    pid === undefined ? foundRoles.has(role ?? '') : foundPids.has(pid);
+  const isSelected = (row: Subject): boolean => {
+    if (row.pid !== undefined) return row.pid === chosen?.pid;
+    return row.span ? isSame(row.span, span) : row.role === (chosen?.role ?? selection.role);
+  };
+  const hasRole = (role?: string): boolean =>
+    role === undefined
+      ? !filter || [...foundRoles].some((each) => curves.roles.every(({ name }) => name !== each))
+      : foundRoles.has(role) || matcher(filter)(role.toLowerCase());
+
+  const viewed = formatSpan({ startMs: fromMs, endMs: toMs });
+  const scope = range.state === 'whole' || range.state === 'unheld' ? 'in the whole run' : `from ${viewed}`;
+  const known = range.state !== 'pending' && range.state !== 'failed';
+  const stretches = page.figures.stretches.filter((stretch) => overlaps(stretch, selection));
+  return (
+    <main>
+      <h1 tabIndex={page.title.length > 100 ? 0 : undefined}>{page.title}</h1>
+      <p class="hint">
+        {page.facts}
+        {describeWindow(page)}
+      </p>
+      <Findings {...page.figures} {...{ selection, choose }} />
+      <Toolbar {...selecting} durationMs={durationMs}>
+        <p class="totals" role="status">
+          <b>{range.state === 'whole' ? 'Whole run' : viewed}:</b> <Message text={describe(range, selection, page)} />
+        </p>
+      </Toolbar>
+      <section aria-label="Charts">
+        <div class="heading">
+          <h2>
+            Over time <small>Drag across a chart to zoom</small>
+          </h2>
+          {span && (
+            <button class="chip" onClick={() => select({ span: null })} title="Remove the mark">
+              Marked: {formatSpan(span)} ×
+            </button>
+          )}
+        </div>
+        <Timeline {...selecting} {...{ curves, charts, durationMs, hasRole }} marks={page.figures.marks}>
+          {stretches.length > 0 && (
+            <Lane title="Wall">
+              {stretches.map((stretch) => (
+                <span
+                  class="flag stretch"
+                  title={`${stretch.label}, ${formatSpan(stretch)}`}
+                  style={place(stretch, selection)}
+                >
+                  {stretch.label}
+                </span>
+              ))}
+            </Lane>
+          )}
+          {log && log.lines.length > 0 && (
+            <Lane title="Log">
+              <Crowd spans={entries} view={selection} />
+              <Band kind="marked" span={span} view={selection} />
+            </Lane>
+          )}
+          {chosen && (
+            <Lane title={String(chosen.pid)}>
+              <Band kind="bar" span={chosen} view={selection} />
+            </Lane>
+          )}
+        </Timeline>
+      </section>
+      <Processes {...selecting} {...{ page, index, found, range }} />
+      {log && <LogView {...{ log, entries, selection }} pid={chosen?.pid} choose={chooseInLog} />}
+      <div class="figures" aria-busy={range.state === 'pending'}>
+        {!known && <p class="notice">{`${viewed}: ${describe(range, selection, page)}`}</p>}
+        <div class={known ? '' : 'stale'}>
+          {range.figures.tables.map((table) => (
+            <Table key={table.title} {...{ table, selection, scope, choose, isFound, isSelected }} />
+          ))}
+          {range.figures !== page.figures && (
+            <section class="range-findings">
+              <h2>
+                Findings <small>{scope}, taken by itself</small>
+              </h2>
+              <Findings {...range.figures} {...{ selection, choose }} />
+            </section>
+          )}
+          <Notes notes={range.figures.notes} />
+        </div>
+      </div>
+    </main>
+  );
+}

@@ -1,0 +1,51 @@
+// Finds the processes of a page.
+import { formatCommand, printable } from '../model/format';
+import type { Span, Subject } from '../model/page';
+import type { ProcessLife } from '../model/timeline';
+import { overlaps } from './axis';
+import { matcher, type Selection } from './selection';
+
+export function commandOf({ argv, role }: ProcessLife): string {
+  return printable(argv?.length ? formatCommand(argv) : role);
+}
+
+export function statusOf({ ended, exitCode, exitSignal }: ProcessLife): string {
+  if (!ended) return 'running';
+  return exitSignal ? printable(exitSignal) : exitCode === null ? 'ended' : `exit ${exitCode}`;
+}
+
+export class ProcessIndex {
+  readonly byId: ReadonlyMap<number | null, ProcessLife>;
+  readonly #texts: string[];
+
+  constructor(readonly all: readonly ProcessLife[]) {
+    this.byId = new Map(all.map((process) => [process.id, process]));
+    this.#texts = all.map((process) =>
+      [process.pid, process.role, process.argv?.join(' '), statusOf(process)].join(' ').toLowerCase(),
+    );
+  }
+
+  search(filter: string): ProcessLife[] {
+    const matches = matcher(filter);
+    return this.all.filter((_, i) => matches(this.#texts[i] ?? ''));
+  }
+
+  /** What to select for a subject. Where a pid was used twice, its time decides. */
+  resolve({ role, pid, tid, span }: Subject, view: Selection): Pick<Selection, 'role' | 'process' | 'thread'> {
+    const during = span ? { fromMs: span.startMs, toMs: span.endMs } : view;
+    const named = this.all.filter((each) => each.pid === pid);
+    const shared = ({ startMs, endMs }: Span): number =>
+      Math.min(endMs, during.toMs) - Math.max(startMs, during.fromMs);
+    const [process] = named.sort((a, b) => shared(b) - shared(a));
+    // Its threads come busiest first.
+    const thread = process?.threads.find((each) => (tid === undefined || each.tid === tid) && overlaps(each, during));
+    return { role: process ? null : (role ?? null), process: process?.id ?? null, thread: thread?.id ?? null };
+  }
+
+  /** From its parent up. */
+  ancestorsOf(process: ProcessLife): ProcessLife[] {
+    const line = new Set([process]);
+    for (const { parentId } of line) line.add(this.byId.get(parentId) ?? process);
+    return [...line].slice(1);
+  }
+}

@@ -1,0 +1,27 @@
+import type { JSX } from 'preact';
+import type { Span } from '../model/page';
+
+export function formatTime(ms: number): string {
+  return `${(ms / 1000).toFixed(3)} s`;
+}
+
+export function formatSpan({ startMs, endMs }: Span): string {
+  return startMs === endMs ? formatTime(startMs) : `${formatTime(startMs)} to ${formatTime(endMs)}`;
+}
+
+/** Shows what is between backticks as code. */
+export function Message({ text }: { text: string }): JSX.Element {
+  return <>{text.split(/`([^`]+)`/).map((part, i) => (i % 2 === 1 ? <code>{part}</code> : part))}</>;
+}
+
+export function Notes({ notes }: { notes: string[] }): JSX.Element {
+  return (
+    <footer>
+      {notes.map((note) => (
+        <p class="hint">
+          <Message text={note} />
+        </p>
+      ))}
+    </footer>
+  );
+}

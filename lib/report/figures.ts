@@ -1,0 +1,82 @@
+// A Summary as the page shows it. The page runs this too, for a range.
+import { formatMs, printable } from '../model/format';
+import type { Figures, PageFinding, PageTable, Subject } from '../model/page';
+import type { Finding, Mark, Role, Summary, TaskSummary, Thread } from '../model/types';
+import { notes, quality, roleTable, threadTable, totals, verdict } from './content';
+import { type Table, toTable } from './layout';
+import { taskTable } from './tasks';
+
+export function toPageTable<Item>(
+  title: string,
+  { columns, rows, figures, items }: Table,
+  subjectOf?: (item: Item) => Subject,
+): PageTable {
+  const shown = <Cell>(cells: readonly Cell[]): Cell[] => cells.filter((_, i) => columns[i]?.title !== 'OVER TIME');
+  return {
+    title,
+    columns: shown(columns).map(({ title, left }) => ({ title, left })),
+    rows: rows.map((cells, row) => ({
+      cells: shown(cells),
+      figures: shown(figures[row] ?? []),
+      ...subjectOf?.(items[row] as Item),
+    })),
+  };
+}
+
+function lasting({ startMs, durationMs }: { startMs: number; durationMs: number }): Subject {
+  return { span: { startMs, endMs: startMs + durationMs } };
+}
+
+function markTable({ marks }: Summary): Table {
+  return toTable<Mark>(
+    [
+      { title: 'MARK', left: true, cell: ({ name }) => printable(name) },
+      { title: 'TIME', cell: ({ timeMs }) => formatMs(timeMs), figure: ({ timeMs }) => timeMs },
+    ],
+    marks,
+  );
+}
+
+function toPageFinding({ kind, severity, message, role, startMs, endMs, evidence }: Finding): PageFinding {
+  const { pid, tid } = evidence as { pid?: number; tid?: number | null };
+  const subject = { span: { startMs, endMs }, role, pid, tid: tid ?? undefined };
+  return { kind, warning: severity === 'warning', message: printable(message), ...subject };
+}
+
+/** The times of a range start at 0, and those of the page do not. */
+function onPageClock(summary: Summary, originMs: number): Summary {
+  const shift = <Item extends { startMs: number }>(item: Item): Item => ({ ...item, startMs: item.startMs + originMs });
+  return {
+    ...summary,
+    findings: summary.findings.map((finding) => ({ ...shift(finding), endMs: finding.endMs + originMs })),
+    tasks: summary.tasks.map(shift),
+    marks: summary.marks.map((mark) => ({ ...mark, timeMs: mark.timeMs + originMs })),
+  };
+}
+
+/** `originMs` is where on the page the Summary starts. */
+export function figuresOf(ofRange: Summary, originMs: number): Figures {
+  const summary = onPageClock(ofRange, originMs);
+  const { findings, marks, omitted } = summary;
+  const tables = [
+    toPageTable('Roles', roleTable(summary, Infinity), ({ name }: Role) => ({ role: name })),
+    toPageTable('Tasks', taskTable(summary, Infinity), (task: TaskSummary) => ({ ...lasting(task), pid: task.pid })),
+    toPageTable('Busiest threads', threadTable(summary, Infinity), ({ role, pid, tid }: Thread) => ({
+      role,
+      pid,
+      tid,
+    })),
+    toPageTable(omitted.marks > 0 ? 'The last marks' : 'Marks', markTable(summary), ({ timeMs }: Mark) =>
+      lasting({ startMs: timeMs, durationMs: 0 }),
+    ),
+  ];
+  return {
+    totals: totals(summary).join(' · '),
+    findings: findings.map(toPageFinding),
+    verdict: findings.length === 0 ? verdict(summary) : null,
+    marks,
+    stretches: [],
+    tables: tables.filter(({ rows }) => rows.length > 0),
+    notes: [quality(summary).join(' · '), ...notes(summary, Infinity)],
+  };
+}
