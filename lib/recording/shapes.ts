@@ -1,7 +1,7 @@
 // What the records that are written as JSON objects must look like. A recording may come from anyone.
 import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
 import { LIMIT_NAMES } from '../analysis/findings/limit';
-import type { CaptureRecord, StartRecord } from '../model/records';
+import { type CaptureRecord, LEAST_LISTED, MOST_LISTED, type StartRecord } from '../model/records';
 import { MOST_CGROUPS } from '../model/resources';
 
 type Check = (value: unknown) => boolean;
@@ -57,6 +57,7 @@ const START: Shape = {
   syscalls: boolean,
   thresholds: object(THRESHOLDS),
   limits: object(LIMITS),
+  listed: (value) => Number.isInteger(value) && positive(value) && (value as number) <= MOST_LISTED,
 };
 
 const SHAPES: Record<Exclude<CaptureRecord['type'], 'start' | 'tick' | 'process' | 'thread'>, Shape> = {
@@ -76,6 +77,7 @@ const SHAPES: Record<Exclude<CaptureRecord['type'], 'start' | 'tick' | 'process'
     cgroupId: orNull(number),
     zombies: number,
     forked: boolean,
+    affinity: (value) => value === undefined || orNull(positive)(value),
   },
   cgroup: {
     id: (value) => number(value) && Number.isInteger(value) && (value as number) < MOST_CGROUPS,
@@ -128,10 +130,10 @@ function knownFields(shape: Shape, value: unknown): object {
 export function toStartRecord(header: Record<string, unknown>): StartRecord {
   const { platform, thresholds = {}, limits = {} } = header;
   const start = {
+    listed: LEAST_LISTED,
     ...header,
     limits,
-    thresholds: object({})(thresholds) &&
-      !Array.isArray(thresholds) && { ...DEFAULT_THRESHOLDS, ...(thresholds as object) },
+    thresholds: object({})(thresholds) && !Array.isArray(thresholds) && { ...DEFAULT_THRESHOLDS, ...(thresholds as object) },
   };
   check(START, start);
   return {

@@ -9,12 +9,12 @@ import { analyse, checkWindow, type WindowOptions } from './replay';
 /** Reads the file twice, as a process's CPU time is drawn under the role that it ends up with. */
 export async function readTimeline(
   file: string | URL,
-  window: WindowOptions,
+  { top, ...window }: WindowOptions & { top?: number },
   onRecord?: (record: CaptureRecord) => void,
 ): Promise<Timeline> {
   const { from = 0, to = Infinity } = checkWindow(window);
   const lifetimes = new Lifetimes();
-  const analysis = await analyse(file, { from, to }, lifetimes);
+  const analysis = await analyse(file, { from, to, top }, lifetimes);
   const summary = analysis.summary();
   const ofRole = (role: string): string => analysis.finalName(role);
   const processes = lifetimes.list(summary.durationMs, ofRole);
