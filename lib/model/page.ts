@@ -1,6 +1,6 @@
 // What lib/report/html.ts puts in a page, and its script reads.
 import type { Curves, Log, ProcessLife } from './timeline';
-import type { Mark } from './types';
+import type { Mark, StretchKind } from './types';
 
 export interface Span {
   startMs: number;
@@ -23,6 +23,7 @@ export interface PageRow extends Subject {
 
 export interface PageTable {
   title: string;
+  lead?: string;
   columns: { title: string; left?: boolean }[];
   rows: PageRow[];
 }
@@ -41,7 +42,7 @@ export interface Figures {
   /** Where there is no finding. */
   verdict: string | null;
   marks: Mark[];
-  stretches: (Span & { label: string })[];
+  stretches: (Span & { kind: StretchKind; label: string })[];
   tables: PageTable[];
   notes: string[];
 }

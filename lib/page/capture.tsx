@@ -145,7 +145,7 @@ export function Capture({ page }: { page: CapturePage }): JSX.Element {
             <Lane title="Wall">
               {stretches.map((stretch) => (
                 <span
-                  class="flag stretch"
+                  class={`flag stretch ${stretch.kind}`}
                   title={`${stretch.label}, ${formatSpan(stretch)}`}
                   style={place(stretch, selection)}
                 >

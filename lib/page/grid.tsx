@@ -169,7 +169,7 @@ export function Grid<Item>(props: Props<Item>): JSX.Element {
           {shown.map(line)}
         </div>
       </div>
-      {current?.full && <p class="full">{current.full}</p>}
+      {current?.full && <p class="uncut">{current.full}</p>}
     </>
   );
 }

@@ -53,6 +53,7 @@ export function Table({ table, selection, scope, choose, isFound, isSelected }: 
       <h2>
         {title} <small>{[scope, count].filter(Boolean).join(' · ')}</small>
       </h2>
+      {table.lead && <p class="hint">{table.lead}</p>}
       <Grid
         label={title}
         columns={timed ? [...columns, timeColumn(selection)] : columns}

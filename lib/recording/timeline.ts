@@ -32,7 +32,7 @@ export async function readTimeline(
     grown ||= record.type === 'tick' && record.timeMs > summary.durationMs;
     if (grown) return;
     stream.apply(record);
-    onRecord?.(record);
+    onRecord?.(record.type === 'start' ? analysis.start : record);
   });
   return { summary, curves: curves.finish(), processes, omittedProcesses: lifetimes.omitted };
 }

@@ -1,9 +1,11 @@
 // A Summary as the page shows it. The page runs this too, for a range.
 import { formatMs, printable } from '../model/format';
-import type { Figures, PageFinding, PageTable, Subject } from '../model/page';
-import type { Finding, Mark, Role, Summary, TaskSummary, Thread } from '../model/types';
+import type { Figures, PageFinding, PageTable, Span, Subject } from '../model/page';
+import type { CostlyProcess, Finding, Mark, Role, Stretch, Summary, TaskSummary, Thread } from '../model/types';
 import { notes, quality, roleTable, threadTable, totals, verdict } from './content';
 import { type Table, toTable } from './layout';
+import { processTable } from './processes';
+import { explain, LABELS, wallTime } from './stretches';
 import { taskTable } from './tasks';
 
 export function toPageTable<Item>(
@@ -23,7 +25,7 @@ export function toPageTable<Item>(
   };
 }
 
-function lasting({ startMs, durationMs }: { startMs: number; durationMs: number }): Subject {
+function lasting({ startMs, durationMs }: { startMs: number; durationMs: number }): { span: Span } {
   return { span: { startMs, endMs: startMs + durationMs } };
 }
 
@@ -34,6 +36,18 @@ function markTable({ marks }: Summary): Table {
       { title: 'TIME', cell: ({ timeMs }) => formatMs(timeMs), figure: ({ timeMs }) => timeMs },
     ],
     marks,
+  );
+}
+
+function stretchTable(summary: Summary, stretches: Stretch[]): Table {
+  return toTable<Stretch>(
+    [
+      { title: 'WHAT HAPPENED', left: true, cell: (stretch) => explain(stretch, summary) },
+      { title: 'START', cell: ({ startMs }) => formatMs(startMs), figure: ({ startMs }) => startMs },
+      { title: 'WALL', cell: ({ durationMs }) => formatMs(durationMs), figure: ({ durationMs }) => durationMs },
+      { title: 'CPU', cell: ({ cpuMs }) => formatMs(cpuMs), figure: ({ cpuMs }) => cpuMs },
+    ],
+    stretches.toSorted((a, b) => b.durationMs - a.durationMs),
   );
 }
 
@@ -50,6 +64,8 @@ function onPageClock(summary: Summary, originMs: number): Summary {
     ...summary,
     findings: summary.findings.map((finding) => ({ ...shift(finding), endMs: finding.endMs + originMs })),
     tasks: summary.tasks.map(shift),
+    costliest: summary.costliest.map(shift),
+    stretches: summary.stretches.map(shift),
     marks: summary.marks.map((mark) => ({ ...mark, timeMs: mark.timeMs + originMs })),
   };
 }
@@ -58,7 +74,11 @@ function onPageClock(summary: Summary, originMs: number): Summary {
 export function figuresOf(ofRange: Summary, originMs: number): Figures {
   const summary = onPageClock(ofRange, originMs);
   const { findings, marks, omitted } = summary;
+  const lead = wallTime(summary).join(', ');
+  const stretches = lead ? summary.stretches : [];
   const tables = [
+    { ...toPageTable('Wall time', stretchTable(summary, stretches), lasting), lead },
+    toPageTable('Costliest processes', processTable(summary, Infinity), (process: CostlyProcess) => ({ ...lasting(process), pid: process.pid })),
     toPageTable('Roles', roleTable(summary, Infinity), ({ name }: Role) => ({ role: name })),
     toPageTable('Tasks', taskTable(summary, Infinity), (task: TaskSummary) => ({ ...lasting(task), pid: task.pid })),
     toPageTable('Busiest threads', threadTable(summary, Infinity), ({ role, pid, tid }: Thread) => ({
@@ -75,7 +95,7 @@ export function figuresOf(ofRange: Summary, originMs: number): Figures {
     findings: findings.map(toPageFinding),
     verdict: findings.length === 0 ? verdict(summary) : null,
     marks,
-    stretches: [],
+    stretches: stretches.map((stretch) => ({ ...lasting(stretch).span, kind: stretch.kind, label: LABELS[stretch.kind] })),
     tables: tables.filter(({ rows }) => rows.length > 0),
     notes: [quality(summary).join(' · '), ...notes(summary, Infinity)],
   };

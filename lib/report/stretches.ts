@@ -12,7 +12,7 @@ const NEXT_TO_NO_CORES = 0.05;
 const figure = (cores: number): string => String(Number(cores.toFixed(cores < 0.95 ? 2 : 1)));
 const cores = (count: number): string => `${figure(count)} ${figure(count) === '1' ? 'core' : 'cores'}`;
 
-const LABELS: Record<StretchKind, string> = {
+export const LABELS: Record<StretchKind, string> = {
   full: 'cores full',
   partial: 'partly busy',
   serial: 'one process at a time',
@@ -63,12 +63,16 @@ function whatHappened(stretch: Stretch, summary: Summary): string {
   }
 }
 
-function describe(stretch: Stretch, summary: Summary): string {
-  const { startMs, durationMs, waiting } = stretch;
-  const when = `For ${formatMs(durationMs)} from ${startMs === 0 ? 'the start' : formatMs(startMs)}`;
+export function explain(stretch: Stretch, summary: Summary): string {
+  const { waiting } = stretch;
   const how = waiting?.waitingIn === 'stopped' ? 'was stopped' : `waited${waiting?.waitingIn ? ` in ${waiting.waitingIn}` : ''}`;
   const wait = waiting ? `; ${waiting.role} (pid ${waiting.pid}) ${how}` : '';
-  return printable(`${when}, ${whatHappened(stretch, summary)}${wait}.`);
+  return printable(whatHappened(stretch, summary) + wait);
+}
+
+function describe(stretch: Stretch, summary: Summary): string {
+  const { startMs, durationMs } = stretch;
+  return `For ${formatMs(durationMs)} from ${startMs === 0 ? 'the start' : formatMs(startMs)}, ${explain(stretch, summary)}.`;
 }
 
 /** How the wall time divides, the largest part first. None for a capture that is too short, or of no command. */

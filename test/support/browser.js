@@ -23,7 +23,7 @@ async function openPage(test, file, options = {}) {
   const problems = [];
   page.on('pageerror', (error) => problems.push(error.message));
   page.on('console', (message) => problems.push(message.text()));
-  page.on('request', (request) => request.url() !== url && problems.push(request.url()));
+  page.on('request', (request) => request.url() !== url && !request.url().startsWith('blob:') && problems.push(request.url()));
   const startMs = performance.now();
   await page.goto(url);
   return { page, problems, startMs };
