@@ -1,15 +1,17 @@
 import { CurveBuilder } from '../analysis/curves';
 import { Lifetimes } from '../analysis/lifetimes';
 import { RecordStream } from '../analysis/stream';
+import type { CaptureRecord } from '../model/records';
 import type { Timeline } from '../model/timeline';
+import { readWindow } from './reader';
 import { type Amend, analyse, checkWindow, type WindowOptions } from './replay';
-import { readWindow } from './window';
 
 /** Reads the file twice, as a process's CPU time is drawn under the role that it ends up with. */
 export async function readTimeline(
   file: string | URL,
   { top, ...window }: WindowOptions & { top?: number },
   amend?: Amend,
+  onRecord?: (record: CaptureRecord) => void,
 ): Promise<Timeline> {
   const { from = 0, to = Infinity } = checkWindow(window);
   const lifetimes = new Lifetimes();
@@ -29,7 +31,10 @@ export async function readTimeline(
   await readWindow(file, from, to, (record) => {
     // The file may have grown since the first reading.
     grown ||= record.type === 'tick' && record.timeMs > summary.durationMs;
-    if (!grown) stream.apply(amend?.(record) ?? record);
+    if (grown) return;
+    const amended = amend?.(record) ?? record;
+    stream.apply(amended);
+    onRecord?.(record.type === 'start' ? analysis.start : amended);
   });
   return { summary, curves: curves.finish(), processes, omittedProcesses: lifetimes.omitted };
 }

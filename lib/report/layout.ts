@@ -18,6 +18,8 @@ export interface Table {
   columns: Omit<Column<never>, 'cell' | 'figure'>[];
   rows: string[][];
   figures: (number | null)[][];
+  /** What each row was made from. */
+  items: readonly unknown[];
 }
 
 const COMFORTABLE_NAME = 24;
@@ -55,6 +57,7 @@ export function toTable<Row>(columns: readonly Column<Row>[], rows: readonly Row
     columns: [...columns],
     rows: rows.map((row) => columns.map((column) => column.cell(row))),
     figures: rows.map((row) => columns.map((column) => column.figure?.(row) ?? null)),
+    items: rows,
   };
 }
 
