@@ -66,6 +66,8 @@ export interface CapturePage {
   processes: ProcessLife[];
   omittedProcesses: number;
   log: Log | null;
+  /** The script that analyses a range. Null if the page does not hold the recording. */
+  worker: string | null;
 }
 
 export interface ComparisonPage {

@@ -26,6 +26,8 @@ export interface ProcessLife extends ExitStatus {
   peakRssBytes: number | null;
   /** Its busiest. */
   threads: ThreadLife[];
+  /** How many were seen. */
+  threadsSeen: number;
 }
 
 /** Lines that share their times. Where they are thinned out, each stretch keeps its lowest and its highest value. */

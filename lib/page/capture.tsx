@@ -1,7 +1,7 @@
 // The page of one capture.
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { formatMs } from '../model/format';
+import { formatMs, printable } from '../model/format';
 import type { CapturePage, PageFinding, Span, Subject } from '../model/page';
 import { Band, Crowd, overlaps, place } from './axis';
 import { chartsOf } from './charts';
@@ -9,9 +9,9 @@ import { LogView, useEntries } from './log';
 import { ProcessIndex } from './process-index';
 import { Processes } from './processes';
 import { type Range, useRange } from './range';
-import { endOf, goTo, matcher, type Selection, useSelection } from './selection';
+import { goTo, matcher, type Selection, useSelection, zoomTo } from './selection';
 import { Table } from './table';
-import { formatSpan, Message, Notes } from './text';
+import { formatSpan, formatTime, Message, Notes, Title } from './text';
 import { Lane, Timeline } from './timeline';
 import { Toolbar } from './toolbar';
 
@@ -84,14 +84,13 @@ export function Capture({ page }: { page: CapturePage }): JSX.Element {
   const chosen = index.byId.get(selection.process);
 
   const choose = (subject: Subject): void => {
-    const moved = subject.span && goTo(subject.span, selection);
+    const moved = subject.span && goTo(subject.span, selection, durationMs);
     const named = subject.pid !== undefined || subject.role !== undefined;
     const target = named ? index.resolve(subject, selection) : undefined;
     // What was chosen must not be hidden by the filter.
     const hidden = target?.process != null && !foundPids.has(subject.pid ?? 0);
     select({
       ...moved,
-      ...(moved?.toMs && { toMs: Math.min(moved.toMs, endOf(durationMs)) }),
       ...target,
       ...(hidden && { filter: '' }),
     });
@@ -104,21 +103,29 @@ export function Capture({ page }: { page: CapturePage }): JSX.Element {
   const isFound = ({ role, pid }: Subject): boolean =>
     pid === undefined ? foundRoles.has(role ?? '') : foundPids.has(pid);
   const isSelected = (row: Subject): boolean => {
-    if (row.pid !== undefined) return row.pid === chosen?.pid;
+    if (row.pid !== undefined) {
+      const tid = chosen?.threads.find(({ id }) => id === selection.thread)?.tid;
+      const isItsThread = row.tid === undefined || tid === undefined || row.tid === tid;
+      return row.pid === chosen?.pid && isItsThread && index.resolve(row, selection).process === chosen.id;
+    }
     return row.span ? isSame(row.span, span) : row.role === (chosen?.role ?? selection.role);
   };
-  const hasRole = (role?: string): boolean =>
-    role === undefined
-      ? !filter || [...foundRoles].some((each) => curves.roles.every(({ name }) => name !== each))
-      : foundRoles.has(role) || matcher(filter)(role.toLowerCase());
+  const hasRole = (role?: string): boolean => {
+    const isOther = (each: string): boolean => curves.roles.every(({ name }) => name !== each);
+    if (selection.role !== null) return role === undefined ? isOther(selection.role) : role === selection.role;
+    if (role === undefined) return !filter || [...foundRoles].some(isOther);
+    return foundRoles.has(role) || matcher(filter)(role.toLowerCase());
+  };
 
   const viewed = formatSpan({ startMs: fromMs, endMs: toMs });
-  const scope = range.state === 'whole' || range.state === 'unheld' ? 'in the whole run' : `from ${viewed}`;
-  const known = range.state !== 'pending' && range.state !== 'failed';
+  const whole = 'in the whole run';
+  const scope = { whole, unheld: whole, ready: `from ${viewed}`, pending: 'being worked out…', failed: '' }[
+    range.state
+  ];
   const stretches = page.figures.stretches.filter((stretch) => overlaps(stretch, selection));
   return (
     <main>
-      <h1 tabIndex={page.title.length > 100 ? 0 : undefined}>{page.title}</h1>
+      <Title text={page.title} />
       <p class="hint">
         {page.facts}
         {describeWindow(page)}
@@ -135,9 +142,12 @@ export function Capture({ page }: { page: CapturePage }): JSX.Element {
             Over time <small>Drag across a chart to zoom</small>
           </h2>
           {span && (
-            <button class="chip" onClick={() => select({ span: null })} title="Remove the mark">
-              Marked: {formatSpan(span)} ×
-            </button>
+            <div>
+              <button class="chip" onClick={() => select(zoomTo(span, durationMs))} title="Zoom to it">
+                Marked: {formatSpan(span)}
+              </button>
+              <button onClick={() => select({ span: null })}>Unmark</button>
+            </div>
           )}
         </div>
         <Timeline {...selecting} {...{ curves, charts, durationMs, hasRole }} marks={page.figures.marks}>
@@ -161,17 +171,21 @@ export function Capture({ page }: { page: CapturePage }): JSX.Element {
             </Lane>
           )}
           {chosen && (
-            <Lane title={String(chosen.pid)}>
-              <Band kind="bar" span={chosen} view={selection} />
+            <Lane title="Process">
+              {overlaps(chosen, selection) && (
+                <span class="flag stretch partial" style={place(chosen, selection)}>
+                  {printable(chosen.role)}, pid {chosen.pid}
+                </span>
+              )}
             </Lane>
           )}
         </Timeline>
       </section>
-      <Processes {...selecting} {...{ page, index, found, range }} />
       {log && <LogView {...{ log, entries, selection }} pid={chosen?.pid} choose={chooseInLog} />}
+      <Processes {...selecting} {...{ page, index, found, range }} />
       <div class="figures" aria-busy={range.state === 'pending'}>
-        {!known && <p class="notice">{`${viewed}: ${describe(range, selection, page)}`}</p>}
-        <div class={known ? '' : 'stale'}>
+        {range.state === 'failed' && <p class="notice">{`${viewed}: ${range.reason}`}</p>}
+        <div class={range.state}>
           {range.figures.tables.map((table) => (
             <Table key={table.title} {...{ table, selection, scope, choose, isFound, isSelected }} />
           ))}
@@ -181,6 +195,9 @@ export function Capture({ page }: { page: CapturePage }): JSX.Element {
                 Findings <small>{scope}, taken by itself</small>
               </h2>
               <Findings {...range.figures} {...{ selection, choose }} />
+              {range.state === 'ready' && range.originMs > 0 && range.figures.findings.length > 0 && (
+                <p class="hint">A time within these messages counts from {formatTime(range.originMs)}.</p>
+              )}
             </section>
           )}
           <Notes notes={range.figures.notes} />

@@ -4,7 +4,7 @@ import type { ComparisonPage } from '../model/page';
 import { chartsOf, topOf } from './charts';
 import { matcher, useSelection } from './selection';
 import { Table } from './table';
-import { Message, Notes } from './text';
+import { Message, Notes, Title } from './text';
 import { Timeline } from './timeline';
 import { Toolbar } from './toolbar';
 
@@ -22,7 +22,7 @@ export function Comparison({ page }: { page: ComparisonPage }): JSX.Element {
   const hasRole = (role = ''): boolean => matcher(selecting.selection.filter)(role.toLowerCase());
   return (
     <main>
-      <h1 tabIndex={title.length > 100 ? 0 : undefined}>{title}</h1>
+      <Title text={title} />
       {verdicts.map((verdict) => (
         <p class="verdict">
           <Message text={verdict} />

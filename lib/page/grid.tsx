@@ -24,8 +24,8 @@ export interface GridColumn {
 
 export interface GridRow {
   cells: ComponentChildren[];
-  /** Shown under the grid for the active row, as a cell may be cut. */
-  full?: string;
+  /** Whether its text can be read in full elsewhere. Otherwise what is cut of the active row is put under the grid. */
+  explained?: boolean;
   selected?: boolean;
   level?: number;
   expanded?: boolean;
@@ -42,6 +42,8 @@ interface Props<Item> {
   sort?: Sort | null;
   setSort?: (sort: Sort) => void;
   mostRows: number;
+  /** In characters. */
+  mostWidth?: number;
   /** The row at `index` is brought into view whenever `key` changes, or the top if that is -1. */
   reveal?: { key: unknown; index: number };
 }
@@ -55,8 +57,13 @@ export function sorted<Item>(items: readonly Item[], keyOf: (item: Item) => numb
   return order.map((index) => items[index] as Item);
 }
 
+function cutText(row: Element): string {
+  const cut = [...row.children].filter(({ scrollWidth, clientWidth }) => scrollWidth > clientWidth);
+  return cut.map(({ textContent }) => textContent).join(' · ');
+}
+
 export function Grid<Item>(props: Props<Item>): JSX.Element {
-  const { label, columns, items, draw, choose, toggle, sort, setSort, mostRows, reveal } = props;
+  const { label, columns, items, draw, choose, toggle, sort, setSort, mostRows, mostWidth, reveal } = props;
   const id = useId();
   const box = useRef<HTMLDivElement>(null);
   const [topRow, setTopRow] = useState(0);
@@ -83,6 +90,13 @@ export function Grid<Item>(props: Props<Item>): JSX.Element {
 
   const item = items[active];
   const current = item === undefined ? undefined : draw(item);
+  const [uncut, setUncut] = useState('');
+  useLayoutEffect(() => {
+    const row = document.getElementById(`${id}-${active}`);
+    if (!current || current.explained) setUncut('');
+    else if (row) setUncut(cutText(row));
+  });
+
   const onKeyDown = (event: KeyboardEvent): void => {
     const { key, target, altKey, ctrlKey, metaKey } = event;
     if (target !== box.current || altKey || ctrlKey || metaKey) return;
@@ -115,7 +129,7 @@ export function Grid<Item>(props: Props<Item>): JSX.Element {
   };
   const line = (each: Item, offset: number): JSX.Element => {
     const index = first + offset;
-    const { cells, full, selected = false, level, expanded } = draw(each);
+    const { cells, selected = false, level, expanded } = draw(each);
     const onClick = ({ target }: MouseEvent): void => {
       setActive(index);
       if ((target as Element).matches('.twist') && expanded !== undefined) toggle?.(each);
@@ -130,7 +144,7 @@ export function Grid<Item>(props: Props<Item>): JSX.Element {
         aria-selected={selected}
         aria-level={level}
         aria-expanded={expanded}
-        title={full}
+        onPointerEnter={({ currentTarget }) => (currentTarget.title = cutText(currentTarget))}
         onClick={onClick}
       >
         {cells.map((cell, column) => (
@@ -144,9 +158,10 @@ export function Grid<Item>(props: Props<Item>): JSX.Element {
   };
 
   const style = {
-    '--columns': columns.map(({ width, grows }) => `minmax(${width + 2}ch, ${grows ?? 0}fr)`).join(' '),
-    '--least': `${columns.reduce((sum, { width }) => sum + width + 2, 0)}ch`,
-    maxHeight: `${(mostRows + 1) * ROW_PX + 2}px`,
+    '--columns': columns.map(({ width, grows }) => `minmax(min(${width + 2}ch, 44vw), ${grows ?? 0}fr)`).join(' '),
+    maxWidth: mostWidth && `${mostWidth}ch`,
+    // Half a row shows that there are more.
+    maxHeight: `${(mostRows + 1.6) * ROW_PX}px`,
   };
   return (
     <>
@@ -169,7 +184,8 @@ export function Grid<Item>(props: Props<Item>): JSX.Element {
           {shown.map(line)}
         </div>
       </div>
-      {current?.full && <p class="uncut">{current.full}</p>}
+      {items.length === 0 && <p class="hint">No row is within the selection.</p>}
+      {uncut && <p class="uncut">{uncut}</p>}
     </>
   );
 }

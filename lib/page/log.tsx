@@ -6,7 +6,7 @@ import type { Log, LogLine } from '../model/timeline';
 import { instant } from './axis';
 import { Grid, type GridColumn, type GridRow } from './grid';
 import { matcher, type Selection } from './selection';
-import { formatTime, Message } from './text';
+import { formatTime } from './text';
 
 const COLUMNS: GridColumn[] = [
   { title: 'TIME', width: 10 },
@@ -15,8 +15,9 @@ const COLUMNS: GridColumn[] = [
 
 export type Entry = Span & { line: LogLine; lowerCase: string };
 
-function textOf({ text, tie }: LogLine): string {
-  return (tie ? `[${tie.doubtful ? 'perhaps ' : ''}${tie.role}, pid ${tie.pid}] ` : '') + text;
+function textOf({ text, tie, file }: LogLine): string {
+  const about = tie ? `[${tie.doubtful ? 'perhaps ' : ''}${tie.role}, pid ${tie.pid}] ` : '';
+  return (file === undefined ? '' : `${file}: `) + about + text;
 }
 
 /** The lines within the selection. */
@@ -51,7 +52,7 @@ export function LogView({ log, entries, selection, pid, choose }: Props): JSX.El
     const text = printable(textOf(line).replaceAll('\t', ' '));
     const selected =
       (startMs === span?.startMs && startMs === span.endMs) || (line.tie !== null && line.tie.pid === pid);
-    return { cells: [formatTime(line.timeMs), <code>{text}</code>], full: text, selected };
+    return { cells: [formatTime(line.timeMs), <code>{text}</code>], selected };
   };
   const index = span ? entries.findIndex(({ startMs }) => startMs >= span.startMs) : -1;
   const all = plural(log.lines.length, 'line');
@@ -60,19 +61,17 @@ export function LogView({ log, entries, selection, pid, choose }: Props): JSX.El
       <h2>
         Log <small>{entries.length < log.lines.length ? `${formatCount(entries.length)} of ${all}` : all}</small>
       </h2>
-      {log.notice && (
-        <p class="hint">
-          <Message text={log.notice} />
-        </p>
-      )}
+      {log.files.map(({ notice }) => (
+        <p class="hint">{printable(notice)}</p>
+      ))}
       {log.lines.length > 0 && (
         <Grid
           label="Log"
           columns={COLUMNS}
           items={entries}
           draw={draw}
-          choose={({ line, startMs }) => choose({ span: instant(startMs), pid: line.tie?.pid })}
-          mostRows={14}
+          choose={({ line, startMs }) => choose({ span: instant(startMs), pid: line.tie?.pid, role: line.tie?.role })}
+          mostRows={10}
           reveal={{ key: `${span?.startMs} ${fromMs} ${toMs} ${filter}`, index }}
         />
       )}

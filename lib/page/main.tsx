@@ -5,7 +5,7 @@ import { Capture } from './capture';
 import { Comparison } from './comparison';
 import { block, unpack } from './unpack';
 
-unpack(block('data') ?? '')
+unpack(block('data'))
   .then((json) => {
     const page = JSON.parse(json) as CapturePage | ComparisonPage;
     document.title = `procscope: ${page.title}`;

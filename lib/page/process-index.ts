@@ -5,6 +5,9 @@ import type { ProcessLife } from '../model/timeline';
 import { overlaps } from './axis';
 import { matcher, type Selection } from './selection';
 
+/** A log can name a process this long before its start or after its end. */
+const NEAR_MS = 2000;
+
 export function commandOf({ argv, role }: ProcessLife): string {
   return printable(argv?.length ? formatCommand(argv) : role);
 }
@@ -30,13 +33,16 @@ export class ProcessIndex {
     return this.all.filter((_, i) => matches(this.#texts[i] ?? ''));
   }
 
-  /** What to select for a subject. Where a pid was used twice, its time decides. */
+  /** What to select for a subject. Where a pid was used twice, its role, its thread and its time decide. */
   resolve({ role, pid, tid, span }: Subject, view: Selection): Pick<Selection, 'role' | 'process' | 'thread'> {
     const during = span ? { fromMs: span.startMs, toMs: span.endMs } : view;
-    const named = this.all.filter((each) => each.pid === pid);
     const shared = ({ startMs, endMs }: Span): number =>
       Math.min(endMs, during.toMs) - Math.max(startMs, during.fromMs);
-    const [process] = named.sort((a, b) => shared(b) - shared(a));
+    const fit = (each: ProcessLife): number =>
+      Number(each.role === role) + Number(each.threads.some((thread) => thread.tid === tid));
+    const [process] = this.all
+      .filter((each) => each.pid === pid && shared(each) >= -NEAR_MS)
+      .sort((a, b) => Number(shared(b) >= 0) - Number(shared(a) >= 0) || fit(b) - fit(a) || shared(b) - shared(a));
     // Its threads come busiest first.
     const thread = process?.threads.find((each) => (tid === undefined || each.tid === tid) && overlaps(each, during));
     return { role: process ? null : (role ?? null), process: process?.id ?? null, thread: thread?.id ?? null };

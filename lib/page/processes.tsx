@@ -1,7 +1,7 @@
 // The table of processes, and the one that is selected.
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { formatBytes, formatCount, formatCpuMs, formatMs, plural, printable } from '../model/format';
+import { formatBytes, formatCount, formatCpuMs, formatMs, plural, printable, UNKNOWN } from '../model/format';
 import type { CapturePage, Span } from '../model/page';
 import type { ProcessLife } from '../model/timeline';
 import { Band, Crowd, overlaps } from './axis';
@@ -9,12 +9,12 @@ import { Grid, type GridColumn, type GridRow, type Sort } from './grid';
 import { commandOf, type ProcessIndex, statusOf } from './process-index';
 import { type Grouping, GROUPINGS, groupsOf, inOrder, processRows, type Row, type UseOf } from './process-rows';
 import type { Range } from './range';
-import { goTo, type Selecting } from './selection';
+import { type Select, type Selecting, zoomTo } from './selection';
 import { Bar, timeColumn } from './table';
 import { formatSpan, formatTime } from './text';
 
 const COLUMNS: GridColumn[] = [
-  { title: 'PROCESS', left: true, width: 28, grows: 2.4 },
+  { title: 'PROCESS', left: true, width: 28, grows: 3 },
   { title: 'PID', width: 7 },
   { title: 'START', width: 9 },
   { title: 'WALL', width: 8 },
@@ -23,7 +23,6 @@ const COLUMNS: GridColumn[] = [
   { title: 'STATUS', left: true, width: 9 },
 ];
 const BY_CPU: Sort = { column: 4, descending: true };
-const NOT_YET = '…';
 const MOST_ANCESTORS = 8;
 
 interface Props extends Selecting {
@@ -41,13 +40,19 @@ export function Processes({ page, index, found, range, selection, select }: Prop
   const [grouping, setGrouping] = useState<Grouping>('role');
   const [sort, setSort] = useState(BY_CPU);
   const chosen = index.byId.get(selection.process);
+  const isChosen = ({ id }: ProcessLife): boolean => id === selection.process;
 
   const uses = range.state === 'ready' ? range.processes : undefined;
   const whole = range.state === 'whole' || range.state === 'unheld';
   const useOf: UseOf = (process) => (whole ? process : uses?.get(process.id));
   const isInRange = (process: ProcessLife): boolean =>
     uses ? uses.has(process.id) : range.state === 'whole' || overlaps(process, selection);
-  const listed = useMemo(() => found.filter(isInRange), [found, fromMs, toMs, uses]);
+  // One that calls exec later is counted under the role that it had then, as in the range's table of roles.
+  const asThen = (process: ProcessLife): ProcessLife => {
+    const role = uses?.get(process.id)?.role ?? process.role;
+    return role === process.role ? process : { ...process, role };
+  };
+  const listed = useMemo(() => found.filter(isInRange).map(asThen), [found, fromMs, toMs, uses]);
   const total = useMemo(() => index.all.filter(isInRange).length, [fromMs, toMs, uses]);
 
   const groups = useMemo(
@@ -69,7 +74,7 @@ export function Processes({ page, index, found, range, selection, select }: Prop
     if (!groups) return rowsOf(listed, 1);
     const parts = groups.map((group): Row[] => {
       const { key, role, depth, members } = group;
-      const open = isOpen(key, filter !== '' || role === selection.role || members.includes(chosen as ProcessLife));
+      const open = isOpen(key, filter !== '' || role === selection.role || members.some(isChosen));
       const row: Row = { key, level: depth + 1, group, open };
       return open ? [row, ...rowsOf(members, depth + 2)] : [row];
     });
@@ -89,10 +94,11 @@ export function Processes({ page, index, found, range, selection, select }: Prop
     select({ role: null, process: row.process.id, thread: row.thread?.id ?? null });
   };
   const isSelected = ({ group, process, thread }: Row): boolean =>
-    group ? group.role === selection.role : process === chosen && (thread?.id ?? null) === selection.thread;
+    group ? group.role === selection.role : isChosen(process) && (thread?.id ?? null) === selection.thread;
 
   const known = whole || uses !== undefined;
-  const cpu = (use?: { cpuMs: number }): string => (known && use ? formatCpuMs(use) : NOT_YET);
+  const missing = range.state === 'pending' ? '…' : UNKNOWN;
+  const cpu = (use?: { cpuMs: number }): string => (known && use ? formatCpuMs(use) : missing);
   const cellsOf = ({ group, process, thread }: Row): GridRow['cells'] => {
     if (group) {
       const name = (
@@ -119,7 +125,7 @@ export function Processes({ page, index, found, range, selection, select }: Prop
       process.born ? formatTime(process.startMs) : 'before',
       (process.born && process.ended ? '' : '≥ ') + wall(process),
     ];
-    const rss = use ? formatBytes(use.peakRssBytes) : NOT_YET;
+    const rss = use ? formatBytes(use.peakRssBytes) : missing;
     return [commandOf(process), process.pid, ...life, cpu(use), rss, statusOf(process), bar];
   };
   const draw = (row: Row): GridRow => ({
@@ -127,9 +133,12 @@ export function Processes({ page, index, found, range, selection, select }: Prop
     level: row.level,
     expanded: row.open,
     selected: isSelected(row),
+    explained: row.process && !row.thread && isChosen(row.process),
   });
 
-  const all = plural(total, 'process', 'processes') + (page.curves.complete ? '' : ' seen');
+  const all =
+    plural(total, 'process', 'processes') +
+    (page.omittedProcesses > 0 ? ' listed' : page.curves.complete ? '' : ' seen');
   const scope = range.state === 'whole' ? 'in the whole run' : `from ${formatSpan({ startMs: fromMs, endMs: toMs })}`;
   const elsewhere =
     filter && found.length > listed.length && `, and ${formatCount(found.length - listed.length)} at other times`;
@@ -141,6 +150,7 @@ export function Processes({ page, index, found, range, selection, select }: Prop
           <small role="status">
             {filter ? `${formatCount(listed.length)} of ${all} ${scope} match` : `${all} ${scope}`}
             {elsewhere}
+            {range.state === 'ready' && ' · CPU and RSS are for that time'}
             {range.state === 'unheld' && ' · CPU and RSS are for the whole run'}
           </small>
         </h2>
@@ -166,14 +176,19 @@ export function Processes({ page, index, found, range, selection, select }: Prop
         mostRows={16}
         reveal={{ key: `${selected} ${grouping} ${known}`, index: rows.findIndex(isSelected) }}
       />
-      {chosen && <Details process={chosen} {...{ index, selection, select }} />}
+      {chosen && <Details process={chosen} durationMs={page.durationMs} {...{ index, select }} />}
     </section>
   );
 }
 
-function Details(props: Selecting & { process: ProcessLife; index: ProcessIndex }): JSX.Element {
-  const { process, index, selection, select } = props;
-  const { pid, role, startMs, endMs, peakRssBytes } = process;
+function Details(props: {
+  process: ProcessLife;
+  index: ProcessIndex;
+  durationMs: number;
+  select: Select;
+}): JSX.Element {
+  const { process, index, durationMs, select } = props;
+  const { pid, role, startMs, endMs, peakRssBytes, threads, threadsSeen } = process;
   const ancestors = index.ancestorsOf(process).slice(0, MOST_ANCESTORS);
   return (
     <section class="details" aria-label="Selected process">
@@ -182,7 +197,7 @@ function Details(props: Selecting & { process: ProcessLife; index: ProcessIndex 
           {printable(role)}, pid {pid}
         </h3>
         <div>
-          <button onClick={() => select(goTo({ startMs, endMs }, selection))}>Zoom to its life</button>
+          <button onClick={() => select(zoomTo({ startMs, endMs }, durationMs))}>Zoom to its life</button>
           <button onClick={() => select({ process: null, thread: null })}>Close</button>
         </div>
       </div>
@@ -193,6 +208,8 @@ function Details(props: Selecting & { process: ProcessLife; index: ProcessIndex 
         In the whole run: {formatSpan(process)} · {formatCpuMs(process)} of CPU ·{' '}
         {peakRssBytes !== null && `peak RSS ${formatBytes(peakRssBytes)} · `}
         {statusOf(process)}
+        {threads.length < threadsSeen &&
+          ` · the table has the busiest ${threads.length} of its ${formatCount(threadsSeen)} threads`}
       </p>
       {ancestors.length > 0 && (
         <p>

@@ -14,27 +14,25 @@ export type Range =
   | { state: 'failed'; figures: Figures; reason: string }
   | ({ state: 'ready' } & RangeFigures);
 
-function startWorker(): Worker | undefined {
-  const [script, recording] = [block('worker'), block('recording')];
-  if (script === undefined) return undefined;
+function startWorker(script: string): Worker {
   const worker = new Worker(URL.createObjectURL(new Blob([script], { type: 'text/javascript' })));
-  worker.postMessage(recording);
+  worker.postMessage(block('recording'));
   return worker;
 }
 
 export function useRange(page: CapturePage, { fromMs, toMs }: Selection): Range {
-  const [worker] = useState(startWorker);
+  const [worker] = useState(() => (page.worker === null ? null : startWorker(page.worker)));
   const [answer, setAnswer] = useState<Answer>();
   const [broken, setBroken] = useState(false);
   const toEnd = toMs >= page.durationMs;
   const whole = fromMs === 0 && toEnd;
   const key = `${fromMs} ${toMs}`;
 
-  useEffect(() => {
-    worker?.addEventListener('message', ({ data }: MessageEvent<Answer>) => setAnswer(data));
-  }, []);
-  // Not an effect, which would come after a refusal to start the worker.
-  if (worker) worker.onerror = () => setBroken(true);
+  // Not in an effect, which would come after a refusal to start the worker.
+  if (worker) {
+    worker.onmessage = ({ data }: MessageEvent<Answer>) => setAnswer(data);
+    worker.onerror = () => setBroken(true);
+  }
   useEffect(() => {
     if (!whole) worker?.postMessage({ key, fromMs, toMs: toEnd ? Infinity : toMs } satisfies Question);
   }, [key]);

@@ -81,12 +81,17 @@ export function useSelection(durationMs: number): Selecting {
   return { selection, select };
 }
 
-/** Marks a span and zooms to it. An instant is only brought into view. */
-export function goTo(span: Span, { fromMs, toMs }: Selection): Partial<Selection> {
+/** Marks a span, and shows it with a margin. */
+export function zoomTo(span: Span, durationMs: number): Partial<Selection> {
   const { startMs, endMs } = span;
-  const marginMs = endMs > startMs ? Math.max(100, (endMs - startMs) / 10) : (toMs - fromMs) / 2;
-  if (endMs === startMs && startMs >= fromMs && startMs <= toMs) return { span };
-  return { span, fromMs: Math.max(0, startMs - marginMs), toMs: endMs + marginMs };
+  const marginMs = endMs > startMs ? Math.max(100, (endMs - startMs) / 10) : 1000;
+  return { span, fromMs: Math.max(0, startMs - marginMs), toMs: Math.min(endOf(durationMs), endMs + marginMs) };
+}
+
+/** An instant that is in view is only marked. */
+export function goTo(span: Span, { fromMs, toMs }: Selection, durationMs: number): Partial<Selection> {
+  const { startMs, endMs } = span;
+  return endMs === startMs && startMs >= fromMs && startMs <= toMs ? { span } : zoomTo(span, durationMs);
 }
 
 /** Whether a text in lower case has every word of the filter. */

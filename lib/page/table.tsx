@@ -2,11 +2,15 @@ import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { formatCount } from '../model/format';
 import type { PageRow, PageTable, Subject } from '../model/page';
+import { sumOf } from '../model/sum';
 import { Band, Ruler } from './axis';
 import { Grid, type GridColumn, type GridRow, type Sort, sorted } from './grid';
 import { matcher, type Selection } from './selection';
 
+/** In characters. */
 const WIDEST = 32;
+/** More room would take the figures far from their names. */
+const SPARE = 16;
 
 interface Props {
   table: PageTable;
@@ -25,10 +29,10 @@ export function Table({ table, selection, scope, choose, isFound, isSelected }: 
   const timed = rows.some(({ span }) => span);
   const columns = useMemo(
     () =>
-      table.columns.map((column, i): GridColumn => {
+      table.columns.map((column, i): GridColumn & { longest: number } => {
         const longest = Math.max(column.title.length + 2, ...rows.map(({ cells }) => cells[i]?.length ?? 0));
         const grows = column.left && (i === 0 || longest > WIDEST) ? Math.min(3, longest / WIDEST + 1) : 0;
-        return { ...column, width: Math.min(WIDEST, longest + 1), grows };
+        return { ...column, width: Math.min(WIDEST, longest + 1), grows, longest };
       }),
     [table],
   );
@@ -44,7 +48,6 @@ export function Table({ table, selection, scope, choose, isFound, isSelected }: 
   }
   const draw = (row: PageRow): GridRow => ({
     cells: timed ? [...row.cells, <Bar span={row.span} selection={selection} />] : row.cells,
-    full: row.cells.filter((cell) => cell.length > WIDEST).join(' · ') || undefined,
     selected: isSelected?.(row),
   });
   const count = selection.filter && `${formatCount(items.length)} of ${formatCount(rows.length)} rows match`;
@@ -60,6 +63,7 @@ export function Table({ table, selection, scope, choose, isFound, isSelected }: 
         {...{ items, draw, sort, setSort }}
         choose={(row) => choose?.(row)}
         mostRows={12}
+        mostWidth={timed ? undefined : sumOf(columns, ({ longest }) => longest + 3) + SPARE}
       />
     </section>
   );

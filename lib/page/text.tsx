@@ -9,6 +9,11 @@ export function formatSpan({ startMs, endMs }: Span): string {
   return startMs === endMs ? formatTime(startMs) : `${formatTime(startMs)} to ${formatTime(endMs)}`;
 }
 
+/** A long one scrolls, so the keyboard must be able to reach it. */
+export function Title({ text }: { text: string }): JSX.Element {
+  return <h1 tabIndex={text.length > 50 ? 0 : undefined}>{text}</h1>;
+}
+
 /** Shows what is between backticks as code. */
 export function Message({ text }: { text: string }): JSX.Element {
   return <>{text.split(/`([^`]+)`/).map((part, i) => (i % 2 === 1 ? <code>{part}</code> : part))}</>;

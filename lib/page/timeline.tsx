@@ -48,7 +48,9 @@ export function Timeline(props: Props): JSX.Element {
   const stepMs = durationMs / steps || 1;
   const stepAt = (ms: number): number => Math.min(steps - 1, Math.floor(ms / stepMs));
   const [first, last] = [stepAt(fromMs), stepAt(toMs - 0.001)];
-  const atMs = cursorMs !== null && overlaps(instant(cursorMs), selection) ? cursorMs : null;
+  // Without a cursor, the values are those of an instant that is marked.
+  const pointedMs = cursorMs ?? (span && span.startMs === span.endMs ? span.startMs : null);
+  const atMs = pointedMs !== null && overlaps(instant(pointedMs), selection) ? pointedMs : null;
   const read = ({ format }: Chart, { values }: Line): string => {
     const value = atMs === null ? highest(values, first, last) : values[stepAt(atMs)];
     return value == null || (atMs ?? fromMs) > Math.ceil(durationMs) ? UNKNOWN : format(value);
@@ -89,6 +91,7 @@ export function Timeline(props: Props): JSX.Element {
 
   const marksInView = marks.filter(({ timeMs }) => overlaps(instant(timeMs), selection));
   const named = marksInView.length > MOST_MARKS ? [] : marksInView;
+  const isFaint = ({ tops, role }: Line): boolean => tops !== undefined && hasRole?.(role) === false;
   const when = atMs === null ? 'highest in view' : `at ${formatTime(atMs)}`;
   const spoken = charts.flatMap((chart) => chart.lines.map((line) => `${line.label} ${read(chart, line)}`));
   return (
@@ -115,7 +118,7 @@ export function Timeline(props: Props): JSX.Element {
             <span class="hint when">{when}</span>
             {chart.lines.map((line) => (
               <span>
-                <i class={`key ${line.look}`} style={{ color: `var(--${line.color})` }} />
+                <i class={`key ${line.look}`} style={{ color: `var(--${isFaint(line) ? 'grid' : line.color})` }} />
                 {line.label} <b>{read(chart, line)}</b>
               </span>
             ))}
@@ -126,14 +129,16 @@ export function Timeline(props: Props): JSX.Element {
               stepMs={stepMs}
               view={selection}
               top={tops?.[index] ?? topOf(chart, first, last)}
-              faint={chart.lines.map((line) => line.tops !== undefined && hasRole?.(line.role) === false)}
+              faint={chart.lines.map(isFaint)}
             />
             <div class="track over" {...pointer}>
               <Band kind="marked" span={span} view={selection} />
               {named.map(({ timeMs }) => (
                 <Band kind="mark" span={instant(timeMs)} view={selection} />
               ))}
-              {atMs !== null && <Band kind="cursor" span={between(drag?.timeMs ?? atMs, atMs)} view={selection} />}
+              {atMs !== null && cursorMs !== null && (
+                <Band kind="cursor" span={between(drag?.timeMs ?? atMs, atMs)} view={selection} />
+              )}
             </div>
           </div>
         </div>

@@ -7,6 +7,6 @@ export function unpack(packed: string): Promise<string> {
 }
 
 /** The text of one of the page's blocks of data. */
-export function block(id: string): string | undefined {
-  return document.getElementById(id)?.textContent ?? undefined;
+export function block(id: string): string {
+  return document.getElementById(id)?.textContent ?? '';
 }

@@ -14,8 +14,10 @@ export type Use = Pick<ProcessLife, 'cpuMs' | 'estimatedMs' | 'peakRssBytes'>;
 
 export interface RangeFigures {
   figures: Figures;
-  /** By id, for all that the range has. */
-  processes: Map<number, Use>;
+  /** Where on the page its first sample is. */
+  originMs: number;
+  /** By id, for all that the range has. The role is the one that it had by the end of the range. */
+  processes: Map<number, Use & { role: string }>;
   /** By id, for those that ran. */
   threadCpuMs: Map<number, number>;
 }
@@ -37,11 +39,11 @@ let latest: Question | undefined;
 
 /** Keeps what each process and thread used. */
 class Uses implements Observer {
-  readonly processes = new Map<number, Use>();
+  readonly processes = new Map<number, Use & { role: string }>();
   readonly threadCpuMs = new Map<number, number>();
 
-  exit({ id, counters: { cpuMs, estimatedMs }, peakRssBytes }: ProcessNode): void {
-    this.processes.set(id, { cpuMs, estimatedMs, peakRssBytes });
+  exit({ id, role, counters: { cpuMs, estimatedMs }, peakRssBytes }: ProcessNode): void {
+    this.processes.set(id, { role, cpuMs, estimatedMs, peakRssBytes });
   }
 
   threadExit({ id, counters: { cpuMs } }: ThreadNode): void {
@@ -74,7 +76,9 @@ async function analyse(question: Question): Promise<Answer['result'] | undefined
   if (!analysis?.tree.timeMs) return 'This range has fewer than two samples; widen it.';
   for (const process of analysis.tree.processes.values()) uses.exit(process);
   for (const thread of analysis.tree.threads.values()) uses.threadExit(thread);
-  return { figures: figuresOf(analysis.summary(), originMs), ...uses };
+  const figures = figuresOf(analysis.summary(), originMs);
+  for (const use of uses.processes.values()) use.role = analysis.finalName(use.role);
+  return { figures, originMs, ...uses };
 }
 
 onmessage = async ({ data }: MessageEvent<string | Question>) => {

@@ -135,7 +135,8 @@ export function toStartRecord(header: Record<string, unknown>): StartRecord {
     listed: LEAST_LISTED,
     ...header,
     limits,
-    thresholds: object({})(thresholds) && !Array.isArray(thresholds) && { ...DEFAULT_THRESHOLDS, ...(thresholds as object) },
+    thresholds: object({})(thresholds) &&
+      !Array.isArray(thresholds) && { ...DEFAULT_THRESHOLDS, ...(thresholds as object) },
   };
   check(START, start);
   return {

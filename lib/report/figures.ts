@@ -78,7 +78,11 @@ export function figuresOf(ofRange: Summary, originMs: number): Figures {
   const stretches = lead ? summary.stretches : [];
   const tables = [
     { ...toPageTable('Wall time', stretchTable(summary, stretches), lasting), lead },
-    toPageTable('Costliest processes', processTable(summary, Infinity), (process: CostlyProcess) => ({ ...lasting(process), pid: process.pid })),
+    toPageTable('Costliest processes', processTable(summary, Infinity), (process: CostlyProcess) => ({
+      ...lasting(process),
+      pid: process.pid,
+      role: process.role,
+    })),
     toPageTable('Roles', roleTable(summary, Infinity), ({ name }: Role) => ({ role: name })),
     toPageTable('Tasks', taskTable(summary, Infinity), (task: TaskSummary) => ({ ...lasting(task), pid: task.pid })),
     toPageTable('Busiest threads', threadTable(summary, Infinity), ({ role, pid, tid }: Thread) => ({
@@ -95,7 +99,11 @@ export function figuresOf(ofRange: Summary, originMs: number): Figures {
     findings: findings.map(toPageFinding),
     verdict: findings.length === 0 ? verdict(summary) : null,
     marks,
-    stretches: stretches.map((stretch) => ({ ...lasting(stretch).span, kind: stretch.kind, label: LABELS[stretch.kind] })),
+    stretches: stretches.map((stretch) => ({
+      ...lasting(stretch).span,
+      kind: stretch.kind,
+      label: LABELS[stretch.kind],
+    })),
     tables: tables.filter(({ rows }) => rows.length > 0),
     notes: [quality(summary).join(' · '), ...notes(summary, Infinity)],
   };

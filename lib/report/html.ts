@@ -1,7 +1,7 @@
 // One file that opens offline. All untrusted text travels packed, and the script only ever makes text nodes of it.
 import { createHash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
-import { printable } from '../model/format';
+import { formatCommand, printable } from '../model/format';
 import type { Log, Timeline } from '../model/timeline';
 import type { Comparison } from '../model/comparison';
 import type { CapturePage, ComparisonPage, HeldRecording } from '../model/page';
@@ -21,7 +21,7 @@ export function pack(text: string): string {
   return gzipSync(text).toString('base64');
 }
 
-function toHtml(page: CapturePage | ComparisonPage, { script, style }: PageAssets, ...blocks: string[]): string {
+function toHtml(page: CapturePage | ComparisonPage, { script, style }: PageAssets, recording = ''): string {
   const hash = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
   return `<!doctype html>
 <html lang="en">
@@ -33,15 +33,12 @@ function toHtml(page: CapturePage | ComparisonPage, { script, style }: PageAsset
 <style>${style}</style>
 <body>
 <noscript>This report needs JavaScript. "procscope report --format text" does not.</noscript>
-${[block('data', pack(JSON.stringify(page))), ...blocks].join('\n')}
+<script type="text/plain" id="data">${pack(JSON.stringify(page))}</script>
+<script type="text/plain" id="recording">${recording}</script>
 <script>${script}</script>
 </body>
 </html>
 `;
-}
-
-function block(id: string, text: string): string {
-  return `<script type="text/plain" id="${id}">${text}</script>`;
 }
 
 export function renderCapturePage(
@@ -53,7 +50,8 @@ export function renderCapturePage(
 ): string {
   const page: CapturePage = {
     kind: 'capture',
-    title: subject(summary, title),
+    // Other reports cut a long command.
+    title: summary.command ? printable(title ?? formatCommand(summary.command)) : subject(summary, title),
     facts: [summary.startedAt, ...facts(summary)].join(' · '),
     durationMs: summary.durationMs,
     window,
@@ -62,9 +60,9 @@ export function renderCapturePage(
     processes,
     omittedProcesses,
     log: log ?? null,
+    worker: pieces && assets.worker,
   };
-  const blocks = pieces ? [block('recording', pieces.join(' ')), block('worker', assets.worker)] : [];
-  return toHtml(page, assets, ...blocks);
+  return toHtml(page, assets, pieces?.join(' '));
 }
 
 export function renderComparisonPage(

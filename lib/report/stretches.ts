@@ -65,7 +65,8 @@ function whatHappened(stretch: Stretch, summary: Summary): string {
 
 export function explain(stretch: Stretch, summary: Summary): string {
   const { waiting } = stretch;
-  const how = waiting?.waitingIn === 'stopped' ? 'was stopped' : `waited${waiting?.waitingIn ? ` in ${waiting.waitingIn}` : ''}`;
+  const how =
+    waiting?.waitingIn === 'stopped' ? 'was stopped' : `waited${waiting?.waitingIn ? ` in ${waiting.waitingIn}` : ''}`;
   const wait = waiting ? `; ${waiting.role} (pid ${waiting.pid}) ${how}` : '';
   return printable(whatHappened(stretch, summary) + wait);
 }

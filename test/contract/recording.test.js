@@ -4,6 +4,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { launch, replay, watch } = require('../..');
 const t = require('../support');
+const { unpackPage } = require('../support/page');
 
 const scratchFile = (name = 'capture.ndjson') => path.join(t.scratchFolder(), name);
 
@@ -77,10 +78,10 @@ describe('output', () => {
       const reports = await Promise.all(
         ['markdown', 'html', 'trace'].map((format) => t.cli(['report', output, '--format', format])),
       );
-      assert.ok(reports.every(({ stdout }) => stdout.includes('subject as-job')));
+      assert.ok(reports.every(({ stdout }) => unpackPage(stdout).includes('subject as-job')));
       return [
         stderr,
-        ...reports.map(({ stdout }) => stdout),
+        ...reports.map(({ stdout }) => unpackPage(stdout)),
         ...[output, json].map((file) => fs.readFileSync(file, 'utf8')),
       ].join('\n');
     };

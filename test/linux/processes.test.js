@@ -3,6 +3,7 @@ const path = require('node:path');
 const fs = require('node:fs');
 const { capabilities, snapshot, watch } = require('../..');
 const t = require('../support');
+const { unpackPage } = require('../support/page');
 
 describe('Linux processes', () => {
   it('keeps names that look like the rest of a stat line (case 2)', async () => {
@@ -27,7 +28,7 @@ describe('Linux processes', () => {
     assert.equal(JSON.parse(stdout).threads[0].name, cut);
     assert.ok(stderr.includes(`${cut} in subject`));
     await t.each(['markdown', 'html'], async (format) => {
-      assert.ok((await t.cli(['report', output, '--format', format])).stdout.includes(cut), format);
+      assert.ok(unpackPage((await t.cli(['report', output, '--format', format])).stdout).includes(cut), format);
     });
   });
 

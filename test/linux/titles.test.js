@@ -5,6 +5,7 @@ const { Registry } = require('prom-client');
 const { launch, snapshot } = require('../..');
 const { registerMetrics } = require('procscope/prometheus');
 const t = require('../support');
+const { unpackPage } = require('../support/page');
 
 // The secret comes by the environment, so that only the title holds it. The worker's thread inherits the name.
 const PROGRAM = `process.title = process.env.TITLE;
@@ -43,7 +44,7 @@ describe('a secret in the title of a process', () => {
         ['html', 'trace'].map((format) => t.cli(['report', output, '--format', format])),
       );
       assert.ok(reports.every(({ status }) => status === 0));
-      const files = [fs.readFileSync(output, 'utf8'), ...reports.map(({ stdout }) => stdout)];
+      const files = [fs.readFileSync(output, 'utf8'), ...reports.map(({ stdout }) => unpackPage(stdout))];
       assert.ok(files[0].includes(JSON.stringify(name)));
       for (const each of [...live, sampler.seen, summary, ...files]) assert.doesNotMatch(JSON.stringify(each), /Zq7/);
     });

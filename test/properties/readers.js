@@ -54,8 +54,11 @@ async function assertRenders(timeline, log) {
   const texts = [renderText(summary, { width: 100, color: false, log }), renderMarkdown(summary, 'a', log), comparison];
   for (const text of texts) assert.doesNotMatch(text, /(?!\n)[\p{Cc}\u202e]|NaN|undefined/u);
   assert.ok(Array.isArray(JSON.parse(renderTrace(timeline, log)).traceEvents));
-  const page = renderCapturePage(timeline, 'a', log, { script: '', style: '' });
-  assert.deepEqual(page.match(/<\/script|<!--/gi), ['</script', '</script']);
+  const page = renderCapturePage(timeline, { fromMs: 0, toMs: null, pieces: null }, 'a', log, {
+    script: '',
+    style: '',
+  });
+  assert.deepEqual(page.match(/<\/script|<!--/gi), ['</script', '</script', '</script']);
 }
 
 describe('the readers', function () {

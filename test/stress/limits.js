@@ -3,6 +3,7 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
 const t = require('../support');
+const { unpackPage } = require('../support/page');
 const { Story } = require('../support/story');
 
 /** A recording's header, and then `toLines(i)` for each of `count`. */
@@ -76,7 +77,7 @@ describe('limits', function () {
     const line = '2026-01-05T10:00:00.500+01:00 ';
     fs.writeFileSync(`${file}.log`, `${line}${'y'.repeat(5e7)}\n${`${line}x\n`.repeat(1e6)}`);
     const { stdout } = await report(file, '--log', `${file}.log`, '--format', 'html');
-    assert.match(stdout, /of the log.{1,6}s 1,000,001 lines are shown/);
+    assert.match(unpackPage(stdout), /of the log.{1,6}s 1,000,001 lines are shown/);
     assert.ok(stdout.length < 1e6);
   });
 });

@@ -11,22 +11,27 @@ const QUIET = [
   '--no-first-run',
 ];
 
-/** Opens a file in Chromium. `problems` collects console errors and any request beyond the file itself. */
-async function openPage(test, file, options = {}) {
+function launchBrowser(test) {
   const executablePath =
     process.env.CHROMIUM ?? spawnSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).stdout.trim();
   t.requires(test, executablePath, 'chromium on the PATH, or in CHROMIUM');
-  const browser = await chromium.launch({ executablePath, args: QUIET });
-  t.afterTest(() => browser.close());
+  return chromium.launch({ executablePath, args: QUIET });
+}
+
+/** `problems` collects console errors and any request beyond the file itself and its worker. */
+async function openPage(browser, file, { fragment = '', ...options } = {}) {
   const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, ...options });
+  t.afterTest(() => page.close());
   const url = pathToFileURL(file).href;
+  const isOwn = (address) => address.split('#')[0] === url || address.startsWith('blob:');
   const problems = [];
   page.on('pageerror', (error) => problems.push(error.message));
   page.on('console', (message) => problems.push(message.text()));
-  page.on('request', (request) => request.url() !== url && !request.url().startsWith('blob:') && problems.push(request.url()));
+  page.on('request', (request) => isOwn(request.url()) || problems.push(request.url()));
   const startMs = performance.now();
-  await page.goto(url);
+  await page.goto(url + fragment);
+  await page.locator('.plot canvas').first().waitFor();
   return { page, problems, startMs };
 }
 
-module.exports = { openPage };
+module.exports = { launchBrowser, openPage };

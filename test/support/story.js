@@ -26,7 +26,7 @@ const unread = (table) => table(new RowReader());
 
 class Story {
   records = [];
-  events = { sample: [], spawn: [], exec: [], exit: [], finding: [] };
+  events = { sample: [], spawn: [], exec: [], exit: [], finding: [], warning: [] };
   timeMs = 0;
   #total = { cpuMs: 0, userMs: 0, kernelMs: 0 };
   #unattributedMs = 0;

@@ -4,6 +4,7 @@ const path = require('node:path');
 const { ROOT } = require('../support');
 
 const LIB = path.join(ROOT, 'lib');
+const sourceOf = (name) => name + (fs.existsSync(path.join(LIB, `${name}.ts`)) ? '.ts' : '.tsx');
 
 describe('the modules of lib', () => {
   it('import each other in no cycle, not even for types', () => {
@@ -12,10 +13,10 @@ describe('the modules of lib', () => {
       assert.ok(!above.includes(file), [...above, file].join(' → '));
       if (cleared.has(file)) return;
       for (const [, name] of fs.readFileSync(path.join(LIB, file), 'utf8').matchAll(/ from '(\.[^']+)'/g))
-        visit(path.join(file, '..', `${name}.ts`), [...above, file]);
+        visit(sourceOf(path.join(file, '..', name)), [...above, file]);
       cleared.add(file);
     };
-    for (const file of fs.readdirSync(LIB, { recursive: true })) if (file.endsWith('.ts')) visit(file, []);
+    for (const file of fs.readdirSync(LIB, { recursive: true })) if (/\.tsx?$/.test(file)) visit(file, []);
     assert.ok(cleared.has(path.join('model', 'comparison.ts')));
   });
 });

@@ -5,6 +5,7 @@ const { pathToFileURL } = require('node:url');
 const { replay } = require('procscope');
 const { render } = require('procscope/report');
 const t = require('../support');
+const { unpackPage } = require('../support/page');
 const { Story } = require('../support/story');
 
 const LAUNCHED = path.join(t.ROOT, 'test', 'fixtures', 'version-1.ndjson');
@@ -24,7 +25,7 @@ describe('procscope/report', () => {
     const page = await render(file, { format: 'html', from: 2000, to: 9000, log });
     const { stdout } = await t.cli(['report', file, '--format', 'html', '--from', '2s', '--to', '9s', '--log', log]);
     assert.equal(page, stdout);
-    assert.match(page, /"durationMs":7000,.*polling now/);
+    assert.match(unpackPage(page), /"durationMs":7000,.*polling now/);
     for (const format of ['text', 'markdown'])
       assert.match(await render(pathToFileURL(file), { format, log: pathToFileURL(log) }), /polling now/);
   });
@@ -43,7 +44,8 @@ describe('procscope/report', () => {
     t.assertBetween(widest(plain), 20, 40, 'the narrow width');
     t.assertBetween(widest(await render(LAUNCHED)), 41, 100, 'the default width');
     assert.ok((await render(LAUNCHED, { color: true })).startsWith('\x1b[1m'));
-    assert.match(await render(LAUNCHED, { format: 'html', title: '</script>' }), /"title":"\\u003c\/script>"/);
+    const page = await render(LAUNCHED, { format: 'html', title: '</script><b>' });
+    assert.ok(!page.includes('</script><b>') && unpackPage(page).includes('"title":"</script><b>"'));
   });
 
   it('throws for bad arguments, and rejects for files that it cannot read', async () => {
