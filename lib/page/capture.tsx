@@ -1,7 +1,7 @@
 // The page of one capture.
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { formatMs, printable } from '../model/format';
+import { formatMs, plural, printable } from '../model/format';
 import type { CapturePage, PageFinding, Span, Subject } from '../model/page';
 import { Band, Crowd, overlaps, place } from './axis';
 import { chartsOf } from './charts';
@@ -60,6 +60,12 @@ function describeWindow({ window: { fromMs, toMs } }: CapturePage): string {
   return ` · This page has only the part of the recording ${part}, and counts time from the start of that.`;
 }
 
+/** The table of processes may be below the charts, out of sight. */
+function showFound(): void {
+  document.querySelector('.processes')?.scrollIntoView();
+  document.querySelector<HTMLElement>('.processes .grid')?.focus();
+}
+
 export function Capture({ page }: { page: CapturePage }): JSX.Element {
   const { durationMs, curves, log } = page;
   const selecting = useSelection(durationMs);
@@ -77,10 +83,7 @@ export function Capture({ page }: { page: CapturePage }): JSX.Element {
     [],
   );
   const found = useMemo(() => index.search(filter), [filter]);
-  const [foundRoles, foundPids] = useMemo(
-    () => [new Set(found.map(({ role }) => role)), new Set(found.map(({ pid }) => pid))] as const,
-    [found],
-  );
+  const foundRoles = useMemo(() => new Set(found.map(({ role }) => role)), [found]);
   const chosen = index.byId.get(selection.process);
 
   const choose = (subject: Subject): void => {
@@ -88,7 +91,7 @@ export function Capture({ page }: { page: CapturePage }): JSX.Element {
     const named = subject.pid !== undefined || subject.role !== undefined;
     const target = named ? index.resolve(subject, selection) : undefined;
     // What was chosen must not be hidden by the filter.
-    const hidden = target?.process != null && !foundPids.has(subject.pid ?? 0);
+    const hidden = target?.process != null && !isFound(subject);
     select({
       ...moved,
       ...target,
@@ -100,8 +103,10 @@ export function Capture({ page }: { page: CapturePage }): JSX.Element {
       span: subject.span,
       ...(subject.pid !== undefined && { ...index.resolve(subject, selection), thread: null }),
     });
-  const isFound = ({ role, pid }: Subject): boolean =>
-    pid === undefined ? foundRoles.has(role ?? '') : foundPids.has(pid);
+  const isFound = (subject: Subject): boolean => {
+    if (subject.pid === undefined) return foundRoles.has(subject.role ?? '');
+    return index.matches(index.resolve(subject, selection).process, filter);
+  };
   const isSelected = (row: Subject): boolean => {
     if (row.pid !== undefined) {
       const tid = chosen?.threads.find(({ id }) => id === selection.thread)?.tid;
@@ -131,10 +136,15 @@ export function Capture({ page }: { page: CapturePage }): JSX.Element {
         {describeWindow(page)}
       </p>
       <Findings {...page.figures} {...{ selection, choose }} />
-      <Toolbar {...selecting} durationMs={durationMs}>
+      <Toolbar {...selecting} {...{ durationMs, showFound }}>
         <p class="totals" role="status">
           <b>{range.state === 'whole' ? 'Whole run' : viewed}:</b> <Message text={describe(range, selection, page)} />
         </p>
+        {filter && (
+          <button class="link" onClick={showFound} title="Key: Enter">
+            {plural(found.length, 'process', 'processes')} found in the whole run
+          </button>
+        )}
       </Toolbar>
       <section aria-label="Charts">
         <div class="heading">

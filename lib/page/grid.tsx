@@ -34,7 +34,7 @@ export interface GridRow {
 interface Props<Item> {
   label: string;
   columns: GridColumn[];
-  items: readonly Item[];
+  items: { length: number; slice(from: number, to: number): Item[] };
   draw: (item: Item) => GridRow;
   choose: (item: Item) => void;
   /** Makes it a tree. */
@@ -50,10 +50,12 @@ interface Props<Item> {
 
 export function sorted<Item>(items: readonly Item[], keyOf: (item: Item) => number | string, down: boolean): Item[] {
   const [keys, sign] = [items.map(keyOf), down ? -1 : 1];
-  const order = Array.from(items.keys()).sort((a, b) => {
-    const [first, second] = [keys[a] as number, keys[b] as number];
-    return first < second ? -sign : first > second ? sign : 0;
-  });
+  const order = keys
+    .map((_, index) => index)
+    .sort((a, b) => {
+      const [first, second] = [keys[a] as number, keys[b] as number];
+      return first < second ? -sign : first > second ? sign : 0;
+    });
   return order.map((index) => items[index] as Item);
 }
 
@@ -85,10 +87,11 @@ export function Grid<Item>(props: Props<Item>): JSX.Element {
   useLayoutEffect(() => {
     if (reveal && reveal.index >= 0) return reveal.index === active ? undefined : activate(reveal.index, 3);
     setActive(-1);
-    scrollTo(0);
+    // Scrolling makes the browser lay out the page at once.
+    if (topRow > 0) scrollTo(0);
   }, [reveal?.key]);
 
-  const item = items[active];
+  const [item] = active < 0 ? [] : items.slice(active, active + 1);
   const current = item === undefined ? undefined : draw(item);
   const [uncut, setUncut] = useState('');
   useLayoutEffect(() => {
@@ -103,7 +106,7 @@ export function Grid<Item>(props: Props<Item>): JSX.Element {
     const steps = { ArrowUp: -1, ArrowDown: 1, PageUp: -mostRows, PageDown: mostRows, Home: -Infinity, End: Infinity };
     const step = (steps as Record<string, number>)[key];
     if (step !== undefined) activate(active + step);
-    else if (key === 'Enter' || key === ' ') items.slice(active, active + 1).forEach(choose);
+    else if (key === 'Enter' || key === ' ') void (item !== undefined && choose(item));
     else if (key !== 'ArrowLeft' && key !== 'ArrowRight') return;
     else if (item !== undefined && current?.expanded === (key === 'ArrowLeft')) toggle?.(item);
     else box.current?.scrollBy(key === 'ArrowLeft' ? -SIDESTEP_PX : SIDESTEP_PX, 0);

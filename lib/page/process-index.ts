@@ -7,9 +7,15 @@ import { matcher, type Selection } from './selection';
 
 /** A log can name a process this long before its start or after its end. */
 const NEAR_MS = 2000;
+/** Of the program in a command line. It would fill a narrow cell. */
+export const FOLDER = /^\/\S*\//;
 
 export function commandOf({ argv, role }: ProcessLife): string {
   return printable(argv?.length ? formatCommand(argv) : role);
+}
+
+export function shortCommandOf(process: ProcessLife): string {
+  return commandOf(process).replace(FOLDER, '');
 }
 
 export function statusOf({ ended, exitCode, exitSignal }: ProcessLife): string {
@@ -17,15 +23,27 @@ export function statusOf({ ended, exitCode, exitSignal }: ProcessLife): string {
   return exitSignal ? printable(exitSignal) : exitCode === null ? 'ended' : `exit ${exitCode}`;
 }
 
+function textOf(process: ProcessLife): string {
+  return [process.pid, process.role, process.argv?.join(' '), statusOf(process)].join(' ').toLowerCase();
+}
+
 export class ProcessIndex {
   readonly byId: ReadonlyMap<number | null, ProcessLife>;
+  readonly #byPid = new Map<number | undefined, ProcessLife[]>();
   readonly #texts: string[];
 
   constructor(readonly all: readonly ProcessLife[]) {
     this.byId = new Map(all.map((process) => [process.id, process]));
-    this.#texts = all.map((process) =>
-      [process.pid, process.role, process.argv?.join(' '), statusOf(process)].join(' ').toLowerCase(),
-    );
+    this.#texts = all.map(textOf);
+    for (const process of all) {
+      if (!this.#byPid.has(process.pid)) this.#byPid.set(process.pid, []);
+      this.#byPid.get(process.pid)?.push(process);
+    }
+  }
+
+  matches(id: number | null, filter: string): boolean {
+    const process = this.byId.get(id);
+    return process !== undefined && matcher(filter)(textOf(process));
   }
 
   search(filter: string): ProcessLife[] {
@@ -40,8 +58,8 @@ export class ProcessIndex {
       Math.min(endMs, during.toMs) - Math.max(startMs, during.fromMs);
     const fit = (each: ProcessLife): number =>
       Number(each.role === role) + Number(each.threads.some((thread) => thread.tid === tid));
-    const [process] = this.all
-      .filter((each) => each.pid === pid && shared(each) >= -NEAR_MS)
+    const [process] = (this.#byPid.get(pid) ?? [])
+      .filter((each) => shared(each) >= -NEAR_MS)
       .sort((a, b) => Number(shared(b) >= 0) - Number(shared(a) >= 0) || fit(b) - fit(a) || shared(b) - shared(a));
     // Its threads come busiest first.
     const thread = process?.threads.find((each) => (tid === undefined || each.tid === tid) && overlaps(each, during));

@@ -6,8 +6,8 @@ import type { CapturePage, Span } from '../model/page';
 import type { ProcessLife } from '../model/timeline';
 import { Band, Crowd, overlaps } from './axis';
 import { Grid, type GridColumn, type GridRow, type Sort } from './grid';
-import { commandOf, type ProcessIndex, statusOf } from './process-index';
-import { type Grouping, GROUPINGS, groupsOf, inOrder, processRows, type Row, type UseOf } from './process-rows';
+import { commandOf, type ProcessIndex, shortCommandOf, statusOf } from './process-index';
+import { type Grouping, GROUPINGS, groupsOf, inOrder, type Part, type Row, Rows, type UseOf } from './process-rows';
 import type { Range } from './range';
 import { type Select, type Selecting, zoomTo } from './selection';
 import { Bar, timeColumn } from './table';
@@ -44,7 +44,8 @@ export function Processes({ page, index, found, range, selection, select }: Prop
 
   const uses = range.state === 'ready' ? range.processes : undefined;
   const whole = range.state === 'whole' || range.state === 'unheld';
-  const useOf: UseOf = (process) => (whole ? process : uses?.get(process.id));
+  // Until the figures of a range are there, the rows keep the order of the whole run.
+  const useOf: UseOf = (process) => uses?.get(process.id) ?? process;
   const isInRange = (process: ProcessLife): boolean =>
     uses ? uses.has(process.id) : range.state === 'whole' || overlaps(process, selection);
   // One that calls exec later is counted under the role that it had then, as in the range's table of roles.
@@ -66,20 +67,18 @@ export function Processes({ page, index, found, range, selection, select }: Prop
     const open = folds.open.get(key);
     return folds.selected === selected ? (open ?? holdsSelection) : holdsSelection || open === true;
   };
-  const rows = useMemo(() => {
-    const rowsOf = (processes: ProcessLife[], level: number): Row[] =>
-      processRows(inOrder(processes, sort, useOf), level, (id) =>
-        isOpen(id, id === selection.process && selection.thread !== null),
-      );
-    if (!groups) return rowsOf(listed, 1);
-    const parts = groups.map((group): Row[] => {
-      const { key, role, depth, members } = group;
-      const open = isOpen(key, filter !== '' || role === selection.role || members.some(isChosen));
-      const row: Row = { key, level: depth + 1, group, open };
-      return open ? [row, ...rowsOf(members, depth + 2)] : [row];
-    });
-    return parts.flat();
-  }, [listed, groups, sort, folds, selected]);
+  const isUnfolded = (process: ProcessLife): boolean =>
+    isOpen(process.id, isChosen(process) && selection.thread !== null);
+  const parts = useMemo(
+    (): Part[] =>
+      groups?.map((group) => {
+        const { key, role, depth, members } = group;
+        const open = isOpen(key, filter !== '' || role === selection.role || members.some(isChosen));
+        return { head: { key, level: depth + 1, group, open }, processes: open ? members : [] };
+      }) ?? [{ processes: listed }],
+    [listed, groups, sort, folds, selected],
+  );
+  const rows = useMemo(() => new Rows(parts, (processes) => inOrder(processes, sort, useOf), isUnfolded), [parts]);
 
   const toggle = ({ key, open }: Row): void => {
     const kept = [...folds.open].filter(([, wasOpen]) => wasOpen || folds.selected === selected);
@@ -89,16 +88,21 @@ export function Processes({ page, index, found, range, selection, select }: Prop
     if (row.group) return toggle(row);
     // Rows that are open stay so, or the chosen one would move from under the pointer.
     const open = new Map([...folds.open].filter(([, wasOpen]) => wasOpen));
-    for (const each of filter ? [] : rows) if (each.open) open.set(each.key, true);
+    for (const { head } of filter ? [] : parts) if (head?.open) open.set(head.key, true);
+    if (chosen && isUnfolded(chosen)) open.set(chosen.id, true);
     setFolds({ selected: '', open });
     select({ role: null, process: row.process.id, thread: row.thread?.id ?? null });
   };
   const isSelected = ({ group, process, thread }: Row): boolean =>
     group ? group.role === selection.role : isChosen(process) && (thread?.id ?? null) === selection.thread;
 
+  const holdsSelected = ({ head, processes }: Part): boolean =>
+    chosen ? processes.some(isChosen) : head !== undefined && isSelected(head);
+  const selectedRow = useMemo(() => rows.findIndex(holdsSelected, isSelected), [rows]);
+
   const known = whole || uses !== undefined;
   const missing = range.state === 'pending' ? '…' : UNKNOWN;
-  const cpu = (use?: { cpuMs: number }): string => (known && use ? formatCpuMs(use) : missing);
+  const cpu = (use: { cpuMs: number }): string => (known ? formatCpuMs(use) : missing);
   const cellsOf = ({ group, process, thread }: Row): GridRow['cells'] => {
     if (group) {
       const name = (
@@ -125,8 +129,8 @@ export function Processes({ page, index, found, range, selection, select }: Prop
       process.born ? formatTime(process.startMs) : 'before',
       (process.born && process.ended ? '' : '≥ ') + wall(process),
     ];
-    const rss = use ? formatBytes(use.peakRssBytes) : missing;
-    return [commandOf(process), process.pid, ...life, cpu(use), rss, statusOf(process), bar];
+    const rss = known ? formatBytes(use.peakRssBytes) : missing;
+    return [shortCommandOf(process), process.pid, ...life, cpu(use), rss, statusOf(process), bar];
   };
   const draw = (row: Row): GridRow => ({
     cells: cellsOf(row),
@@ -174,7 +178,7 @@ export function Processes({ page, index, found, range, selection, select }: Prop
         items={rows}
         {...{ draw, choose, toggle, sort, setSort }}
         mostRows={16}
-        reveal={{ key: `${selected} ${grouping} ${known}`, index: rows.findIndex(isSelected) }}
+        reveal={{ key: `${selected} ${grouping} ${known}`, index: selectedRow }}
       />
       {chosen && <Details process={chosen} durationMs={page.durationMs} {...{ index, select }} />}
     </section>

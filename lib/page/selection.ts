@@ -1,5 +1,5 @@
 // The one selection that every part of the page follows. The URL's fragment holds it.
-import { useCallback, useEffect, useState } from 'preact/hooks';
+import { useCallback, useLayoutEffect, useState } from 'preact/hooks';
 import type { Span } from '../model/page';
 
 const NARROWEST_MS = 10;
@@ -32,8 +32,8 @@ function within(selection: Selection, endMs: number): Selection {
   return { ...selection, fromMs, toMs: fromMs + lengthMs };
 }
 
-function fromFragment(endMs: number): Selection {
-  const params = new URLSearchParams(location.hash.slice(1));
+function fromUrl(url: string, endMs: number): Selection {
+  const params = new URLSearchParams(new URL(url).hash.slice(1));
   const number = (name: string): number | null => {
     const value = parseFloat(params.get(name) ?? '');
     return Number.isFinite(value) ? value : null;
@@ -64,12 +64,12 @@ export function endOf(durationMs: number): number {
 
 export function useSelection(durationMs: number): Selecting {
   const endMs = endOf(durationMs);
-  const [selection, setSelection] = useState(() => fromFragment(endMs));
+  const [selection, setSelection] = useState(() => fromUrl(location.href, endMs));
 
-  useEffect(() => addEventListener('hashchange', () => setSelection(fromFragment(endMs))), []);
-  useEffect(() => {
+  useLayoutEffect(() => addEventListener('hashchange', ({ newURL }) => setSelection(fromUrl(newURL, endMs))), []);
+  useLayoutEffect(() => {
     const timer = setTimeout(() => {
-      const [before, fragment] = [fromFragment(endMs), toFragment(selection, endMs)];
+      const [before, fragment] = [fromUrl(location.href, endMs), toFragment(selection, endMs)];
       if (fragment === toFragment(before, endMs)) return;
       // The browser's Back undoes a zoom.
       const moved = before.fromMs !== selection.fromMs || before.toMs !== selection.toMs;

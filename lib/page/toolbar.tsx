@@ -4,11 +4,13 @@ import { endOf, type Selecting } from './selection';
 
 interface Props extends Selecting {
   durationMs: number;
+  /** Goes to what the filter has found. */
+  showFound?: () => void;
   children?: ComponentChildren;
 }
 
 /** The controls of the selection, and the keys that do the same. */
-export function Toolbar({ selection, select, durationMs, children }: Props): JSX.Element {
+export function Toolbar({ selection, select, durationMs, showFound, children }: Props): JSX.Element {
   const { fromMs, toMs, filter } = selection;
   const search = useRef<HTMLInputElement>(null);
   const move = (start: number, end: number) => (): void =>
@@ -47,6 +49,7 @@ export function Toolbar({ selection, select, durationMs, children }: Props): JSX
         aria-label="Filter"
         placeholder="Filter by role, argument, pid or text"
         value={filter}
+        onKeyDown={({ key }) => key === 'Enter' && showFound?.()}
         onInput={({ currentTarget }) => select({ filter: currentTarget.value })}
       />
       {seconds('From', fromMs, (ms) => select({ fromMs: ms, toMs: ms < toMs ? toMs : endOf(durationMs) }))}

@@ -156,6 +156,16 @@ describe('the page', function () {
     }
   });
 
+  it('has them too in a page of a window, with the limits that it was made with', async () => {
+    const file = recordSpin();
+    const flags = ['--from', '41s', '--limit', 'cpuMs=1s', '--format', 'html'];
+    await show((await t.cli(['report', file, ...flags])).stdout, { fragment: '#from=500&to=8000' });
+    const summary = await replay(file, { from: 41_500, to: 49_000 });
+    await becomes(text('.totals'), `0.500 s to 8.000 s: ${totals(summary).join(' · ')}`);
+    assert.deepEqual((await rows('Tasks'))[0].slice(1, 3), ['500 ms', '3.50 s']);
+    assert.match(await text('.range-findings')(), /limit.*A time within these messages counts from 0\.500 s/);
+  });
+
   it('shows no figures for a range that it cannot analyse, and says why', async () => {
     const file = recordSpin();
     await open(file, {}, { fragment: '#from=1010&to=1050' });
@@ -188,6 +198,10 @@ describe('the page', function () {
     assert.deepEqual((await rows('Processes'))[1].slice(1, 7), ['5641', '6.420 s', '5.0 ms', '2.0 ms', '-', 'exit 1']);
     assert.match(await text('.processes h2')(), /1 of 1,001 processes seen in the whole run match/);
     assert.deepEqual(await names('Roles')(), ['cc b']);
+
+    await button('1 process found in the whole run').waitFor();
+    await page.keyboard.press('Enter');
+    assert.equal(await page.evaluate(() => document.activeElement.ariaLabel), 'Processes');
 
     const ruler = await grid('Processes').locator('.ruler').boundingBox();
     const bar = await grid('Processes').locator('.bar').boundingBox();
