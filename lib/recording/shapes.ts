@@ -1,7 +1,6 @@
 // What the records that are written as JSON objects must look like. A recording may come from anyone.
 import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
 import { LIMIT_NAMES } from '../analysis/findings/limit';
-import { isPlain } from '../model/checks';
 import { type CaptureRecord, LEAST_LISTED, MOST_LISTED, type StartRecord } from '../model/records';
 import { MOST_CGROUPS } from '../model/resources';
 
@@ -136,7 +135,8 @@ export function toStartRecord(header: Record<string, unknown>): StartRecord {
     listed: LEAST_LISTED,
     ...header,
     limits,
-    thresholds: isPlain(thresholds) && { ...DEFAULT_THRESHOLDS, ...thresholds },
+    thresholds: object({})(thresholds) &&
+      !Array.isArray(thresholds) && { ...DEFAULT_THRESHOLDS, ...(thresholds as object) },
   };
   check(START, start);
   return {

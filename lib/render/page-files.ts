@@ -5,5 +5,5 @@ import type { PageAssets } from '../report/html';
 
 export function readPageAssets(): PageAssets {
   const read = (file: string): string => fs.readFileSync(path.join(__dirname, '..', 'page', file), 'utf8');
-  return { script: read('main.js'), style: read('style.css') };
+  return { script: read('main.js'), worker: read('worker.js'), style: read('style.css') };
 }

@@ -1,4 +1,5 @@
 // From a recording to a report, for `render` and for the command.
+import type { HeldRecording } from '../model/page';
 import type { Log, Timeline } from '../model/timeline';
 import type { Summary } from '../model/types';
 import { type Amend, analyse, checkWindow, type WindowOptions } from '../recording/replay';
@@ -7,6 +8,7 @@ import { renderCapturePage } from '../report/html';
 import { renderMarkdown } from '../report/markdown';
 import { renderText } from '../report/text';
 import { readLog } from './log-files';
+import { RecordingPacker } from './packer';
 import { readPageAssets } from './page-files';
 
 /** Options of `render`. `from`, `to` and `log` need a recording. */
@@ -32,6 +34,7 @@ export interface Material {
   title?: string;
   timeline?: Timeline;
   log?: Log;
+  held?: HeldRecording;
 }
 
 /** @internal A timeline takes a second reading of the file, so there is one only where it is needed. */
@@ -49,21 +52,23 @@ export async function readMaterial(
 ): Promise<Material> {
   const logs = [log ?? []].flat();
   const drawn = format === 'html' || format === 'trace' || logs.length > 0;
-  const timeline = drawn ? await readTimeline(file, { from, to, top }, amend) : undefined;
+  const packer = format === 'html' ? new RecordingPacker() : undefined;
+  const timeline = drawn ? await readTimeline(file, { from, to, top }, amend, packer?.add) : undefined;
   const summary = timeline?.summary ?? (await analyse(file, { ...checkWindow({ from, to }), top, amend })).summary();
   return {
     summary,
     title: summary.command ? undefined : String(file),
     timeline,
+    held: packer && { pieces: packer.finish(), fromMs: from ?? 0, toMs: to ?? null },
     log: timeline && logs.length > 0 ? await readLog(logs, timeline, { from, to, optional: optionalLogs }) : undefined,
   };
 }
 
 /** @internal */
 export function renderMaterial(material: Material, options: RenderOptions): string {
-  const { summary, timeline, log } = material;
+  const { summary, timeline, log, held } = material;
   const { format, title = material.title, width = 100, color = false, top } = options;
-  if (timeline && format === 'html') return renderCapturePage(timeline, title, log, readPageAssets());
+  if (timeline && held && format === 'html') return renderCapturePage(timeline, held, title, log, readPageAssets());
   if (format === 'markdown') return renderMarkdown(summary, title, log, top);
   return renderText(summary, { width, color, title, log, top });
 }
