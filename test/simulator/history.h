@@ -18,7 +18,8 @@ class History {
   // From this seed on, events cover the whole machine.
   static constexpr std::uint64_t kFirstMachineSeed = 1'000'000'000'000'000;
 
-  History(std::uint64_t seed, std::ostream* log) : random_(seed), hostReapsRoot_(seed % 2 == 0), machineEvents_(seed >= kFirstMachineSeed) {
+  History(std::uint64_t seed, std::ostream* log)
+      : random_(seed), hostReapsRoot_(seed % 2 == 0), machineEvents_(seed >= kFirstMachineSeed) {
     world_.log = log;
   }
 
