@@ -7,7 +7,7 @@ import { ProcscopeError } from '../model/errors';
 import { addon, type KillStep, type NativeFate, type NativeKiller, type Seed } from './addon';
 import { WINDOWS } from './platform';
 import { signalNumber } from './signals';
-import { type Target, toNativeTarget } from './target';
+import { toNativeTarget } from './target';
 
 /** How a tree is ended. */
 export interface KillOptions {
@@ -103,7 +103,7 @@ export function killTree(
   target: number | readonly number[] | { readonly pid?: number | undefined },
   options?: KillOptions,
 ): Promise<KillResult> {
-  const native = toNativeTarget(target as Target);
+  const native = toNativeTarget(target);
   if (native.kind !== 'pids') throw invalid('the target must be a pid, an array of pids or a ChildProcess', target);
   const checked = checkKillOptions(options);
   // Its errors are thrown at once, as everywhere.
