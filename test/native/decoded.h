@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/records.h"
+#include "core/resources.h"
 
 namespace procscope {
 
@@ -27,9 +28,10 @@ struct Decoded {
 inline std::vector<Decoded> decode(const RecordWriter& batch, std::optional<Record> wanted = std::nullopt) {
   // The count of numbers and of texts, for each kind.
   constexpr std::size_t kProcess = 2 + kColumnCount<ProcessReading>, kThread = 2 + kColumnCount<ThreadReading>;
-  constexpr std::size_t kShapes[][2] = {{4, 1}, {2, 1},       {7, 2}, {2, 2}, {3, 0},  {kProcess, 0}, {4, 0},
-                                        {3, 2}, {kThread, 0}, {1, 0}, {0, 1}, {11, 0}, {0, 2},        {0, 0},
-                                        {2, 0}, {5, 0},       {9, 0}, {7, 1}, {2, 0},  {2, 0},        {1, 0}};
+  constexpr std::size_t kResources = 1 + std::tuple_size_v<decltype(Resources().numbers())>;
+  constexpr std::size_t kShapes[][2] = {{4, 1}, {2, 1},       {7, 2},          {2, 2}, {3, 0},  {kProcess, 0}, {4, 0},
+                                        {3, 2}, {kThread, 0}, {1, 0},          {0, 1}, {11, 0}, {0, 2},        {0, 0},
+                                        {2, 0}, {5, 0},       {kResources, 0}, {7, 1}, {2, 0},  {2, 0},        {1, 0}};
   std::vector<Decoded> records;
   const double* word = batch.words().data();
   for (const double* const end = word + batch.words().size(); word != end;) {
