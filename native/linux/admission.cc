@@ -60,7 +60,8 @@ std::vector<Pid> Admission::add(const std::vector<Pid>& pids, bool asRoots, cons
     const Pid pid = pending[i];
     const auto reading = batch.readings.find(pid);
     if (reading == batch.readings.end() || tree_.withPid(pid) != nullptr) continue;
-    const Verdict verdict = judge(reading->second, batch, asRoots);
+    const Verdict verdict =
+        reconciler_.wentToStranger(pid) ? Verdict::Undecided : judge(reading->second, batch, asRoots);
     const bool mayBeOrphan = verdict == Verdict::Stranger && !asRoots;
     const auto origin = mayBeOrphan ? origins_.find(pid, *reading->second.stat) : std::nullopt;
     if (verdict == Verdict::Stranger && !origin) continue;

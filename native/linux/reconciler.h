@@ -57,6 +57,8 @@ class Reconciler {
   // Makes the readings that were asked for, and those that they call for, such as of the parent and children of a
   // process that has ended. Returns whether each of those processes was seen, or found gone.
   bool reconcile(double nowMs);
+  // Whether the last drain showed that a stranger has taken this pid from a member, so that a reading may be of either.
+  bool wentToStranger(Pid pid) const { return wentToStrangers_.count(pid) != 0; }
   // The events must have been drained since the reading.
   void add(const PidReading& reading, const Arrival& arrival, double nowMs);
   // Reports the exits of those that were found gone, with their last CPU time, and the time that has no owner.
@@ -128,6 +130,7 @@ class Reconciler {
   Records records_;
   std::vector<ProcessId> ending_;  // they have an exit record, and were not yet seen to end
   std::set<Pid> removedEarly_;     // since the last drain, so the next may still name them as parents
+  std::set<Pid> wentToStrangers_;
   std::vector<Gone> gone_;
   std::map<ProcessId, OwnChild> ownChildren_;
   std::size_t endedOwnChildren_ = 0;

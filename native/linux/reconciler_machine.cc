@@ -7,6 +7,7 @@
 namespace procscope {
 
 bool Reconciler::drainMachineEvents(double nowMs) {
+  wentToStrangers_.clear();
   if (!kernel_.drainEvents(records_)) {
     noteGap("events-lost");
     for (const ProcessId id : tree_.ids()) tree_.dropEvents(id);
@@ -25,9 +26,10 @@ bool Reconciler::drainMachineEvents(double nowMs) {
     const Tree::Process* const maker = tree_.withPid(record->ppid);
     if (reach_ == Reach::Everything || (maker != nullptr && maker->events)) {
       addForked(record, nowMs);
-    } else if (maker != nullptr) {
-      noteMissed();
+      continue;
     }
+    if (maker != nullptr) noteMissed();
+    if (holder != nullptr) wentToStrangers_.insert(record->pid);
   }
   return readingsStand;
 }
@@ -35,7 +37,7 @@ bool Reconciler::drainMachineEvents(double nowMs) {
 // Its stat has been applied, and the events were drained after that was read. A thread that is ending may have sent
 // its last record already.
 void Reconciler::claimEvents(const Tree::Process& process) {
-  if (process.events || process.exited || !process.hasRun || !reader(process.id).tracked()) return;
+  if (process.events || process.exited || !reader(process.id).tracked()) return;
   const std::size_t shortages = kernel_.shortages();
   std::vector<Pid> live;
   for (const Pid tid : kernel_.listThreads(process.pid)) {

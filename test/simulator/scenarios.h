@@ -323,7 +323,7 @@ inline std::size_t countNamed(const Scene& scene, const std::string& name) {
 TEST("sees the brief children of a name through a restart, and of no stranger") {
   Scene scene(privileged(), Named{"root"});
   scene.end(scene.world.start(*scene.root, "brief"));
-  scene.end(scene.world.start(*scene.world.init, "stranger"));
+  scene.world.exit(scene.world.start(*scene.world.init, "stranger"));
   scene.end(*scene.root);
   Process& again = scene.world.start(*scene.world.host, "root");
   scene.sleep(1000);
@@ -369,8 +369,7 @@ TEST("follows all of a machine but the host, arms no timer, and counts each proc
     CHECK(countNamed(scene, "host") == 0 && countNamed(scene, "root") == 1 && countNamed(scene, "init") == 1);
     CHECK(countNamed(scene, "worker") == 1 && countNamed(scene, "brief") == (traits.machineEvents ? 1U : 0U));
     CHECK(!service.timerArmed && scene.capture->isComplete() == traits.machineEvents);
-    scene.capture->sample(true);
-    CHECK(std::abs(scene.capture->total.totalMs - 800) < 2);
+    CHECK(scene.endsWithTheTrueTotal());
   }
 }
 
