@@ -141,7 +141,9 @@ class History {
       // An orphan that has left before it could be seen is a stranger.
       const Process* above = process.parent;
       while (above != nullptr && shown.count(above->pid) == 0) above = above->parent;
-      process.inTree = above != nullptr || process.hasHadEvents;
+      const bool isAnnounced = machineEvents_ && shown.count(process.maker->pid) != 0 &&
+                               (process.wasAnnounced || process.stage == Process::Stage::Forking);
+      process.inTree = above != nullptr || process.hasHadEvents || isAnnounced;
     }
   }
 

@@ -72,8 +72,9 @@ struct Process {
   bool sharesMemory = false;  // between vfork and exec
   bool wasOrphaned = false;
   bool hasHadEvents = false;
-  bool ranSetId = false;  // it, or one that it descends from
-  bool hidden = false;    // as by hidepid
+  bool wasAnnounced = false;  // by the events of the machine
+  bool ranSetId = false;      // it, or one that it descends from
+  bool hidden = false;        // as by hidepid
   bool timerArmed = false;
   bool traced = false;
   std::optional<JournalRecord::Kind> owed;  // it waits for the launcher to write this
@@ -222,6 +223,7 @@ class World {
         journal.back().program = {child.name, child.name};
       }
     }
+    child.wasAnnounced = coversMachine;
     child.stage = Process::Stage::Running;
     startTicks_[child.pid] = toTicks(nowMs);
     say(child.pid, " runs");
