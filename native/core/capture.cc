@@ -189,10 +189,11 @@ void Capture::sampleUntilEnd() {
 
 Capture::Occasion Capture::sleepUntil(double deadlineMs, double glanceMs, double nowMs, Source& source) {
   const double untilMs = std::min(deadlineMs, glanceMs);
-  for (; nowMs < untilMs && !stopping_ && !hasRequests_; nowMs = clock_.nowMs()) {
+  while (nowMs < untilMs && !stopping_ && !hasRequests_) {
     const bool checksEvents = untilMs - nowMs > kLongestUnwatchedMs && source.buffersEvents();
     sleeper_->sleep(checksEvents ? kLongestUnwatchedMs : untilMs - nowMs);
     if (checksEvents && source.eventsPileUp()) return Occasion::Early;
+    nowMs = clock_.nowMs();
   }
   return nowMs >= deadlineMs ? Occasion::Deadline : Occasion::Glance;
 }

@@ -30,7 +30,7 @@ void OwnChildren::settle(double nowMs, bool last) {
     if (!child.isGone && (last || nowMs - *child.exitMs >= kLongestZombieMs)) forsaken.push_back(id);
   }
   for (const ProcessId id : forsaken) reconciler_.release(id, nowMs);
-  if (!gone.empty()) remove(std::move(gone), after ? std::optional(after->beyond(before)) : std::nullopt, nowMs);
+  if (!gone.empty()) remove(gone, after ? std::optional(after->beyond(before)) : std::nullopt, nowMs);
   reconciler_.reconcile(nowMs);
 }
 
@@ -82,7 +82,7 @@ OwnChildren::Reaped OwnChildren::describe(ProcessId id, double exitMs, double no
   return {id, ending, known, likelyMs + 0.1, std::max(mostMs, 2 * likelyMs)};
 }
 
-void OwnChildren::remove(std::vector<Reaped> all, const std::optional<CpuTime>& gain, double nowMs) {
+void OwnChildren::remove(std::vector<Reaped>& all, const std::optional<CpuTime>& gain, double nowMs) {
   CpuTime known;
   double ownMs = 0, likelyMs = 0, mostMs = 0;
   for (const Reaped& child : all) {

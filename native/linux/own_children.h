@@ -38,7 +38,7 @@ class OwnChildren {
 
   std::optional<CpuTime> findReaped(double nowMs);
   Reaped describe(ProcessId id, double exitMs, double nowMs);
-  void remove(std::vector<Reaped> all, const std::optional<CpuTime>& gain, double nowMs);
+  void remove(std::vector<Reaped>& all, const std::optional<CpuTime>& gain, double nowMs);
 
   Kernel& kernel_;
   Tracker& tracker_;
