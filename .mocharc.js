@@ -1,5 +1,5 @@
 // `npm test` runs the suites of this system. A command line that names files runs only those.
-const suites = process.platform === 'win32' ? ['contract', 'unit', 'windows'] : ['contract', 'unit', 'linux'];
+const suites = ['contract', 'unit', { win32: 'windows', darwin: 'macos' }[process.platform] ?? 'linux'];
 const namesFiles = process.argv.slice(2).some((arg) => /^test[\\/]/.test(arg));
 
 module.exports = {

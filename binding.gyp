@@ -7,7 +7,7 @@
     "include_dirs": ["native"],
     "cflags_cc": ["-std=c++17", "-Wall", "-Wextra", "-fvisibility=hidden"],
     "cflags_cc!": ["-fno-exceptions"],
-    "xcode_settings": {"GCC_ENABLE_CPP_EXCEPTIONS": "YES", "CLANG_CXX_LANGUAGE_STANDARD": "c++17"},
+    "xcode_settings": {"GCC_ENABLE_CPP_EXCEPTIONS": "YES", "CLANG_CXX_LANGUAGE_STANDARD": "c++17", "MACOSX_DEPLOYMENT_TARGET": "11.0"},
     "msvs_settings": {"VCCLCompilerTool": {"AdditionalOptions": ["/utf-8"]}},
     "conditions": [
       ["werror==1", {"cflags_cc": ["-Werror"]}],
@@ -53,7 +53,6 @@
             "native/linux/kernel/real_kernel.cc",
             "native/linux/kernel/timing.cc",
             "native/linux/kernel/units.cc",
-            "native/linux/killer.cc",
             "native/linux/machine.cc",
             "native/linux/origins.cc",
             "native/linux/own_children.cc",
@@ -75,6 +74,22 @@
             "native/linux/surroundings.cc",
             "native/linux/tree/thread_events.cc",
             "native/linux/tree/tree.cc",
+            "native/posix/killer.cc",
+          ],
+        }],
+        ["OS=='mac'", {
+          "sources": [
+            "native/macos/census.cc",
+            "native/macos/control.cc",
+            "native/macos/machine.cc",
+            "native/macos/probe.cc",
+            "native/macos/process.cc",
+            "native/macos/source.cc",
+            "native/macos/source_accounts.cc",
+            "native/macos/system.cc",
+            "native/macos/threads.cc",
+            "native/macos/timing.cc",
+            "native/posix/killer.cc",
           ],
         }],
         ["OS=='win' and target_arch!='ia32'", {
@@ -94,7 +109,7 @@
             "native/windows/win32_timing.cc",
           ],
         }],
-        ["OS!='linux' and (OS!='win' or target_arch=='ia32')", {
+        ["OS!='linux' and OS!='mac' and (OS!='win' or target_arch=='ia32')", {
           "sources": ["native/unsupported/platform.cc"],
         }],
       ],
@@ -111,12 +126,21 @@
             "native/launcher/children.cc",
             "native/launcher/exec.cc",
             "native/launcher/journal.cc",
+            "native/launcher/linux.cc",
             "native/launcher/look.cc",
-            "native/launcher/posix.cc",
             "native/launcher/relay.cc",
             "native/launcher/tracer.cc",
           ],
           "ldflags": ["-Wl,--as-needed"],
+        },
+      ],
+    }],
+    ["OS=='mac'", {
+      "targets": [
+        {
+          "target_name": "procscope-launcher",
+          "type": "executable",
+          "sources": ["native/launcher/exec.cc", "native/launcher/macos.cc", "native/launcher/relay.cc"],
         },
       ],
     }],

@@ -11,6 +11,7 @@ const PLACES = [
   [/^"linux\/kernel\//, /^linux\/(kernel\/|machine\.cc$)/],
   [/^"linux\/(tree|schedule)\//, /^linux\/(?!kernel\/)/],
   [/^"linux\//, /^linux\/(?!kernel\/|tree\/|schedule\/)/],
+  [/^"posix\//, /^posix\/|^macos\/|^linux\/(kernel\/control\.h|machine\.cc)$/],
   [/^<napi\.h$/, /^node\//],
   [/^<windows\.h$/, /^windows\/win32\.h$/],
   [/^"windows\/win32/, /^windows\/win32|^launcher\/windows\//],
@@ -20,8 +21,8 @@ for (const file of cppFiles('native')) {
   const name = path.relative('native', file);
   for (const [, opening, header] of fs.readFileSync(file, 'utf8').matchAll(/^#include (["<])(.*).$/gm)) {
     const place = PLACES.find(([pattern]) => pattern.test(opening + header))?.[1];
-    // On Linux, all that touches the system is behind kernel.h.
-    const systemIsNear = !header.endsWith('.h') || !/^linux\/(?!kernel\/)|^core\//.test(name);
+    // All that touches the system is behind kernel.h on Linux, and behind system.h on macOS.
+    const systemIsNear = !header.endsWith('.h') || !/^linux\/(?!kernel\/)|^macos\/(?!system|timing|control)|^core\/|^posix\//.test(name);
     const isNear = opening === '<' ? systemIsNear : ['core', path.dirname(name)].includes(path.dirname(header));
     if (place ? place.test(name) : isNear) continue;
     console.error(`${file} must not include ${header}`);

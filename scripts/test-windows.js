@@ -4,17 +4,13 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { ROOT, compile } = require('../test/support/programs');
 const { MINGW, buildWindows } = require('./build-windows');
+const { copyForTests } = require('./test-copy');
 const { nodeExe, runInWine } = require('./wine');
 
 const PACKAGE = path.join(ROOT, '.cache', 'package-win32');
 
 async function assemblePackage() {
-  for (const part of ['package.json', 'package-lock.json', '.mocharc.js', 'dist', 'scripts', 'test', 'examples']) {
-    fs.rmSync(path.join(PACKAGE, part), { recursive: true, force: true });
-    fs.cpSync(path.join(ROOT, part), path.join(PACKAGE, part), { recursive: true, preserveTimestamps: true });
-  }
-  fs.rmSync(path.join(PACKAGE, 'node_modules'), { force: true });
-  fs.symlinkSync(path.join(ROOT, 'node_modules'), path.join(PACKAGE, 'node_modules'));
+  copyForTests(PACKAGE);
   await buildWindows(path.join(PACKAGE, 'build', 'Release'));
 
   const programs = path.join(PACKAGE, '.cache', 'win32');

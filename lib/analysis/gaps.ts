@@ -13,6 +13,10 @@ const MESSAGES: Record<GapReason, string> = {
   'events-lost':
     'Processes started faster than their events could be read, so some are missing from the counts. A shorter interval helps.',
   'events-refused': `Process events were refused, so brief processes are missing. ${HOW_TO_GET_EVENTS}`,
+  'events-unavailable':
+    'macOS has no process events for us, so a process is missing if it, or its parent, ended before a sample saw it. The CPU time of those that were waited for is counted.',
+  'other-users':
+    "macOS keeps the figures of other users' processes, such as sudo, from us, so they are missing. Run as root.",
   'events-no-room':
     'Process events for this many threads do not fit our share of descriptors. `run` needs far fewer, and so does root outside a container.',
   'events-no-memory':
@@ -30,14 +34,14 @@ const MESSAGES: Record<GapReason, string> = {
   'set-id':
     'A set-id program such as sudo hid itself from process events, so its brief children are missing. Start procscope as the user that it changes to, and leave it out.',
   unwaited:
-    'A process ignores SIGCHLD, so the kernel keeps no account of its children. What they used after their last reading is missing, and the CPU time is a lower bound. `run --trace` measures it.',
+    'A process ignores SIGCHLD, so the kernel keeps no true account of its children. What they used after their last reading is missing, and the CPU time is a lower bound. On Linux, `run --trace` measures it.',
   'syscalls-yama':
     'System calls were not named: kernel.yama.ptrace_scope forbids it. At 1, use `run` or root; at 2, root.',
   'syscalls-denied':
     "System calls were not named: tracing was refused. It takes the target's user or CAP_SYS_PTRACE, and no seccomp filter against ptrace.",
   'syscalls-traced': 'System calls were not named: a debugger or strace already traces the thread (TracerPid).',
   'syscalls-unavailable':
-    'System calls were not named: that takes the launcher program, and a 64-bit target on x64 or arm64.',
+    'System calls were not named: that takes Linux or Windows, the launcher program, and a 64-bit target on x64 or arm64.',
   'syscalls-launcher-ended':
     'System calls were not named after the launcher, which traces them, was killed or crashed. Capture again to name them.',
   'syscalls-windows': 'The release that made this recording could not name system calls on Windows.',
@@ -53,7 +57,7 @@ const MESSAGES: Record<GapReason, string> = {
     'The command was not traced: ptrace was refused, as by a seccomp filter or a security module. In Docker, add --cap-add SYS_PTRACE.',
   'trace-traced': 'The command was not traced: a debugger, strace or another procscope already traces it (TracerPid).',
   'trace-unavailable':
-    'The command was not traced: that takes the launcher program, and the ptrace of Linux 4.7 or later, which gVisor lacks.',
+    'The command was not traced: that takes the launcher program, and the ptrace of Linux 4.7 or later, which gVisor and macOS lack.',
   'trace-ended':
     'Tracing ended before the command did, so later brief processes are missing. The launcher was killed, sampling stood still for long, or `ulimit -f` was reached.',
   'launcher-killed': 'The launcher was killed, so the exit status, and daemons that started later, are unknown.',

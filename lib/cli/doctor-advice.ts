@@ -16,6 +16,8 @@ const ADVICE: Record<string, readonly [cost: string, remedy: string]> = {
   schedstat: ['Thread times come in 10 ms steps, with no time waiting for a core.', 'It needs CONFIG_SCHED_INFO.'],
   wakeups: ['Wake-ups are unknown.', 'It needs context switch counts in /proc/PID/status.'],
   io: ['I/O is unknown.', 'On Linux it needs CONFIG_TASK_IO_ACCOUNTING.'],
+  diskIo: ['Reads and writes of disks are unknown.', BLOCKED],
+  threads: ['Threads are not shown.', 'It needs a call that Apple has not documented, and may have changed.'],
   faults: ['Page faults are unknown.', BLOCKED],
   descriptors: ['A leak of descriptors or handles goes unseen.', BLOCKED],
   cgroups: [
@@ -63,11 +65,13 @@ export function adviceOn(source: string, { kind }: Platform, gaps: readonly Gap[
   const refusal =
     source === 'processEvents' ? gaps.find(({ reason }) => /^events-(refused|no-)/.test(reason)) : undefined;
   const remedy = refusal?.message ?? usual;
+  if (kind === 'macos' && source === 'processEvents') return { cost, remedy: 'Not on macOS.' };
   return { cost, remedy: isDisabled(source) ? 'PROCSCOPE_DISABLE turns it off.' : (EMULATED[kind] ?? remedy) };
 }
 
 export function platformNotes({ kind }: Platform): string[] {
   if (kind === 'gvisor') return ['gVisor charges most system calls as user time, so kernel shares read too low.'];
+  if (kind === 'macos') return ['On macOS, I/O is that of disks alone, and only root sees the processes of other users.'];
   if (kind === 'wine') return ['These are figures of Wine on another system, and say little about Windows.'];
   return kind === 'wsl1' || kind === 'wsl2' ? ['Windows programs that WSL starts cannot be seen from inside it.'] : [];
 }

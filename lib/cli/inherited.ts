@@ -9,7 +9,7 @@ type Stdio = (number | 'inherit' | 'ignore')[];
 
 const O_CLOEXEC = 0o2000000;
 
-/** What each descriptor of a process is open on. Empty where there is no /proc. */
+/** What each descriptor of a process is open on. Empty where there is no /proc, as on macOS. */
 function descriptorsOf(pid: number | 'self'): [fd: number, target: string][] {
   const attempt = <T>(read: () => T[]): T[] => {
     try {

@@ -1,10 +1,12 @@
 // The interface of pidusage 4. It holds no descriptor and no timer.
-import { WINDOWS } from '../sampling/platform';
+import { MACOS, WINDOWS } from '../sampling/platform';
 import { isPid } from '../sampling/target';
 import { type Listing, listProcesses } from '../sampling/listing';
 import { respond } from './respond';
 
 const DEFAULT_MAXAGE_MS = 60_000;
+/** The original reads /proc there. Elsewhere it asks a program, and so has other habits. */
+const LINUX = !WINDOWS && !MACOS;
 
 interface Reading {
   listing: Listing;
@@ -30,9 +32,9 @@ function shareOf(listing: Listing, withChildren: boolean | undefined): number {
   const { listing: known, share = 0 } = history.get(listing.pid) ?? {};
   // On Windows, a process that cannot be opened is read only now and then.
   if (known?.start === listing.start && listing.readAtMs === known.readAtMs) return share;
-  // With nothing to compare with, the original gives 0 on Linux, and the average since birth on Windows.
+  // With nothing to compare with, the original gives 0 on Linux, and the average since birth elsewhere.
   if (known?.start !== listing.start || listing.readAtMs < known.readAtMs) {
-    return WINDOWS && listing.ageMs > 0 ? listing.cpuMs / listing.ageMs : 0;
+    return !LINUX && listing.ageMs > 0 ? listing.cpuMs / listing.ageMs : 0;
   }
   const reapedMs = withChildren ? listing.reapedMs - known.reapedMs : 0;
   return Math.max(0, listing.cpuMs - known.cpuMs + reapedMs) / (listing.readAtMs - known.readAtMs);
@@ -40,9 +42,14 @@ function shareOf(listing: Listing, withChildren: boolean | undefined): number {
 
 /** On Linux, the original keeps the file of a process open for as long as its reading, and fails to read that. */
 function goneError(pids: number[]): Error {
-  return !WINDOWS && pids.some((pid) => history.has(pid))
+  return LINUX && pids.some((pid) => history.has(pid))
     ? Object.assign(new Error('ESRCH: no such process, read'), { code: 'ESRCH' })
     : Object.assign(new Error('No matching pid found'), { code: 'ENOENT' });
+}
+
+/** On macOS, the original runs ps, which has rights that we lack. */
+function deniedError(pid: number): Error {
+  return Object.assign(new Error(`EPERM: process ${pid} is another user's; run as root`), { code: 'EPERM' });
 }
 
 async function measure(
@@ -60,7 +67,9 @@ async function measure(
   const expiresMs = atMs + (Number.isNaN(maxage) ? DEFAULT_MAXAGE_MS : maxage);
   forgetExpired(atMs);
   // On Linux, the original fails only when it is asked about one process.
-  if (listings.length === 0 && (WINDOWS || new Set(pids).size === 1)) throw goneError(pids);
+  if (listings.length === 0 && (!LINUX || new Set(pids).size === 1)) throw goneError(pids);
+  const denied = listings.find(({ cpuMs }) => Number.isNaN(cpuMs));
+  if (denied) throw deniedError(denied.pid);
   nextExpiryMs = Math.min(nextExpiryMs, expiresMs);
 
   const statuses: Record<string, pidusage.Status | null | undefined> = {};
@@ -79,8 +88,8 @@ async function measure(
     };
     history.set(pid, { listing, share, expiresMs });
   });
-  // For a process that has gone, the original has no entry on Windows. On Linux it has undefined if it knew it, or null.
-  if (!WINDOWS && listings.length < pids.length)
+  // For a process that has gone, the original has no entry; but on Linux, undefined if it knew it, or null.
+  if (LINUX && listings.length < pids.length)
     for (const pid of pids) statuses[pid] ??= history.has(pid) ? undefined : null;
   return Array.isArray(given) ? (statuses as pidusage.Statuses) : (statuses[String(pids[0])] ?? undefined);
 }
@@ -110,7 +119,7 @@ declare namespace pidusage {
   interface Options {
     /** For how many milliseconds a reading is remembered. Default: 60,000. */
     maxage?: number;
-    /** Count the children that it has waited for. Linux only. */
+    /** Count the children that it has waited for. Not on Windows. */
     childrens?: boolean;
     /** Ignored: no program is ever started. */
     usePs?: boolean;

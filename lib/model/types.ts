@@ -127,7 +127,7 @@ export interface Thread extends CpuTime {
 
 /** Where a capture ran. */
 export interface Platform {
-  kind: 'linux' | 'wsl1' | 'wsl2' | 'gvisor' | 'windows' | 'wine';
+  kind: 'linux' | 'wsl1' | 'wsl2' | 'gvisor' | 'windows' | 'wine' | 'macos';
   /** For people, such as `WSL 1 (Windows build 17763)`. */
   name: string;
   release: string;

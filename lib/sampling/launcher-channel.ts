@@ -7,7 +7,7 @@ export function spawn(file: string, args: string[], options: SpawnOptions): Chil
   return (require('node:child_process') as typeof import('node:child_process')).spawn(file, args, options);
 }
 
-/** The lines of native/launcher/posix.cc, and of windows/look.h there. */
+/** The lines of native/launcher/linux.cc, and of windows/look.h there. */
 interface Lines {
   held: [pid: number, journal?: number, traceRefusal?: number];
   started: [];

@@ -7,6 +7,7 @@ export interface Listing {
   /** With the pid, says which process this is. A later one is younger. */
   start: number;
   ageMs: number;
+  /** These three are NaN for another user's process on macOS. */
   cpuMs: number;
   reapedMs: number;
   rssBytes: number;

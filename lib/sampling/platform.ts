@@ -4,9 +4,11 @@ import type { Platform } from '../model/types';
 import { addon } from './addon';
 
 export const WINDOWS = process.platform === 'win32';
+export const MACOS = process.platform === 'darwin';
 
 export interface SystemFacts {
   windows: boolean;
+  macos?: boolean;
   release: string;
   version: string;
   wineVersion: string;
@@ -26,6 +28,7 @@ export function identify(facts: SystemFacts): Pick<Platform, 'kind' | 'name' | '
     const product = (windowsBuild ?? 0) >= 22000 ? version.replace('Windows 10', 'Windows 11') : version;
     return { kind: 'windows', name: `${product} (build ${windowsBuild})`, windowsBuild };
   }
+  if (facts.macos) return { kind: 'macos', name: `macOS (Darwin ${release})`, windowsBuild: null };
   if (version === GVISOR_VERSION || release.endsWith('-gvisor')) {
     return { kind: 'gvisor', name: 'gVisor', windowsBuild: null };
   }
@@ -47,7 +50,7 @@ export function currentPlatform(): Platform {
     const { wineVersion, processors } = addon();
     const release = os.release();
     const hasWslFiles = !WINDOWS && ['/run/WSL', '/proc/sys/fs/binfmt_misc/WSLInterop'].some(existsSync);
-    const identity = identify({ windows: WINDOWS, release, version: os.version(), wineVersion, hasWslFiles });
+    const identity = identify({ windows: WINDOWS, macos: MACOS, release, version: os.version(), wineVersion, hasWslFiles });
     known = { ...identity, release, arch: process.arch, cpus: processors };
   }
   return { ...known };

@@ -24,11 +24,11 @@ constexpr double kWorthAPeakRecord = 1.02;
 }  // namespace
 
 struct TrackedThread {
-  TrackedThread(double threadId, Pid systemId, const ProcessRef& owner, bool inCapture)
+  TrackedThread(double threadId, std::uint64_t systemId, const ProcessRef& owner, bool inCapture)
       : id(threadId), tid(systemId), process(owner), meter(inCapture) {}
 
   double id;
-  Pid tid;
+  std::uint64_t tid;
   std::weak_ptr<TrackedProcess> process;
   Meter<ThreadReading> meter;
   std::string name, waitingIn;
@@ -139,7 +139,7 @@ void Tracker::exit(const ProcessRef& process, double timeMs, ExitStatus status) 
   addEvent({Record::Exit, std::max(timeMs, process->lastForkMs), process, {}, process->announced ? 0 : 1});
 }
 
-ThreadRef Tracker::startThread(const ProcessRef& process, Pid tid, bool inCapture) {
+ThreadRef Tracker::startThread(const ProcessRef& process, std::uint64_t tid, bool inCapture) {
   ++process->liveThreads;
   if (++liveThreads_ > kMostThreads) refuse("200,000 threads");
   auto thread = std::make_shared<TrackedThread>(++lastThreadId_, tid, process, inCapture);
@@ -274,7 +274,7 @@ void Tracker::writeChanges(RecordWriter& out, TrackedProcess& process) {
     thread->queued = false;
     thread->announced = true;
     if (!std::exchange(thread->described, true)) {
-      out.begin(Record::ThreadInfo, {thread->id, process.id}).number(thread->tid);
+      out.begin(Record::ThreadInfo, {thread->id, process.id}).number(static_cast<double>(thread->tid));
       out.text(thread->name).text(thread->waitingIn);
     }
     thread->meter.writeIfChanged(out, Record::Thread, thread->id);

@@ -63,7 +63,7 @@ class Tracker {
   // Ends its threads too. Only its brief children may be reported afterwards.
   void exit(const ProcessRef& process, double timeMs, ExitStatus status = {});
 
-  ThreadRef startThread(const ProcessRef& process, Pid tid, bool inCapture);
+  ThreadRef startThread(const ProcessRef& process, std::uint64_t tid, bool inCapture);
   void name(const ThreadRef& thread, std::string_view name);
   // Empty when it is not waiting, or when that is not known.
   void wait(const ThreadRef& thread, std::string_view waitingIn);

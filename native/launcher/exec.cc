@@ -1,23 +1,34 @@
 #include "launcher/exec.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 
+#ifdef __APPLE__
+extern char** environ;
+#endif
+
 namespace procscope {
+
+std::string readLine(int control) {
+  std::string line;
+  for (char byte = 0; byte != '\n'; line += byte) {
+    if (read(control, &byte, 1) != 1) return "";
+  }
+  return line;
+}
 
 bool Program::load(int control, char** words) {
   arguments_ = words;
   variables_ = environ;
   if (*words[0] != '\0') return true;
 
-  std::string line;
-  for (char next = 0; next != '\n'; line += next) {
-    if (read(control, &next, 1) != 1) return false;
-  }
+  const std::string line = readLine(control);
   size_t count = 0, size = 0;
   int ignoresHangup = 0;
   if (std::sscanf(line.c_str(), "%zu %zu %d", &count, &size, &ignoresHangup) != 3) return false;
@@ -38,6 +49,28 @@ bool Program::load(int control, char** words) {
   arguments_ = words_.data();
   variables_ = &words_[count + 1];
   return true;
+}
+
+pid_t Program::forkHeld(int control, int& channel) const {
+  int ends[2];
+  const pid_t command = socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 ? fork() : -1;
+  if (command == 0) {
+    close(control);
+    close(ends[0]);
+    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+    execWhenTold(ends[1]);
+  }
+  if (command < 0) {
+    dprintf(control, "failed %d\n", errno);
+    return -1;
+  }
+  close(ends[1]);
+  channel = ends[0];
+  // A reader of the command's output must see its end when the command closes it.
+  for (int fd = 0; fd < control; ++fd) {
+    if (fd != channel) close(fd);
+  }
+  return chdir("/") == 0 ? command : -1;
 }
 
 void Program::execWhenTold(int channel) const {

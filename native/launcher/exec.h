@@ -1,10 +1,15 @@
 // What the command is, and how the launcher's child becomes it.
 #pragma once
 
+#include <sys/types.h>
+
 #include <string>
 #include <vector>
 
 namespace procscope {
+
+// Returns "" once the host has gone.
+std::string readLine(int control);
 
 class Program {
  public:
@@ -13,10 +18,13 @@ class Program {
   // Returns false if the host has gone.
   bool load(int control, char** words);
 
-  // Runs in the child. An error number on `channel` tells the parent that exec failed.
-  [[noreturn]] void execWhenTold(int channel) const;
+  // Forks a child that execs once it has read a byte from `channel`, and writes an error number there if that fails.
+  // We then let go of the command's descriptors and folder. Returns -1 if there is no child to serve.
+  pid_t forkHeld(int control, int& channel) const;
 
  private:
+  [[noreturn]] void execWhenTold(int channel) const;
+
   std::string bytes_;
   std::vector<char*> words_;
   char** arguments_ = nullptr;

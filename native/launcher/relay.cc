@@ -14,20 +14,14 @@ constexpr std::chrono::milliseconds kHostDelay{300};
 
 }  // namespace
 
-void Relay::note(int number, int code, pid_t sender) {
-  copies_[number] = {code, sender == command_ ? Clock::now() + kHostDelay : Clock::time_point::max()};
+void Relay::note(int number, Copy copy, pid_t sender) {
+  copies_[number] = {copy, sender == command_ ? Clock::now() + kHostDelay : Clock::time_point::max()};
 }
 
 std::optional<Relay::Copy> Relay::takeCopy(int number, bool mayFollow) {
   const auto noted = copies_.extract(number);
-  if (noted && Clock::now() < noted.mapped().expiry) return noted.mapped();
-  sigset_t wanted;
-  sigemptyset(&wanted);
-  sigaddset(&wanted, number);
-  siginfo_t pending{};
-  const timespec patience{0, mayFollow ? 10'000'000 : 0};
-  if (sigtimedwait(&wanted, &pending, &patience) != number) return std::nullopt;
-  return Copy{pending.si_code, {}};
+  if (noted && Clock::now() < noted.mapped().expiry) return noted.mapped().copy;
+  return takePending_(number, mayFollow ? 10 : 0);
 }
 
 bool Relay::pass(const char* line) {
@@ -46,7 +40,7 @@ bool Relay::pass(const char* line) {
   if (group == command && getpgrp() == getppid()) {
     // In the host's place it would have led the signalled group, and not a new one. `timeout` is such a command.
     kill(-group, number);
-  } else if (copy->code != SI_KERNEL) {
+  } else if (!copy->isFromTerminal) {
     // It has left the terminal's reach, but a sender may have named the host as well as the group.
     kill(command, number);
   }

@@ -2,11 +2,11 @@
 #include "core/source.h"
 #include "linux/kernel/real_control.h"
 #include "linux/kernel/real_kernel.h"
-#include "linux/killer.h"
 #include "linux/read/held.h"
 #include "linux/read/listings.h"
 #include "linux/read/snapshot.h"
 #include "linux/source.h"
+#include "posix/killer.h"
 
 namespace procscope {
 
@@ -27,7 +27,7 @@ class LinuxMachine final : public Machine {
   }
 
   std::unique_ptr<Killer> createKiller(const std::vector<Seed>& seeds, int signal) override {
-    return std::make_unique<LinuxKiller>(openControl(kernel_.connect(), signal), seeds);
+    return std::make_unique<PosixKiller>(openControl(kernel_.connect(), signal), seeds);
   }
 
   std::unique_ptr<Source> createSource(const Options& options, Tracker& tracker, const Stopwatch& clock) override {

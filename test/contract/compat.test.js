@@ -25,7 +25,7 @@ describe('the drop-ins', () => {
     const message = 'No matching pid found';
     await assert.rejects(pidtree(gone[0]), (error) => error.message === message && !('code' in error));
     await assert.rejects(pidusage(gone[0]), { code: 'ENOENT', message });
-    if (t.WINDOWS) await assert.rejects(pidusage(gone), { code: 'ENOENT', message });
+    if (t.WINDOWS || t.MACOS) await assert.rejects(pidusage(gone), { code: 'ENOENT', message });
     else assert.deepEqual(await pidusage(gone), { 4194300: null, 4194304: null });
   });
 });

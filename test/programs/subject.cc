@@ -51,6 +51,8 @@ struct Script {
 
 #ifdef _WIN32
 #include "subject_windows.h"
+#elif defined(__APPLE__)
+#include "subject_macos.h"
 #else
 #include "subject_linux.h"
 #endif

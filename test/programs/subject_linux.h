@@ -1,11 +1,9 @@
 // The Linux half of subject.cc. Its own steps:
 //
-//   fork [ ]  vfork [ ]  exec [ ]
+//   vfork [ ]
 //   exit-thread          ends this thread alone
-//   ignore-children      so that no child is waited for
 //   subreaper  reap-all  adopts orphans; waits until it has no children
 //   next-pid PID         chooses the next child's pid, in a PID namespace of its own
-//   count-interrupts     says "interrupt" for each SIGINT
 //   chain DEPTH          goes on in a descendant that many generations down
 //   relay DEPTH MS       burns that long, and waits for a child that does the same, that many generations down
 //   sibling [ ]          forks with CLONE_PARENT, and waits until that process has ended
@@ -20,7 +18,7 @@
 //   eagain MS            spins on a read that fails with EAGAIN
 //   eof MS               spins on a socket whose other end is closed
 //   raise SIGNAL
-//   ignore-term  new-session
+//   new-session
 //   await-term           says "armed", and goes on at SIGTERM
 //   hop COUNT            goes on in a child and exits, that many times
 #pragma once
@@ -43,33 +41,18 @@
 #include <fstream>
 #include <tuple>
 
+#include "subject_posix.h"
+
 namespace os {
 
-constexpr const char* kNullDevice = "/dev/null";
-constexpr int kRoundsBetweenClocks = 30'000;
-inline thread_local std::vector<pid_t> children;
+inline std::string ownPath() {
+  char path[4096] = {};
+  if (readlink("/proc/self/exe", path, sizeof path - 1) < 0) std::abort();
+  return path;
+}
 
-inline long pid() { return getpid(); }
 inline long tid() { return syscall(SYS_gettid); }
 inline void nameThread(const std::string& name) { prctl(PR_SET_NAME, name.c_str()); }
-
-inline double threadCpuMs() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
-}
-
-inline double treeCpuMs() {
-  double ms = 0;
-  for (const auto who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
-    rusage usage{};
-    getrusage(who, &usage);
-    for (const timeval& time : {usage.ru_utime, usage.ru_stime}) {
-      ms += static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_usec) / 1e3;
-    }
-  }
-  return ms;
-}
 
 // The fault of the first incident: descriptors that are always ready, and never used.
 inline void callKernel() {
@@ -86,22 +69,6 @@ inline void callKernel() {
   for (int i = 0; i < 500; ++i) epoll_wait(poller, events, 8, -1);
 }
 
-inline void execute(const Steps& words) {
-  std::vector<char*> argv;
-  for (const std::string& word : words) argv.push_back(const_cast<char*>(word.c_str()));
-  argv.push_back(nullptr);
-  execv(argv[0], argv.data());
-  std::abort();
-}
-
-inline void execSelf(const Steps& steps) {
-  char path[4096] = {};
-  if (readlink("/proc/self/exe", path, sizeof path - 1) < 0) std::abort();
-  Steps words{path};
-  words.insert(words.end(), steps.begin(), steps.end());
-  execute(words);
-}
-
 inline void refuse(unsigned number) {
   sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
                          BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
@@ -109,15 +76,6 @@ inline void refuse(unsigned number) {
   const sock_fprog filter{4, rules};
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0)
     std::abort();
-}
-
-inline void inChild(void (*action)(const Steps&), const Steps& steps) {
-  const pid_t child = fork();
-  if (child < 0) std::abort();
-  if (child > 0) return children.push_back(child);
-  children.clear();
-  action(steps);
-  std::_Exit(0);
 }
 
 // Only its parent can wait for it, but its end closes the pipe.
@@ -141,38 +99,21 @@ inline void touchFile(const std::string& path) {
   for (std::size_t i = 0; i < size; i += 4096) std::ignore = static_cast<char>(bytes[i]);
 }
 
-inline void spawnSelf(const Steps& steps) { inChild(execSelf, steps); }
-
-inline void reap() {
-  for (const pid_t child : children) {
-    while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) continue;
-  }
-  children.clear();
-}
-
 inline bool perform(const std::string& step, Script& script) {
-  if (step == "fork") {
-    inChild(::perform, script.group());
-  } else if (step == "vfork") {
+  if (step == "vfork") {
     const Steps steps = script.group();
     if (vfork() == 0) {
       ::perform(steps);
       _exit(0);
     }
-  } else if (step == "exec") {
-    execSelf(script.group());
   } else if (step == "exit-thread") {
     syscall(SYS_exit, 0);
-  } else if (step == "ignore-children") {
-    signal(SIGCHLD, SIG_IGN);
   } else if (step == "subreaper") {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
   } else if (step == "reap-all") {
     while (wait(nullptr) > 0) continue;
   } else if (step == "next-pid") {
     std::ofstream("/proc/sys/kernel/ns_last_pid") << static_cast<long>(script.number()) - 1;
-  } else if (step == "count-interrupts") {
-    signal(SIGINT, [](int) { std::ignore = write(1, "interrupt\n", 10); });
   } else if (step == "chain") {
     // Each one execs, as fork slows down with each generation that shares its memory.
     const double depth = script.number();
@@ -231,8 +172,6 @@ inline bool perform(const std::string& step, Script& script) {
     CPU_ZERO(&cores);
     CPU_SET(sched_getcpu(), &cores);
     sched_setaffinity(0, sizeof cores, &cores);
-  } else if (step == "ignore-term") {
-    signal(SIGTERM, SIG_IGN);
   } else if (step == "new-session") {
     setsid();
   } else if (step == "await-term") {
@@ -249,7 +188,7 @@ inline bool perform(const std::string& step, Script& script) {
   } else if (step == "raise") {
     raise(static_cast<int>(script.number()));
   } else {
-    return false;
+    return performPosix(step, script);
   }
   return true;
 }

@@ -1,4 +1,4 @@
-// The Linux half of killTree on a simulated kernel. kill_world.h and kill_main.cc say what each history must show.
+// killTree on a simulated Linux kernel. kill_world.h and kill_main.cc say what each history must show.
 const assert = require('node:assert/strict');
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
@@ -7,7 +7,7 @@ const { compileObjects, ROOT, run } = require('../../scripts/gyp');
 const t = require('../support');
 
 const HISTORIES = 10_000;
-const SOURCE = 'native/linux/killer.cc';
+const SOURCE = 'native/posix/killer.cc';
 const FOLDER = path.join(ROOT, '.cache', 'kill-simulator');
 const TARGET = { sources: ['test/simulator/kill_main.cc', SOURCE], flags: ['-Inative'] };
 
@@ -32,10 +32,10 @@ describe('killTree on a simulated kernel', function () {
     const faults = {
       'a pidfd is opened after the check': [/stranger was signalled/, 'held.get()', 'control_->hold(member.pid).get()'],
       'a parent id is believed': [/stranger was signalled/, 'presence = check(parent)', 'presence = Presence::Here'],
-      'ancestors are not protected': [/ancestor was signalled/, 'ancestors_->count({stat.startTicks, pid}) != 0', '0'],
+      'ancestors are not protected': [/ancestor was signalled/, 'ancestors_->count({standing.start, pid}) != 0', '0'],
       'a fork that is under way is not awaited': [/one survived/, 'awaitStop(*member, sinceMs);', ''],
-      'tags are not followed': [/one survived/, 'if (tags_.count(stat.rssLimit) != 0) return true;', ''],
-      "a tag is left on a pid's next owner": [/left tagged/, 'control_->swapRssLimit(member.pid, *before);', ''],
+      'tags are not followed': [/one survived/, 'if (tags_.count(standing.tag) != 0) return true;', ''],
+      "a tag is left on a pid's next owner": [/left tagged/, 'control_->swapTag(member.pid, *before);', ''],
       'a step that fails continues nothing': [/left stopped/, 'resume();\n  throw;', 'throw;'],
     };
     for (const [fault, [message, before, after]] of Object.entries(faults)) {

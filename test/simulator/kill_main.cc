@@ -2,7 +2,7 @@
 #include <iostream>
 
 #include "kill_world.h"
-#include "linux/killer.h"
+#include "posix/killer.h"
 
 namespace simulator::killing {
 
@@ -72,7 +72,7 @@ class Call {
   const unsigned bit_;
   const std::size_t graceSteps_;
   std::size_t steps_ = 0;
-  std::optional<LinuxKiller> killer_;
+  std::optional<PosixKiller> killer_;
 };
 
 void runHistory(std::uint64_t seed) {

@@ -169,14 +169,14 @@ class World {
 };
 
 // Judges each signal as it is sent.
-class SimulatedControl final : public Control {
+class SimulatedControl final : public LinuxControl {
  public:
   SimulatedControl(World& world, unsigned bit) : world_(world), bit_(bit) {}
 
   Pid self() const override { return world_.host->pid; }
   std::uint64_t namespaceId() const override { return 7; }
   double monotonicMs() override { return world_.nowMs; }
-  std::uint64_t nowTicks() override { return world_.ticks(); }
+  std::uint64_t startOfNewborn() override { return world_.ticks(); }
   void sleep(double ms) override {
     world_.nowMs += ms;
     world_.runAll();
@@ -215,12 +215,12 @@ class SimulatedControl final : public Control {
     return world_.withPid(pid) != nullptr;
   }
 
-  Kernel::Handle hold(Pid pid) override {
+  std::unique_ptr<Held> hold(Pid pid) override {
     Process* const process = enter() && world_.pidfds ? world_.withPid(pid) : nullptr;
     return process != nullptr ? std::make_unique<Pidfd>(process) : nullptr;
   }
 
-  Delivery send(Pid pid, const Kernel::Resource* held, Signal signal) override {
+  Delivery send(Pid pid, const Held* held, Signal signal) override {
     enter();
     world_.mayHandOver(pid);
     Process* const process = held != nullptr ? static_cast<const Pidfd*>(held)->process : world_.withPid(pid);
@@ -239,7 +239,7 @@ class SimulatedControl final : public Control {
     return Delivery::Sent;
   }
 
-  std::optional<std::uint64_t> swapRssLimit(Pid pid, std::uint64_t limit) override {
+  std::optional<std::uint64_t> swapTag(Pid pid, std::uint64_t limit) override {
     enter();
     if (limit != kUnlimited) world_.mayHandOver(pid);
     Process* const process = world_.withPid(pid);
@@ -254,7 +254,7 @@ class SimulatedControl final : public Control {
   bool hostWaits = true;
 
  private:
-  struct Pidfd final : Kernel::Resource {
+  struct Pidfd final : Control::Held {
     explicit Pidfd(Process* held) : process(held) {}
     Process* process;
   };

@@ -15,6 +15,7 @@ process.env.PROCSCOPE_MACHINE_EVENTS = '0';
 
 const CLI = path.join(ROOT, 'dist', 'cli', 'main.js');
 const WINDOWS = process.platform === 'win32';
+const MACOS = process.platform === 'darwin';
 const AS_NOBODY = ['setpriv', '--reuid=65534', '--regid=65534', '--clear-groups'];
 const IN_PID_NAMESPACE = ['unshare', '--pid', '--fork', '--kill-child', '--mount-proc'];
 const cleanups = [];
@@ -299,6 +300,7 @@ module.exports = {
   asOrdinaryUser,
   CLI,
   IN_PID_NAMESPACE,
+  MACOS,
   ROOT,
   SUBJECT,
   WINDOWS,

@@ -55,10 +55,10 @@ module.exports = {
   ROOT,
   compile,
   withFault,
-  // Static, so that a thousand of them start quickly.
+  // Static, so that a thousand of them start quickly. macOS has no such programs.
   SUBJECT: compile(
     process.platform === 'win32' ? 'subject.exe' : 'subject',
     ['test/programs/subject.cc'],
-    ['-O1', '-static'],
+    ['-O1', ...(process.platform === 'darwin' ? [] : ['-static'])],
   ),
 };

@@ -10,6 +10,7 @@ import { addSyscalls, callsDoWork, callsOf, describeCall, failsHard, syscallsFla
 import {
   type Detector,
   ifShorterThan,
+  isMac,
   isWindows,
   nameOf,
   NOTE_MS,
@@ -76,6 +77,7 @@ function profilerFor(process: ProcessNode, start: StartRecord): string {
   const tid = busiestThread(process)?.tid ?? process.pid;
   if (/^python/.test(process.role)) return `py-spy top --pid ${process.pid}`;
   if (isWindows(start)) return `cdb -pv -p ${process.pid} -c "~~[0x${tid.toString(16)}]k; qd"`;
+  if (isMac(start)) return `sample ${process.pid}`;
   return `perf record -g --tid ${tid} -- sleep 10`;
 }
 
@@ -135,7 +137,7 @@ function adviseOnQuiet(process: ProcessNode, { used }: Run, start: StartRecord):
   const inKernel = kernelShareOf(used) >= TELLING_KERNEL_SHARE;
   const where = `\`${profilerFor(process, start)}\` shows where`;
   if (call && inKernel) return `${describeCall(call).slice(0, -1)}, and ${where}.`;
-  return `${where}${inKernel && !start.syscalls ? `, and ${syscallsFlag(process, start)} names its calls` : ''}.`;
+  return `${where}${inKernel && !start.syscalls && !isMac(start) ? `, and ${syscallsFlag(process, start)} names its calls` : ''}.`;
 }
 
 function polling(process: ProcessNode, { quiet, hot, bursts }: Watch, { start }: Window): Verdict | undefined {

@@ -9,6 +9,7 @@ import type { CaptureState } from '../stream';
 import {
   type Detector,
   ifShorterThan,
+  isMac,
   isWindows,
   nameOf,
   NOTE_MS,
@@ -153,6 +154,7 @@ export function starvation(report: Report, capture: CaptureState): Detector {
     },
     unchecked() {
       const { start } = capture;
+      if (isMac(start)) return 'macOS does not say how long a thread waits for a core';
       const quotas = isWindows(start) ? "a job's limit on CPU is not read" : 'cgroups cannot be read here';
       return ifShorterThan(NOTE_MS + 2000, capture) ?? (start.sources.includes('cgroups') ? undefined : quotas);
     },

@@ -79,6 +79,13 @@ export function isWindows({ platform }: StartRecord): boolean {
   return platform.kind === 'windows' || platform.kind === 'wine';
 }
 
+export const isMac = ({ platform }: StartRecord): boolean => platform.kind === 'macos';
+
+/** Whether `--trace` could be added. */
+export function canTrace(start: StartRecord): boolean {
+  return Boolean(start.command) && !isWindows(start) && !isMac(start);
+}
+
 export function ifShorterThan(neededMs: number, { tree }: CaptureState): string | undefined {
   return tree.timeMs < neededMs ? 'the capture was too short' : undefined;
 }

@@ -84,7 +84,9 @@ export class Efforts {
       else for (const time of ['cpuMs', 'userMs', 'kernelMs'] as const) totals[time] -= thread.counters[time];
     }
     this.#totals.set(process, totals);
-    return combine(totals, -1, last);
+    const effort = combine(totals, -1, last);
+    // Bytes that come without calls are those of disks alone, as on macOS. They can show work, but not the lack of it.
+    return readCalls === null && !movesData(effort) ? { ...effort, bytes: null } : effort;
   }
 
   #addThread(totals: Effort, thread: ThreadNode, lastQueuedMs: number): void {

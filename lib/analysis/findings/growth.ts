@@ -7,6 +7,7 @@ import type { CaptureState } from '../stream';
 import {
   type Detector,
   ifShorterThan,
+  isMac,
   isWindows,
   nameOf,
   type Report,
@@ -89,6 +90,11 @@ function findRise(resource: Resource, highs: Highs, limit: number | null): Rise 
   return found;
 }
 
+function listerOfDescriptors(pid: number, start: Window['start']): string {
+  if (isWindows(start)) return `handle -s -p ${pid}`;
+  return isMac(start) ? `lsof -p ${pid}` : `ls -l /proc/${pid}/fd`;
+}
+
 function describe(process: ProcessNode, resource: Resource, rise: Rise, { start }: Window): Finding {
   const { from, to, spanMs, perSecond, limit, isNear, mayBeWork } = rise;
   const { name } = resource;
@@ -98,7 +104,7 @@ function describe(process: ProcessNode, resource: Resource, rise: Rise, { start 
   const next = {
     memory: 'a heap profile of it shows what is kept',
     threads: `\`procscope top ${process.pid}\` shows what they wait in`,
-    descriptors: `\`${isWindows(start) ? 'handle -s -p ' : 'ls -l /proc/'}${process.pid}${isWindows(start) ? '' : '/fd'}\` shows what is left open`,
+    descriptors: `\`${listerOfDescriptors(process.pid, start)}\` shows what is left open`,
   }[name];
   return toFinding('growth', {
     severity: isNear && !mayBeWork ? 'warning' : 'note',

@@ -5,7 +5,7 @@ import type { ProcessNode } from '../../model/tree';
 import type { Finding, Syscall } from '../../model/types';
 import type { CaptureState } from '../stream';
 import { addSyscalls, callsDoWork, callsOf, describeCall, failsHard } from './calls';
-import { byRole, type Detector, ifShorterThan, nameOf, type Report, round, toFinding, type Window } from './detector';
+import { byRole, type Detector, ifShorterThan, isMac, nameOf, type Report, round, toFinding, type Window } from './detector';
 import {
   type Effort,
   emptyCalls,
@@ -71,6 +71,7 @@ function callToBlame(process: ProcessNode, used: Effort): Syscall | undefined {
 
 function advise(process: ProcessNode, call: Syscall | undefined, start: StartRecord): string[] {
   const { platform, syscalls } = start;
+  if (isMac(start)) return [`\`sample ${process.pid}\` shows the call.`];
   const oldWsl = platform.kind === 'wsl1' && (platform.windowsBuild ?? 0) < WSL_EPOLL_FIXED;
   const known = oldWsl && (!call || call.name.startsWith('epoll'));
   const wsl = known

@@ -5,7 +5,7 @@ import type { Cgroup } from '../../model/resources';
 import type { ProcessNode } from '../../model/tree';
 import type { Finding } from '../../model/types';
 import type { CaptureState } from '../stream';
-import { type Detector, isWindows, nameOf, type Report, toFinding } from './detector';
+import { type Detector, isMac, isWindows, nameOf, type Report, toFinding } from './detector';
 import { formatCode, isUnknown, saysOutOfMemory } from './statuses';
 
 /** A kill is counted before its victim has ended, and that end can be seen this much later. */
@@ -111,6 +111,7 @@ export function outOfMemory(report: Report, capture: CaptureState): Detector {
 
   const unchecked = (): string | undefined => {
     if (unexplained > 0) return 'the kernel killed a process of the same cgroup for memory, and it is not known which';
+    if (isMac(capture.start)) return 'macOS does not say why it killed a process';
     return isWindows(capture.start) || capture.start.sources.includes('cgroups')
       ? undefined
       : 'cgroups cannot be read here';

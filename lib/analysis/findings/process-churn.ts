@@ -7,9 +7,9 @@ import type { Finding } from '../../model/types';
 import { briefChildrenOf } from '../../model/unattributed';
 import type { BriefUse, CaptureState } from '../stream';
 import {
+  canTrace,
   type Detector,
   ifShorterThan,
-  isWindows,
   NOTE_MS,
   type Report,
   round,
@@ -165,7 +165,7 @@ function describeCost(
     const used = unseen ? `. With what no reading saw of that parent's children, it used` : ', and used';
     return toChurn(role, episode, episode, false, [
       `${started(role, episode, episode)}${used} ${cost}.`,
-      episode.unknown > count / 2 && start.command && !isWindows(start)
+      episode.unknown > count / 2 && canTrace(start)
         ? 'See whether it can be started less often; --trace shows whether it fails.'
         : 'See whether it can be started less often, or be kept running.',
     ]);
@@ -173,7 +173,7 @@ function describeCost(
   if (usual) return undefined;
   return toChurn(role, episode, episode, false, [
     `Children of ${parentRole} that were too brief to be seen used ${cost} for ${formatMs(spanMs)}.`,
-    `${isWindows(start) || !start.command ? 'A shorter interval may' : '--trace would'} name them.`,
+    `${canTrace(start) ? '--trace would' : 'A shorter interval may'} name them.`,
   ]);
 }
 

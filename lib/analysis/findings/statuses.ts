@@ -2,7 +2,7 @@
 import { plural } from '../../model/format';
 import type { ExitStatus } from '../../model/types';
 import type { CaptureState } from '../stream';
-import { isWindows } from './detector';
+import { canTrace } from './detector';
 
 /** A program can be made to abort on purpose, as by a test, and hardly to fault. */
 const FAULTS = new Set(['SIGSEGV', 'SIGBUS', 'SIGILL', 'SIGFPE', 'SIGSYS']);
@@ -45,7 +45,7 @@ export const isUnknown = ({ exitCode, exitSignal }: ExitStatus): boolean => exit
 
 /** Why a process can have failed unnoticed, if one can. `unknown` counts the exits that had no status. */
 export function whyEndsAreUnknown(unknown: number, { start, sawEveryProcess }: CaptureState): string | undefined {
-  const remedy = start.command && !isWindows(start) && !start.sources.includes('trace') ? '; --trace shows it' : '';
+  const remedy = canTrace(start) && !start.sources.includes('trace') ? '; --trace shows it' : '';
   if (unknown > 0) return `how ${plural(unknown, 'process', 'processes')} ended is unknown${remedy}`;
   return sawEveryProcess ? undefined : `brief processes may be missing${remedy}`;
 }

@@ -5,7 +5,7 @@
 //        procscope-launcher --look CONTROL_FD USE_STATE_CHANGE     names system calls, as look.h describes
 //        procscope-launcher --guard WORDS...                        is started by that, as suspender.h describes
 //
-// The control pipe carries the lines that ../posix.cc lists. Error numbers are those of Windows.
+// The control pipe carries the lines that ../linux.cc lists. Error numbers are those of Windows.
 #include <io.h>
 
 #include <cstdlib>

@@ -1,40 +1,38 @@
-// All that killTree asks of Linux. real_control.cc implements it, and test/simulator stands in for it.
-//
-// As with Kernel, a pid can have another owner at each call.
+// What /proc says, as killTree needs it. real_control.cc implements the rest, and test/simulator stands in for that.
 #pragma once
 
+#include <algorithm>
+
 #include "linux/kernel/kernel.h"
+#include "posix/control.h"
 
 namespace procscope {
 
-enum class Signal { Stop, Continue, Chosen, Kill };
-enum class Delivery { Sent, Gone, Denied };
-
-class Control {
+// The tag is the limit on RSS. Linux does not enforce it, and passes it on to every descendant.
+class LinuxControl : public Control {
  public:
-  virtual ~Control() = default;
+  Read<Standing> read(Pid pid) final {
+    const Read<Stat> stat = readStat(pid);
+    if (!stat) return stat.error();
+    // In its last moment, a process shows no threads, parent or limits.
+    const bool isVanishing = stat->threadCount == 0 && stat->ppid == 0;
+    return Standing{stat->name, stat->ppid, stat->startTicks, stat->exited(), stat->isThread, isVanishing, stat->rssLimit};
+  }
 
-  virtual Pid self() const = 0;
-  // Differs between PID namespaces.
-  virtual std::uint64_t namespaceId() const = 0;
-  virtual double monotonicMs() = 0;
-  // The start time of a process that is born now.
-  virtual std::uint64_t nowTicks() = 0;
-  virtual void sleep(double ms) = 0;
+  Motion readMotion(Pid pid, std::uint64_t start) final {
+    const std::vector<ThreadStat> threads = readThreadStats(pid);
+    Motion motion = threads.empty() && exists(pid) ? Motion::Uninterruptible : Motion::Stopped;
+    for (const auto& [tid, stat] : threads) {
+      if (tid == pid && stat.startTicks != start) return Motion::Stopped;
+      if (stat.state == 'T' || stat.state == 't' || stat.state == 'Z') continue;
+      motion = std::max(motion, stat.state == 'D' ? Motion::Uninterruptible : Motion::Running);
+    }
+    return motion;
+  }
 
-  // In rising order. Empty when it fails.
-  virtual std::vector<Pid> listProcesses() = 0;
+ protected:
   virtual Read<Stat> readStat(Pid pid) = 0;
   virtual std::vector<ThreadStat> readThreadStats(Pid pid) = 0;
-  // Also true of a process that /proc hides.
-  virtual bool exists(Pid pid) = 0;
-
-  // A pidfd of the pid's present owner. Null when there is none to be had.
-  virtual Kernel::Handle hold(Pid pid) = 0;
-  // To the process that is `held`, or else to the pid's present owner.
-  virtual Delivery send(Pid pid, const Kernel::Resource* held, Signal signal) = 0;
-  // Sets Stat::rssLimit, and gives what it was. Nothing when refused.
-  virtual std::optional<std::uint64_t> swapRssLimit(Pid pid, std::uint64_t limit) = 0;
 };
 
 }  // namespace procscope

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/failure.h"
+#include "core/read.h"
 #include "core/readings.h"
 #include "core/resources.h"
 #include "linux/kernel/features.h"
@@ -19,23 +20,6 @@
 #include "linux/kernel/perf_records.h"
 
 namespace procscope {
-
-// Only `Absent` can mean that a process is gone.
-enum class ReadError { Absent, Denied, Transient };
-
-// What a file said, or why it said nothing.
-template <typename Value>
-class Read : public std::optional<Value> {
- public:
-  Read(Value value) : std::optional<Value>(std::move(value)) {}
-  Read(ReadError error) : error_(error) {}
-
-  bool failedWith(ReadError error) const { return !*this && error_ == error; }
-  ReadError error() const { return error_; }
-
- private:
-  ReadError error_ = ReadError::Transient;
-};
 
 struct ThreadStat {
   Pid tid;

@@ -17,12 +17,12 @@ namespace {
 constexpr long kPidfdSendSignal = 424;
 constexpr long kPidfdOpen = 434;
 
-struct Pidfd final : Kernel::Resource {
+struct Pidfd final : Control::Held {
   explicit Pidfd(Descriptor opened) : descriptor(std::move(opened)) {}
   Descriptor descriptor;
 };
 
-class RealControl final : public Control {
+class RealControl final : public LinuxControl {
  public:
   RealControl(std::unique_ptr<Kernel> kernel, int signal) : kernel_(std::move(kernel)), chosen_(signal) {}
 
@@ -32,7 +32,7 @@ class RealControl final : public Control {
     return stat("/proc/self/ns/pid", &file) == 0 ? file.st_ino : 0;
   }
   double monotonicMs() override { return kernel_->monotonicMs(); }
-  std::uint64_t nowTicks() override { return static_cast<std::uint64_t>(monotonicMs() / kernel_->features.tickMs); }
+  std::uint64_t startOfNewborn() override { return static_cast<std::uint64_t>(monotonicMs() / kernel_->features.tickMs); }
   void sleep(double ms) override { Sleeper::create()->sleep(ms); }
 
   std::vector<Pid> listProcesses() override { return kernel_->listProcesses(); }
@@ -40,12 +40,12 @@ class RealControl final : public Control {
   std::vector<ThreadStat> readThreadStats(Pid pid) override { return kernel_->readThreadStats(pid); }
   bool exists(Pid pid) override { return kill(static_cast<pid_t>(pid), 0) == 0 || errno == EPERM; }
 
-  Kernel::Handle hold(Pid pid) override {
+  std::unique_ptr<Held> hold(Pid pid) override {
     Descriptor pidfd(kernel_->features.pidfds ? static_cast<int>(syscall(kPidfdOpen, pid, 0)) : -1);
     return pidfd ? std::make_unique<Pidfd>(std::move(pidfd)) : nullptr;
   }
 
-  Delivery send(Pid pid, const Kernel::Resource* held, Signal signal) override {
+  Delivery send(Pid pid, const Held* held, Signal signal) override {
     const int numbers[] = {SIGSTOP, SIGCONT, chosen_, SIGKILL};
     const int number = numbers[static_cast<int>(signal)];
     const long result = held != nullptr ? syscall(kPidfdSendSignal, static_cast<const Pidfd*>(held)->descriptor.get(),
@@ -55,7 +55,7 @@ class RealControl final : public Control {
     return errno == ESRCH ? Delivery::Gone : Delivery::Denied;
   }
 
-  std::optional<std::uint64_t> swapRssLimit(Pid pid, std::uint64_t limit) override {
+  std::optional<std::uint64_t> swapTag(Pid pid, std::uint64_t limit) override {
     const auto target = static_cast<pid_t>(pid);
     // Root could raise a hard limit, which is not ours to do.
     rlimit64 old{};

@@ -1,6 +1,8 @@
-#include "linux/killer.h"
+#include "posix/killer.h"
 
 #include <algorithm>
+
+#include "core/failure.h"
 
 namespace procscope {
 
@@ -24,14 +26,14 @@ std::uint64_t tagOf(std::uint64_t namespaceId, Pid pid, std::uint64_t start) {
   return digest >> 2 | std::uint64_t{1} << 62;
 }
 
-Failure unreadable() { return {"ERR_SAMPLING_FAILED", "cannot read /proc: descriptors or memory have run out"}; }
+Failure unreadable() { return {"ERR_SAMPLING_FAILED", "cannot read processes: descriptors or memory have run out"}; }
 
 }  // namespace
 
-LinuxKiller::LinuxKiller(std::unique_ptr<Control> control, std::vector<Seed> seeds)
+PosixKiller::PosixKiller(std::unique_ptr<Control> control, std::vector<Seed> seeds)
     : control_(std::move(control)),
       namespaceId_(control_->namespaceId()),
-      calledAtTicks_(control_->nowTicks()),
+      latestStart_(control_->startOfNewborn()),
       seeds_(std::move(seeds)) {
   const auto isHost = [&](const Seed& seed) { return seed.pid == control_->self(); };
   if (std::none_of(seeds_.begin(), seeds_.end(), isHost)) return;
@@ -41,7 +43,7 @@ LinuxKiller::LinuxKiller(std::unique_ptr<Control> control, std::vector<Seed> see
   if (presentAtCall_.empty()) throw unreadable();
 }
 
-bool LinuxKiller::step(Step step) {
+bool PosixKiller::step(Step step) {
   if (!ancestors_) findAncestors();
   admitSeeds();
   bool waits = false;
@@ -61,7 +63,7 @@ bool LinuxKiller::step(Step step) {
   return whole && !waits && changes_ == changesBefore;
 }
 
-std::vector<Fate> LinuxKiller::fates() const {
+std::vector<Fate> PosixKiller::fates() const {
   std::vector<Fate> fates = refused_;
   for (const auto& [identity, member] : members_) {
     if (!member.gone) {
@@ -74,15 +76,15 @@ std::vector<Fate> LinuxKiller::fates() const {
 }
 
 // A process gains no ancestors. But when one ends during the walk, the way to those above it changes.
-void LinuxKiller::findAncestors() {
+void PosixKiller::findAncestors() {
   const auto walk = [&] {
     std::set<Identity> line;
     for (Pid pid = control_->self(); pid != 0;) {
-      const auto stat = read(pid);
-      if (stat.failedWith(ReadError::Transient)) throw unreadable();
-      if (!stat) line.insert({0, pid});
-      if (!stat || !line.insert({stat->startTicks, pid}).second) break;
-      pid = stat->ppid;
+      const auto standing = read(pid);
+      if (standing.failedWith(ReadError::Transient)) throw unreadable();
+      if (!standing) line.insert({0, pid});
+      if (!standing || !line.insert({standing->start, pid}).second) break;
+      pid = standing->ppid;
     }
     return line;
   };
@@ -91,38 +93,38 @@ void LinuxKiller::findAncestors() {
   ancestors_ = std::move(line);
 }
 
-void LinuxKiller::admitSeeds() {
+void PosixKiller::admitSeeds() {
   for (const Seed& seed : std::exchange(seeds_, {})) {
-    auto stat = read(seed.pid);
-    const bool exists = !stat && control_->exists(seed.pid);
-    if (exists) stat = read(seed.pid);
-    if (stat.failedWith(ReadError::Transient)) throw unreadable();
-    if (!stat) {
+    auto standing = read(seed.pid);
+    const bool exists = !standing && control_->exists(seed.pid);
+    if (exists) standing = read(seed.pid);
+    if (standing.failedWith(ReadError::Transient)) throw unreadable();
+    if (!standing) {
       if (exists && control_->exists(seed.pid)) refused_.push_back({seed.pid, std::nullopt, Fate::Denied});
-    } else if (static_cast<double>(stat->startTicks) > seed.start || stat->startTicks > calledAtTicks_) {
+    } else if (static_cast<double>(standing->start) > seed.start || standing->start > latestStart_) {
       continue;
-    } else if (stat->isThread) {
+    } else if (standing->isThread) {
       throw Failure("ERR_NOT_A_PROCESS", std::to_string(seed.pid) + " is a thread; use the pid of its process");
-    } else if (isProtected(seed.pid, *stat)) {
-      refused_.push_back({seed.pid, stat->name, Fate::Protected});
+    } else if (isProtected(seed.pid, *standing)) {
+      refused_.push_back({seed.pid, standing->name, Fate::Protected});
     } else {
-      admit(seed.pid, *stat);
+      admit(seed.pid, *standing);
     }
   }
 }
 
-bool LinuxKiller::isProtected(Pid pid, const Stat& stat) const {
-  return pid == 1 || ancestors_->count({stat.startTicks, pid}) != 0;
+bool PosixKiller::isProtected(Pid pid, const Standing& standing) const {
+  return pid == 1 || ancestors_->count({standing.start, pid}) != 0;
 }
 
 // Whether it is a member that we do not have yet.
-bool LinuxKiller::belongs(Pid pid, const Stat& stat) {
-  if (members_.count({stat.startTicks, pid}) != 0 || stat.isThread || isProtected(pid, stat)) return false;
-  if (tags_.count(stat.rssLimit) != 0) return true;
-  if (stat.ppid == control_->self()) return presentAtCall_.count(pid) != 0 && stat.startTicks <= calledAtTicks_;
-  const auto found = byPid_.find(stat.ppid);
+bool PosixKiller::belongs(Pid pid, const Standing& standing) {
+  if (members_.count({standing.start, pid}) != 0 || standing.isThread || isProtected(pid, standing)) return false;
+  if (tags_.count(standing.tag) != 0) return true;
+  if (standing.ppid == control_->self()) return presentAtCall_.count(pid) != 0 && standing.start <= latestStart_;
+  const auto found = byPid_.find(standing.ppid);
   if (found == byPid_.end()) return false;
-  // The parent had that pid before `stat` was read. If it still has, it had it then.
+  // The parent had that pid before `standing` was read. If it still has, it had it then.
   Member& parent = *found->second;
   if (parent.gone) return false;
   const Presence presence = check(parent);
@@ -131,19 +133,19 @@ bool LinuxKiller::belongs(Pid pid, const Stat& stat) {
   return presence == Presence::Here;
 }
 
-void LinuxKiller::admit(Pid pid, const Stat& stat) {
-  Member& member = members_[{stat.startTicks, pid}];
+void PosixKiller::admit(Pid pid, const Standing& standing) {
+  Member& member = members_[{standing.start, pid}];
   member.pid = pid;
-  member.start = stat.startTicks;
-  member.name = stat.name;
-  member.gone = stat.exited();
+  member.start = standing.start;
+  member.name = standing.name;
+  member.gone = standing.exited;
   byPid_[pid] = &member;
   ++changes_;
   if (freezing_) stop(member);
 }
 
 // Admits new members. Returns whether it saw every process that there was at some moment.
-bool LinuxKiller::scan() {
+bool PosixKiller::scan() {
   const std::size_t failedBefore = failedReads_;
   std::unordered_set<Pid> seen;
   std::unordered_map<Pid, std::vector<Pid>> childrenOf;
@@ -156,15 +158,14 @@ bool LinuxKiller::scan() {
       const Pid pid = queue.back();
       queue.pop_back();
       if (!seen.insert(pid).second) continue;
-      const auto stat = read(pid);
-      // In its last moment, a process shows no threads, parent or limits.
-      const bool vanished = stat.failedWith(ReadError::Absent) || (stat && stat->threadCount == 0 && stat->ppid == 0);
-      const bool isNew = !vanished && stat && belongs(pid, *stat);
-      if (isNew) admit(pid, *stat);
+      const auto standing = read(pid);
+      const bool vanished = standing.failedWith(ReadError::Absent) || (standing && standing->isVanishing);
+      const bool isNew = !vanished && standing && belongs(pid, *standing);
+      if (isNew) admit(pid, *standing);
       if (vanished) seen.erase(pid);
-      if (stat && !vanished && !isNew) childrenOf[stat->ppid].push_back(pid);
+      if (standing && !vanished && !isNew) childrenOf[standing->ppid].push_back(pid);
       settled &= !vanished && !isNew;
-      if (!vanished && !isNew && !(stat && stat->exited())) continue;
+      if (!vanished && !isNew && !(standing && standing->exited)) continue;
       // Its children that were read before it are members after all, or have another parent now.
       for (const Pid child : std::exchange(childrenOf[pid], {})) {
         seen.erase(child);
@@ -176,41 +177,41 @@ bool LinuxKiller::scan() {
   return false;
 }
 
-Read<Stat> LinuxKiller::read(Pid pid) {
+Read<Standing> PosixKiller::read(Pid pid) {
   for (int reads = 1;; ++reads) {
-    Read<Stat> stat = control_->readStat(pid);
-    if (!stat.failedWith(ReadError::Transient)) return stat;
+    Read<Standing> standing = control_->read(pid);
+    if (!standing.failedWith(ReadError::Transient)) return standing;
     if (reads == kMostReads) {
       ++failedReads_;
-      return stat;
+      return standing;
     }
     control_->sleep(kPauseMs);
   }
 }
 
-LinuxKiller::Presence LinuxKiller::check(Member& member, Stat* seen) {
+PosixKiller::Presence PosixKiller::check(Member& member, Standing* seen) {
   if (member.gone) return Presence::Gone;
-  auto stat = read(member.pid);
-  if (stat.failedWith(ReadError::Absent) && control_->exists(member.pid)) {
-    stat = read(member.pid);
-    if (stat.failedWith(ReadError::Absent) && control_->exists(member.pid)) stat = ReadError::Denied;
+  auto standing = read(member.pid);
+  if (standing.failedWith(ReadError::Absent) && control_->exists(member.pid)) {
+    standing = read(member.pid);
+    if (standing.failedWith(ReadError::Absent) && control_->exists(member.pid)) standing = ReadError::Denied;
   }
-  if (stat.failedWith(ReadError::Transient)) return Presence::Unknown;
-  if (stat.failedWith(ReadError::Denied)) {
+  if (standing.failedWith(ReadError::Transient)) return Presence::Unknown;
+  if (standing.failedWith(ReadError::Denied)) {
     member.denied = true;
     return Presence::Hidden;
   }
-  if (stat && seen != nullptr) *seen = *stat;
-  member.gone = !stat || stat->startTicks != member.start || stat->exited();
+  if (standing && seen != nullptr) *seen = *standing;
+  member.gone = !standing || standing->start != member.start || standing->exited;
   if (member.gone) return Presence::Gone;
-  member.name = stat->name;
+  member.name = standing->name;
   return Presence::Here;
 }
 
-bool LinuxKiller::send(Member& member, Signal signal) {
+bool PosixKiller::send(Member& member, Signal signal) {
   if (member.gone) return false;
   // It comes before the check, so it is of the process that passes the check.
-  Kernel::Handle held = control_->hold(member.pid);
+  auto held = control_->hold(member.pid);
   Presence presence = check(member);
   if (presence == Presence::Unknown && held) {
     // It may have taken the last descriptor.
@@ -225,43 +226,38 @@ bool LinuxKiller::send(Member& member, Signal signal) {
   return delivery == Delivery::Sent;
 }
 
-void LinuxKiller::stop(Member& member) {
+void PosixKiller::stop(Member& member) {
   if (member.stopped || member.isForced() || !send(member, Signal::Stop)) return;
   member.stopped = true;
   stopping_.push_back(&member);
 }
 
 // A fork that is under way goes on after SIGSTOP, and its child is not listed until it is done.
-void LinuxKiller::awaitStop(const Member& member, double sinceMs) {
+void PosixKiller::awaitStop(const Member& member, double sinceMs) {
   for (;; control_->sleep(kPauseMs)) {
-    const std::vector<ThreadStat> threads = control_->readThreadStats(member.pid);
-    double longestMs = threads.empty() && control_->exists(member.pid) ? kLongestSleepMs : 0;
-    for (const auto& [tid, stat] : threads) {
-      if (tid == member.pid && stat.startTicks != member.start) return;
-      if (stat.state == 'T' || stat.state == 't' || stat.state == 'Z') continue;
-      longestMs = std::max(longestMs, stat.state == 'D' ? kLongestSleepMs : kLongestStopMs);
-    }
+    const Motion motion = control_->readMotion(member.pid, member.start);
+    if (motion == Motion::Stopped) return;
+    const double longestMs = motion == Motion::Running ? kLongestStopMs : kLongestSleepMs;
     if (control_->monotonicMs() - sinceMs >= longestMs) return;
   }
 }
 
-// Linux does not enforce the limit on RSS, and passes it on to every descendant, whoever adopts that.
-void LinuxKiller::tag(Member& member) {
-  Stat stat;
-  if (check(member, &stat) != Presence::Here || tags_.count(stat.rssLimit) != 0) return;
+void PosixKiller::tag(Member& member) {
+  Standing standing;
+  if (check(member, &standing) != Presence::Here || tags_.count(standing.tag) != 0) return;
   const std::uint64_t tag = tagOf(namespaceId_, member.pid, member.start);
-  const auto before = stat.rssLimit == tag ? tag : control_->swapRssLimit(member.pid, tag);
+  const auto before = standing.tag == tag ? tag : control_->swapTag(member.pid, tag);
   if (!before) return;
-  // prlimit takes no pidfd. A tag that may have reached the pid's next owner never counts.
-  if (check(member, &stat) == Presence::Here) {
+  // It is set by pid. A tag that may have reached the pid's next owner never counts.
+  if (check(member, &standing) == Presence::Here) {
     tags_.insert(tag);
-  } else if (stat.startTicks != member.start && stat.rssLimit == tag) {
-    control_->swapRssLimit(member.pid, *before);
+  } else if (standing.start != member.start && standing.tag == tag) {
+    control_->swapTag(member.pid, *before);
   }
 }
 
 // Stops members until no more turn up. Returns whether that was reached.
-bool LinuxKiller::freeze() {
+bool PosixKiller::freeze() {
   freezing_ = true;
   for (const double untilMs = control_->monotonicMs() + kLongestFreezeMs;;) {
     const std::size_t failedBefore = failedReads_;
@@ -283,7 +279,7 @@ bool LinuxKiller::freeze() {
 }
 
 // Children come first here and in resume(): a group that loses its parent while one of it is stopped gets SIGHUP.
-bool LinuxKiller::signalFrozen(Step step) try {
+bool PosixKiller::signalFrozen(Step step) try {
   const bool whole = freeze();
   for (auto entry = members_.rbegin(); entry != members_.rend(); ++entry) {
     Member& member = entry->second;
@@ -297,7 +293,7 @@ bool LinuxKiller::signalFrozen(Step step) try {
   throw;
 }
 
-void LinuxKiller::resume() {
+void PosixKiller::resume() {
   freezing_ = false;
   stopping_.clear();
   for (auto entry = members_.rbegin(); entry != members_.rend(); ++entry) {

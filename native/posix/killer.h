@@ -1,4 +1,4 @@
-// Ends a tree on Linux. It is stopped first, so that it cannot fork or lose a parent while it is being listed.
+// Ends a tree on Linux or macOS. It is stopped first, so that it cannot fork or lose a parent while it is being listed.
 #pragma once
 
 #include <map>
@@ -8,14 +8,14 @@
 #include <unordered_set>
 
 #include "core/killer.h"
-#include "linux/kernel/control.h"
+#include "posix/control.h"
 
 namespace procscope {
 
-class LinuxKiller final : public Killer {
+class PosixKiller final : public Killer {
  public:
   // It reads no process's files, as that can block.
-  LinuxKiller(std::unique_ptr<Control> control, std::vector<Seed> seeds);
+  PosixKiller(std::unique_ptr<Control> control, std::vector<Seed> seeds);
 
   bool step(Step step) override;
   std::vector<Fate> fates() const override;
@@ -39,13 +39,13 @@ class LinuxKiller final : public Killer {
 
   void findAncestors();
   void admitSeeds();
-  bool isProtected(Pid pid, const Stat& stat) const;
-  bool belongs(Pid pid, const Stat& stat);
-  void admit(Pid pid, const Stat& stat);
+  bool isProtected(Pid pid, const Standing& standing) const;
+  bool belongs(Pid pid, const Standing& standing);
+  void admit(Pid pid, const Standing& standing);
   bool scan();
 
-  Read<Stat> read(Pid pid);
-  Presence check(Member& member, Stat* seen = nullptr);
+  Read<Standing> read(Pid pid);
+  Presence check(Member& member, Standing* seen = nullptr);
   bool send(Member& member, Signal signal);
   void stop(Member& member);
   void awaitStop(const Member& member, double sinceMs);
@@ -56,7 +56,7 @@ class LinuxKiller final : public Killer {
 
   const std::unique_ptr<Control> control_;
   const std::uint64_t namespaceId_;
-  const std::uint64_t calledAtTicks_;
+  const std::uint64_t latestStart_;
   std::vector<Seed> seeds_;                // those that have not been read yet
   std::unordered_set<Pid> presentAtCall_;  // only if the host is a seed
   std::optional<std::set<Identity>> ancestors_;

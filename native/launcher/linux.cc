@@ -15,7 +15,6 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -39,13 +38,14 @@ using namespace procscope;
 // The host must be heard while a busy tree is traced.
 constexpr int kMostReportsInARow = 64;
 
-// Returns "" once the host has gone.
-std::string readLine(int control) {
-  std::string line;
-  for (char byte = 0; byte != '\n'; line += byte) {
-    if (read(control, &byte, 1) != 1) return "";
-  }
-  return line;
+std::optional<Relay::Copy> takePending(int number, int waitMs) {
+  sigset_t wanted;
+  sigemptyset(&wanted);
+  sigaddset(&wanted, number);
+  siginfo_t pending{};
+  const timespec patience{0, waitMs * 1'000'000L};
+  if (sigtimedwait(&wanted, &pending, &patience) != number) return std::nullopt;
+  return Relay::Copy{pending.si_code == SI_KERNEL};
 }
 
 using Looker = std::function<Look(pid_t pid, pid_t tid, bool maySeize)>;
@@ -65,7 +65,7 @@ void answer(int control, const std::string& line, const Looker& looker) {
 class Launch {
  public:
   Launch(int control, pid_t command, int channel)
-      : control_(control), command_(command), channel_(channel), children_(command, journal_), relay_(command) {
+      : control_(control), command_(command), channel_(channel), children_(command, journal_), relay_(command, takePending) {
     sigset_t all;
     sigfillset(&all);
     signals_ = signalfd(-1, &all, SFD_NONBLOCK);
@@ -144,7 +144,7 @@ class Launch {
     signalfd_siginfo pending[8];
     const ssize_t size = inputs[1].revents != 0 ? read(signals_, pending, sizeof pending) : 0;
     for (ssize_t i = 0; i < size / static_cast<ssize_t>(sizeof *pending); ++i) {
-      relay_.note(static_cast<int>(pending[i].ssi_signo), pending[i].ssi_code, static_cast<pid_t>(pending[i].ssi_pid));
+      relay_.note(static_cast<int>(pending[i].ssi_signo), {pending[i].ssi_code == SI_KERNEL}, static_cast<pid_t>(pending[i].ssi_pid));
     }
     return inputs[0].revents != 0;
   }
@@ -183,24 +183,9 @@ int main(int argc, char** argv) {
   if (!program.load(control, argv + 2)) return 125;
   prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-  int channel[2];
-  const pid_t command = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) == 0 ? fork() : -1;
-  if (command == 0) {
-    close(control);
-    close(channel[0]);
-    program.execWhenTold(channel[1]);
-  }
-  if (command < 0) {
-    dprintf(control, "failed %d\n", errno);
-    return 125;
-  }
-  close(channel[1]);
-  // A reader of the command's output must see its end when the command closes it.
-  for (int fd = 0; fd < control; ++fd) {
-    if (fd != channel[0]) close(fd);
-  }
-  if (chdir("/") != 0) return 125;
-
-  Launch(control, command, channel[0]).run(trace);
+  int channel = -1;
+  const pid_t command = program.forkHeld(control, channel);
+  if (command < 0) return 125;
+  Launch(control, command, channel).run(trace);
   return 0;
 }
