@@ -22,7 +22,8 @@ for (const file of cppFiles('native')) {
   for (const [, opening, header] of fs.readFileSync(file, 'utf8').matchAll(/^#include (["<])(.*).$/gm)) {
     const place = PLACES.find(([pattern]) => pattern.test(opening + header))?.[1];
     // All that touches the system is behind kernel.h on Linux, and behind system.h on macOS.
-    const systemIsNear = !header.endsWith('.h') || !/^linux\/(?!kernel\/)|^macos\/(?!system|timing|control)|^core\/|^posix\//.test(name);
+    const systemIsNear =
+      !header.endsWith('.h') || !/^linux\/(?!kernel\/)|^macos\/(?!system|timing|control)|^core\/|^posix\//.test(name);
     const isNear = opening === '<' ? systemIsNear : ['core', path.dirname(name)].includes(path.dirname(header));
     if (place ? place.test(name) : isNear) continue;
     console.error(`${file} must not include ${header}`);

@@ -71,7 +71,8 @@ export function adviceOn(source: string, { kind }: Platform, gaps: readonly Gap[
 
 export function platformNotes({ kind }: Platform): string[] {
   if (kind === 'gvisor') return ['gVisor charges most system calls as user time, so kernel shares read too low.'];
-  if (kind === 'macos') return ['On macOS, I/O is that of disks alone, and only root sees the processes of other users.'];
+  if (kind === 'macos')
+    return ['On macOS, I/O is that of disks alone, and only root sees the processes of other users.'];
   if (kind === 'wine') return ['These are figures of Wine on another system, and say little about Windows.'];
   return kind === 'wsl1' || kind === 'wsl2' ? ['Windows programs that WSL starts cannot be seen from inside it.'] : [];
 }

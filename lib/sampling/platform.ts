@@ -50,7 +50,14 @@ export function currentPlatform(): Platform {
     const { wineVersion, processors } = addon();
     const release = os.release();
     const hasWslFiles = !WINDOWS && ['/run/WSL', '/proc/sys/fs/binfmt_misc/WSLInterop'].some(existsSync);
-    const identity = identify({ windows: WINDOWS, macos: MACOS, release, version: os.version(), wineVersion, hasWslFiles });
+    const identity = identify({
+      windows: WINDOWS,
+      macos: MACOS,
+      release,
+      version: os.version(),
+      wineVersion,
+      hasWslFiles,
+    });
     known = { ...identity, release, arch: process.arch, cpus: processors };
   }
   return { ...known };

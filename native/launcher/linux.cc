@@ -65,7 +65,11 @@ void answer(int control, const std::string& line, const Looker& looker) {
 class Launch {
  public:
   Launch(int control, pid_t command, int channel)
-      : control_(control), command_(command), channel_(channel), children_(command, journal_), relay_(command, takePending) {
+      : control_(control),
+        command_(command),
+        channel_(channel),
+        children_(command, journal_),
+        relay_(command, takePending) {
     sigset_t all;
     sigfillset(&all);
     signals_ = signalfd(-1, &all, SFD_NONBLOCK);
@@ -144,7 +148,8 @@ class Launch {
     signalfd_siginfo pending[8];
     const ssize_t size = inputs[1].revents != 0 ? read(signals_, pending, sizeof pending) : 0;
     for (ssize_t i = 0; i < size / static_cast<ssize_t>(sizeof *pending); ++i) {
-      relay_.note(static_cast<int>(pending[i].ssi_signo), {pending[i].ssi_code == SI_KERNEL}, static_cast<pid_t>(pending[i].ssi_pid));
+      relay_.note(static_cast<int>(pending[i].ssi_signo), {pending[i].ssi_code == SI_KERNEL},
+                  static_cast<pid_t>(pending[i].ssi_pid));
     }
     return inputs[0].revents != 0;
   }

@@ -57,7 +57,9 @@ void refuseLook(int control, const std::string& line) {
 class Launch {
  public:
   Launch(int control, pid_t command)
-      : control_(control), command_(command), relay_(command, [this](int number, int ms) { return await(number, ms); }) {}
+      : control_(control),
+        command_(command),
+        relay_(command, [this](int number, int ms) { return await(number, ms); }) {}
 
   void run(int channel) {
     dprintf(control_, "held %d -1 %d\n", command_, ENOSYS);

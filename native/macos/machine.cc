@@ -29,8 +29,8 @@ class MacMachine final : public Machine {
       const Read<Usage> usage = readUsage(pid, features_.tickMs);
       if (usage.failedWith(ReadError::Absent)) continue;
       const double rssBytes = !usage ? kUnknown : usage->exited ? 0 : usage->rssBytes;
-      listings.push_back({static_cast<double>(pid), static_cast<double>(entry->ppid), static_cast<double>(entry->startUs),
-                          ageMsOf(*entry), usage ? usage->cpu.totalMs : kUnknown,
+      listings.push_back({static_cast<double>(pid), static_cast<double>(entry->ppid),
+                          static_cast<double>(entry->startUs), ageMsOf(*entry), usage ? usage->cpu.totalMs : kUnknown,
                           usage ? usage->reaped.totalMs : kUnknown, rssBytes, monotonicMs()});
     }
     return listings;

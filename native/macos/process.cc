@@ -23,7 +23,8 @@ ExitStatus toExitStatus(int waitStatus) {
 
 }  // namespace
 
-MacProcess::MacProcess(const MacFeatures& features, Tracker& tracker, FirstReading first, bool fromBirth, double sinceMs)
+MacProcess::MacProcess(const MacFeatures& features, Tracker& tracker, FirstReading first, bool fromBirth,
+                       double sinceMs)
     : features_(features),
       tracker_(tracker),
       entry_(std::move(first.entry)),

@@ -71,7 +71,8 @@ bool MacSource::ended() const {
 }
 
 bool MacSource::showsAny() const {
-  return std::any_of(members_.begin(), members_.end(), [](const auto& entry) { return entry.second.process.isShown(); });
+  return std::any_of(members_.begin(), members_.end(),
+                     [](const auto& entry) { return entry.second.process.isShown(); });
 }
 
 MacSource::Member* MacSource::withPid(Pid pid) {
@@ -220,7 +221,8 @@ void MacSource::findAdopters() {
 
 void MacSource::readSurroundings(bool thorough) {
   const bool isMachine = options_.everything() && !options_.snapshot;
-  if (features_.load && (isMachine ? thorough || nowMs_ - loadAtMs_ >= kMachineLoadGapMs : nowMs_ - loadAtMs_ >= kLoadGapMs)) {
+  if (features_.load &&
+      (isMachine ? thorough || nowMs_ - loadAtMs_ >= kMachineLoadGapMs : nowMs_ - loadAtMs_ >= kLoadGapMs)) {
     loadAtMs_ = nowMs_;
     if (const double idleMs = readIdleMs(); idleMs > 0) tracker_.load(nowMs_, idleMs);
   }

@@ -225,7 +225,8 @@ double countDescriptors(Pid pid) {
   // Without a buffer it gives the size of the table, which never shrinks.
   const int tableBytes = fill(nullptr, 0);
   if (tableBytes <= 0) return kUnknown;
-  const std::size_t count = listAll<proc_fdinfo>(static_cast<std::size_t>(tableBytes) / sizeof(proc_fdinfo), fill).size();
+  const std::size_t count =
+      listAll<proc_fdinfo>(static_cast<std::size_t>(tableBytes) / sizeof(proc_fdinfo), fill).size();
   return count > 0 ? static_cast<double>(count) : kUnknown;
 }
 

@@ -4,7 +4,9 @@
 namespace procscope {
 
 namespace {
-[[noreturn]] void refuse() { throw Failure("ERR_UNSUPPORTED_PLATFORM", "procscope runs on Linux, WSL, Windows and macOS"); }
+[[noreturn]] void refuse() {
+  throw Failure("ERR_UNSUPPORTED_PLATFORM", "procscope runs on Linux, WSL, Windows and macOS");
+}
 }  // namespace
 
 std::shared_ptr<Machine> Machine::open(const Settings&) { refuse(); }

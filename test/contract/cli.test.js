@@ -119,7 +119,10 @@ describe('procscope attach', () => {
       [['nomad'], /use --name/],
       [['--name', 'no-such-program-here'], /no process is named/],
       [['--name', 'vmmemWSL'], /run procscope inside WSL/],
-      [['--service', 'no-such-service-here'], t.MACOS ? /launchd cannot be followed/ : /no running service is named no-such-service-here; start it/],
+      [
+        ['--service', 'no-such-service-here'],
+        t.MACOS ? /launchd cannot be followed/ : /no running service is named no-such-service-here; start it/,
+      ],
       [[1, '--service', 'nomad'], /give only one of/],
       [[], /say what to watch/],
     ];

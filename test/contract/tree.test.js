@@ -121,7 +121,10 @@ describe('following a tree', () => {
     const seen = await sampler.find(root.pid, (p) => p.rssBytes > 78e6 && (!sources.io || p.writeCalls >= 500));
 
     assert.ok(seen.rssBytes < 100e6);
-    assert.deepEqual([seen.writeCalls, seen.writeBytes], sources.io ? [500, 500_000] : [null, sources.diskIo ? 0 : null]);
+    assert.deepEqual(
+      [seen.writeCalls, seen.writeBytes],
+      sources.io ? [500, 500_000] : [null, sources.diskIo ? 0 : null],
+    );
     assert.ok(sources.faults ? seen.pageFaults > 30 : seen.pageFaults === null);
     assert.equal(seen.pssBytes, null);
     assert.equal((await sampler.stop()).peakRssBytes, Math.max(...sampler.seen.sample.map((s) => s.rssBytes)));

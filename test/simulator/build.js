@@ -7,7 +7,9 @@ const FOLDER = path.join(ROOT, '.cache', 'simulator');
 const FLAGS = ['-O1', '-D_GLIBCXX_ASSERTIONS'];
 const [ADDON] = gypTargets('linux');
 const SOURCES = [
-  ...ADDON.sources.filter((source) => !/node\/|capture|\/machine|posix|snapshot|listings|kernel\/(?!parse)/.test(source)),
+  ...ADDON.sources.filter(
+    (source) => !/node\/|capture|\/machine|posix|snapshot|listings|kernel\/(?!parse)/.test(source),
+  ),
   'test/simulator/main.cc',
 ];
 

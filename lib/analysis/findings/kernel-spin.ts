@@ -5,7 +5,17 @@ import type { ProcessNode } from '../../model/tree';
 import type { Finding, Syscall } from '../../model/types';
 import type { CaptureState } from '../stream';
 import { addSyscalls, callsDoWork, callsOf, describeCall, failsHard } from './calls';
-import { byRole, type Detector, ifShorterThan, isMac, nameOf, type Report, round, toFinding, type Window } from './detector';
+import {
+  byRole,
+  type Detector,
+  ifShorterThan,
+  isMac,
+  nameOf,
+  type Report,
+  round,
+  toFinding,
+  type Window,
+} from './detector';
 import {
   type Effort,
   emptyCalls,

@@ -16,7 +16,8 @@ class LinuxControl : public Control {
     if (!stat) return stat.error();
     // In its last moment, a process shows no threads, parent or limits.
     const bool isVanishing = stat->threadCount == 0 && stat->ppid == 0;
-    return Standing{stat->name, stat->ppid, stat->startTicks, stat->exited(), stat->isThread, isVanishing, stat->rssLimit};
+    return Standing{stat->name,     stat->ppid,  stat->startTicks, stat->exited(),
+                    stat->isThread, isVanishing, stat->rssLimit};
   }
 
   Motion readMotion(Pid pid, std::uint64_t start) final {

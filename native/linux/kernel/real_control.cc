@@ -32,7 +32,9 @@ class RealControl final : public LinuxControl {
     return stat("/proc/self/ns/pid", &file) == 0 ? file.st_ino : 0;
   }
   double monotonicMs() override { return kernel_->monotonicMs(); }
-  std::uint64_t startOfNewborn() override { return static_cast<std::uint64_t>(monotonicMs() / kernel_->features.tickMs); }
+  std::uint64_t startOfNewborn() override {
+    return static_cast<std::uint64_t>(monotonicMs() / kernel_->features.tickMs);
+  }
   void sleep(double ms) override { Sleeper::create()->sleep(ms); }
 
   std::vector<Pid> listProcesses() override { return kernel_->listProcesses(); }
