@@ -92,14 +92,16 @@ describe('procscope attach', () => {
   it('takes fewer samples to stay within --budget, and gives the rate that threads got', async () => {
     const busy = t.start('say ready burn 1e9');
     await busy.heard('ready');
+    // Windows tells a thread's own time in steps, and one step pays for some hundreds of samples.
+    const seconds = t.WINDOWS ? 2 : 0.7;
     const within = async (budget) => {
-      const flags = ['--interval', '1ms', '--duration', '0.7s', '--budget', budget, '--json', '-'];
+      const flags = ['--interval', '1ms', '--duration', `${seconds}s`, '--budget', budget, '--json', '-'];
       const { stdout, stderr } = await t.cli(['attach', busy.pid, ...flags]);
       return { ...JSON.parse(stdout).sampling, stderr };
     };
     const [tight, loose] = [await within('0.1%'), await within('50')];
     assert.ok(tight.throttled > 0 && tight.samples < loose.samples / 2, `${tight.samples} of ${loose.samples}`);
-    t.assertBetween(tight.threadReadingsPerSecond, 0.1, tight.samples / 0.7, 'the readings a second');
+    t.assertBetween(tight.threadReadingsPerSecond, 0.1, tight.samples / seconds, 'the readings a second');
     assert.doesNotMatch(tight.stderr, /1,000 (a|per) s/);
   });
 
