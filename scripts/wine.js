@@ -22,7 +22,11 @@ function runInWine(words, cwd) {
   // About one process in 5,000 dies as it starts, when Linux has put its heap at an address that Wine needs.
   const wine = (args, stdio = 'ignore') =>
     spawnSync('setarch', ['--addr-no-randomize', `${WINE}/wine64`, ...args], { cwd, env, stdio });
-  if (!fs.existsSync(env.WINEPREFIX)) wine(['wineboot', '-i']);
+  if (!fs.existsSync(env.WINEPREFIX)) {
+    wine(['wineboot', '-i']);
+    // The session that makes the prefix cannot start services.
+    spawnSync(`${WINE}/wineserver64`, ['-w'], { env });
+  }
   // Node refuses the version of Windows that Wine claims by default.
   wine(['winecfg', '-v', 'win10']);
   // Wine cannot use a pipe as a standard stream.
