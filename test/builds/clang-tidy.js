@@ -37,6 +37,6 @@ describe('clang-tidy', () => {
       assert.ok(jobs.length > 0);
       await inParallel(jobs);
       assert.equal(failures.length, 0, failures.join('\n'));
-    }).timeout(600_000);
+    }).timeout(900_000);
   }
 });

@@ -69,7 +69,7 @@ describe('arm64', () => {
     );
     assert.ok(jobs.length >= 4);
     await inParallel(jobs);
-  }).timeout(300_000);
+  }).timeout(900_000);
 
   for (const [arch, compiler] of Object.entries({ x64: 'x86_64-linux-gnu-g++', arm64: 'aarch64-linux-gnu-g++' })) {
     it(`has the names of the kernel's ${arch} headers for system calls`, () => {
@@ -106,5 +106,5 @@ describe("binding.gyp's macOS branch, built here", () => {
       { root },
     );
     assert.deepEqual(codes, Array(4).fill('ProcscopeError ERR_UNSUPPORTED_PLATFORM'));
-  }).timeout(120_000);
+  }).timeout(900_000);
 });

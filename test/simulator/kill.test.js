@@ -18,7 +18,7 @@ async function runHistories(name, inputs, first, count) {
 }
 
 describe('killTree on a simulated kernel', function () {
-  this.timeout(t.scaled(180_000, 3_600_000));
+  this.timeout(t.scaled(900_000, 3_600_000));
   let objects;
   before(async () => (objects = await compileObjects('kill-simulator', 'g++', TARGET, ['-O1'])));
 

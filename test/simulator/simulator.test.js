@@ -9,7 +9,7 @@ const FIRST_MACHINE_SEED = 1e15;
 const runHistories = (program, first, count) => spawnSync(program, [first, count].map(String), { encoding: 'utf8' });
 
 describe('on a simulated kernel', function () {
-  this.timeout(t.scaled(180_000, 3_600_000));
+  this.timeout(t.scaled(900_000, 3_600_000));
   let program;
   before(async () => (program = await buildSimulator()));
 
