@@ -84,3 +84,44 @@ jobs:
         run: cd ~/procscope && npx mocha "test/contract/*.test.js" "test/unit/*.test.js"
       - if: matrix.version == 2
         run: cd ~/procscope && npm test
+
+  # The macOS binaries that go into the tarball.
+  zig:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
+      - run: npm ci --ignore-scripts
+      - run: node scripts/prebuild.js darwin-arm64 darwin-x64
+      - uses: actions/upload-artifact@v4
+        with:
+          name: zig
+          path: prebuilds
+
+  macos:
+    needs: zig
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-15, macos-15-intel]
+        compiler: [xcode, zig]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+      - run: npm ci
+      - if: matrix.compiler == 'zig'
+        uses: actions/download-artifact@v4
+        with:
+          name: zig
+          path: ${{ runner.temp }}/zig
+      - name: Put the shipped binaries in place of Xcode's
+        if: matrix.compiler == 'zig'
+        run: install -m 755 "$RUNNER_TEMP/zig/darwin-$(node -p process.arch)"/* build/Release
+      - run: node dist/cli/main.js doctor
+      - run: npm test

@@ -14,7 +14,7 @@ const MESSAGES: Record<GapReason, string> = {
     'Processes started faster than their events could be read, so some are missing from the counts. A shorter interval helps.',
   'events-refused': `Process events were refused, so brief processes are missing. ${HOW_TO_GET_EVENTS}`,
   'events-unavailable':
-    'macOS has no process events for us, so a process is missing if it, or its parent, ended before a sample saw it. The CPU time of those that were waited for is counted.',
+    'macOS has no process events for us, so a process is missing if it, or its parent, ended before a sample saw it. The CPU time of those that were waited for is counted, but for what no sample saw before an exec.',
   'other-users':
     "macOS keeps the figures of other users' processes, such as sudo, from us, so they are missing. Run as root.",
   'events-no-room':

@@ -1,6 +1,6 @@
 // Makes a signal to `run` a signal to its command.
 import type { Command } from '../sampling/command';
-import { WINDOWS } from '../sampling/platform';
+import { MACOS, WINDOWS } from '../sampling/platform';
 import { readOrEmpty, statField } from '../sampling/proc-files';
 import { signalNumber } from '../sampling/signals';
 import { hasSignal } from './original';
@@ -14,7 +14,8 @@ function signalsToCatch(): NodeJS.Signals[] {
   if (WINDOWS) return [...common, 'SIGBREAK'];
   common.push('SIGUSR1', 'SIGUSR2', 'SIGALRM', 'SIGVTALRM', 'SIGABRT');
   common.push('SIGIO', 'SIGURG', 'SIGPWR', 'SIGSTKFLT', 'SIGWINCH');
-  // A profiler in this process, or a limit on its CPU time, raises these for us alone.
+  // A profiler in this process, or a limit on its CPU time, raises these for us alone. Only /proc tells of those.
+  if (MACOS) return common;
   if (!hasSignal('self', 'SigCgt', 'SIGPROF')) common.push('SIGPROF');
   if (!/^Max cpu time +\d/m.test(readOrEmpty('/proc/self/limits'))) common.push('SIGXCPU');
   return common;

@@ -61,15 +61,15 @@ async function measure(
   if (!pids.every((pid) => pid >= 0)) throw new TypeError('One of the pids provided is invalid');
 
   const wanted = pids.filter(isPid);
-  const listings = wanted.length > 0 ? await listProcesses(wanted) : [];
+  const found = wanted.length > 0 ? await listProcesses(wanted) : [];
+  const listings = found.filter(({ cpuMs }) => !Number.isNaN(cpuMs));
+  if (found[0] && listings.length === 0) throw deniedError(found[0].pid);
   const [atMs, timestamp] = [performance.now(), Date.now()];
   const maxage = Number(options.maxage ?? process.env.PIDUSAGE_MAXAGE);
   const expiresMs = atMs + (Number.isNaN(maxage) ? DEFAULT_MAXAGE_MS : maxage);
   forgetExpired(atMs);
   // On Linux, the original fails only when it is asked about one process.
   if (listings.length === 0 && (!LINUX || new Set(pids).size === 1)) throw goneError(pids);
-  const denied = listings.find(({ cpuMs }) => Number.isNaN(cpuMs));
-  if (denied) throw deniedError(denied.pid);
   nextExpiryMs = Math.min(nextExpiryMs, expiresMs);
 
   const statuses: Record<string, pidusage.Status | null | undefined> = {};

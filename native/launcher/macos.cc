@@ -23,7 +23,7 @@ using namespace procscope;
 // macOS has neither signalfd nor sigtimedwait, so a handler writes each signal into a pipe.
 struct Caught {
   int number;
-  pid_t sender;  // 0 for the terminal
+  pid_t sender;
 };
 int caughtPipe[2] = {-1, -1};
 
@@ -47,6 +47,12 @@ bool catchSignals() {
     if (sigismember(&faults, number) != 1) sigaction(number, &action, nullptr);
   }
   return pthread_sigmask(SIG_SETMASK, &faults, nullptr) == 0;
+}
+
+// The sender of a terminal's signal is the program that draws the terminal.
+bool isFromTerminal(const Caught& caught) {
+  const bool hasKey = caught.number == SIGINT || caught.number == SIGQUIT || caught.number == SIGWINCH;
+  return hasKey && (caught.sender == 0 || getsid(caught.sender) != getsid(0));
 }
 
 void refuseLook(int control, const std::string& line) {
@@ -101,7 +107,7 @@ class Launch {
     const auto until = std::chrono::steady_clock::now() + std::chrono::milliseconds(waitMs);
     for (;;) {
       for (Caught caught{}; read(caughtPipe[0], &caught, sizeof caught) == sizeof caught;) {
-        const Relay::Copy copy{caught.sender == 0};
+        const Relay::Copy copy{isFromTerminal(caught)};
         if (caught.number == number) return copy;
         relay_.note(caught.number, copy, caught.sender);
       }

@@ -31,7 +31,10 @@ class MacControl final : public Control {
 
   Motion readMotion(Pid pid, std::uint64_t start) override {
     const Read<Entry> entry = readEntry(pid);
-    return entry && entry->startUs == start && !entry->stopped && !entry->exited ? Motion::Running : Motion::Stopped;
+    if (!entry || entry->startUs != start || entry->exited) return Motion::Stopped;
+    // The status is set by the sender, before the threads have stopped. If it is not, an exec has lost the signal.
+    if (!entry->stopped) send(pid, nullptr, Signal::Stop);
+    return entry->stopped && !readTask(pid).value_or(TaskCounts()).isRunning ? Motion::Stopped : Motion::Running;
   }
 
   Delivery send(Pid pid, const Held*, Signal signal) override {

@@ -15,6 +15,9 @@ constexpr double kFirstProgramGapMs = 5;
 constexpr double kLongestProgramGapMs = 2000;
 constexpr double kLongestExecMs = 100;
 constexpr double kDescriptorsGapMs = 1000;
+constexpr double kStopGapMs = 1000;
+
+double carry(double beforeExec, double since) { return std::fmax(beforeExec, 0) + since; }
 
 ExitStatus toExitStatus(int waitStatus) {
   const int signal = waitStatus & 0x7f;
@@ -52,18 +55,30 @@ bool MacProcess::isDue(double nowMs) const {
 
 void MacProcess::read(double nowMs, bool thorough) {
   readAtMs_ = nowMs;
+  hasJustExeced_ = false;
   const Read<Usage> now = readUsage(entry_.pid, features_.tickMs);
   isDenied_ = now.failedWith(ReadError::Denied);
   presence_ = now || isDenied_ ? Presence::Here : Presence::Silent;
   const bool isAsBefore = now && usage_ && now->startTicks == usage_->startTicks && now->exited == entry_.exited;
   if (presence_ == Presence::Silent || (!isAsBefore && !confirm()) || !now) return;
 
-  const bool ran = now->cpu.totalMs > cpu().totalMs;
-  if (!usage_ || now->executable != usage_->executable) programPatienceMs_ = 0;
+  hasJustExeced_ = usage_ && showsExec(*now, nowMs);
+  const bool ran = hasJustExeced_ || now->cpu.totalMs > cpu().totalMs;
+  if (hasJustExeced_) {
+    beforeExec_ = reading_;
+    programPatienceMs_ = 0;
+  }
   usage_ = *now;
   // It became a zombie between the two calls, so these are not its final times.
   entry_.exited &= now->exited;
   report(nowMs, ran, thorough);
+}
+
+// To take a reading for that wrongly would double the process's time, so a slight fall is not enough.
+bool MacProcess::showsExec(const Usage& now, double nowMs) const {
+  const double mostMs = (nowMs - cpuAtMs_ + MacFeatures::kClockStepMs) * features_.processors;
+  const bool hasNewFile = now.executable != 0 && now.executable != usage_->executable;
+  return now.cpu.totalMs < usage_->cpu.totalMs / 2 || (hasNewFile && now.cpu.totalMs <= mostMs);
 }
 
 // Returns whether the pid is still its own.
@@ -81,14 +96,18 @@ void MacProcess::report(double nowMs, bool ran, bool thorough) {
   owesDetails_ |= ran || reading_.state == State::Running;
   owesProgram_ |= ran;
   owesDescriptors_ |= ran;
-  reading_.cpu = usage_->cpu;
-  if (features_.diskIo) reading_.io = {usage_->diskReadBytes, usage_->diskWriteBytes};
+  reading_.cpu = beforeExec_.cpu + usage_->cpu;
+  if (features_.diskIo) {
+    reading_.io.readBytes = carry(beforeExec_.io.readBytes, usage_->diskReadBytes);
+    reading_.io.writeBytes = carry(beforeExec_.io.writeBytes, usage_->diskWriteBytes);
+  }
   if (!usage_->exited) {
     reading_.rssBytes = usage_->rssBytes;
     reading_.privateBytes = usage_->footprintBytes;
     if (owesProgram_ && (thorough || nowMs - programAtMs_ >= programPatienceMs_)) readProgram(nowMs);
     if (threads_ && !owesDetails_) threads_->noteRest(nowMs);
     if (owesDetails_ || thorough) readDetails(nowMs, thorough);
+    if (thorough || nowMs - stopCheckedAtMs_ >= kStopGapMs) checkStop(nowMs);
   }
   tracker_.update(announced_, reading_, sinceMs);
 }
@@ -96,21 +115,28 @@ void MacProcess::report(double nowMs, bool ran, bool thorough) {
 void MacProcess::readDetails(double nowMs, bool thorough) {
   const std::optional<TaskCounts> task = readTask(entry_.pid);
   if (!task) return;
-  const bool hasHalted = !task->isRunning && reading_.state != State::Sleeping;
-  const bool isStopped = hasHalted && readEntry(entry_.pid).value_or(Entry()).stopped;
-  reading_.state = task->isRunning ? State::Running : isStopped ? State::Stopped : State::Sleeping;
+  reading_.state = task->isRunning                    ? State::Running
+                   : reading_.state == State::Stopped ? State::Stopped
+                                                      : State::Sleeping;
   reading_.threadCount = static_cast<double>(task->threads);
   if (features_.faults) {
-    reading_.pageFaults = task->faults;
-    reading_.majorPageFaults = task->pageIns;
+    reading_.pageFaults = carry(beforeExec_.pageFaults, task->faults);
+    reading_.majorPageFaults = carry(beforeExec_.majorPageFaults, task->pageIns);
   }
-  owesDetails_ = threads_ && !threads_->read(usage_->cpu.totalMs, task->threads, nowMs, thorough);
+  owesDetails_ = threads_ && !threads_->read(reading_.cpu.totalMs, task->threads, nowMs, thorough);
   if (!features_.descriptors || !owesDescriptors_ || nowMs - descriptorsAtMs_ < kDescriptorsGapMs) return;
   descriptorsAtMs_ = nowMs;
   owesDescriptors_ = false;
   if (const double count = countDescriptors(entry_.pid); count > 0) {
     tracker_.note(announced_, &Resources::descriptors, count);
   }
+}
+
+// One that sleeps is stopped and continued without running.
+void MacProcess::checkStop(double nowMs) {
+  stopCheckedAtMs_ = nowMs;
+  if (reading_.state == State::Running || reading_.state == State::Unknown) return;
+  reading_.state = readEntry(entry_.pid).value_or(Entry()).stopped ? State::Stopped : State::Sleeping;
 }
 
 void MacProcess::readProgram(double nowMs) {

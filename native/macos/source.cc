@@ -194,6 +194,7 @@ void MacSource::noteReading(Member& member) {
   if (process.isDenied()) return;
 
   const Usage& usage = *process.usage();
+  if (process.hasJustExeced()) accounts_.read(member.id, {{}, 0, false, nowMs_});
   const bool hasReapedMore = usage.reaped.totalMs > accounts_.knownReaped(member.id).totalMs;
   if (hasReapedMore && !member.isAccountWrong && nowMs_ - member.accountCheckedAtMs >= kZombiesGapMs) {
     member.accountCheckedAtMs = nowMs_;

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <limits>
 #include <memory>
@@ -104,6 +105,12 @@ std::uint64_t ownTid() {
 
 unsigned countProcessors() { return static_cast<unsigned>(std::max(1L, sysconf(_SC_NPROCESSORS_ONLN))); }
 
+int darwinVersion() {
+  char release[64] = {};
+  std::size_t size = sizeof release - 1;
+  return sysctlbyname("kern.osrelease", release, &size, nullptr, 0) == 0 ? std::atoi(release) : 0;
+}
+
 std::uint64_t wallClockUs() {
   timeval now{};
   gettimeofday(&now, nullptr);
@@ -193,7 +200,7 @@ std::optional<std::string> readArguments(Pid pid) {
   const std::unique_ptr<char[]> bytes(new char[room]);
   int name[] = {CTL_KERN, KERN_PROCARGS2, static_cast<int>(pid)};
   std::size_t size = room;
-  if (sysctl(name, 3, bytes.get(), &size, nullptr, 0) != 0) return std::nullopt;
+  if (sysctl(name, 3, bytes.get(), &size, nullptr, 0) != 0 || size >= room) return std::nullopt;
   return parseArguments({bytes.get(), size});
 }
 

@@ -1,7 +1,7 @@
 // All that the macOS source reads of the system. A pid can have another owner at each call.
 //
-// A process gives no answer while it is being made, nor for a moment while it ends. So `Absent` means that it is gone
-// only if a later listing lacks it too.
+// A process can be listed and give no answer, as while it is being made. So `Absent` means that it is gone only if a
+// later listing lacks it too.
 #pragma once
 
 #include <cstdint>
@@ -26,11 +26,12 @@ struct Entry {
   int waitStatus = 0;  // once it has exited
 };
 
-// What only its own user and root may read, also of a zombie.
+// What only its own user and root may read, also of a zombie. An exec starts its counters again, and those of
+// TaskCounts. What they had is not passed on to its parent either.
 struct Usage {
   std::uint64_t startTicks = 0;
   std::uint64_t executable = 0;  // a part of its file's UUID
-  bool exited = false;
+  bool exited = false;           // from the start of its exit, when its counters stop
   CpuTime cpu, reaped;
   double rssBytes = 0, footprintBytes = 0;
   double diskReadBytes = 0, diskWriteBytes = 0;
@@ -50,6 +51,8 @@ struct ThreadSighting {
 Pid ownPid();
 std::uint64_t ownTid();
 unsigned countProcessors();
+// 0 if it is not known.
+int darwinVersion();
 std::uint64_t wallClockUs();
 // By getrusage, whose units are sure.
 double ownCpuMs();

@@ -20,13 +20,15 @@ class MacThreads {
  private:
   struct Thread {
     ThreadRef tracked;
-    double cpuMs = 0;
+    CpuTime cpu;
+    CpuTime inherited;  // from the thread that called exec
     double readAtMs = 0;
     double ranAtMs = -INFINITY;
   };
 
   bool readOne(std::uint64_t tid, Thread& thread, double nowMs);
   void search(std::size_t count, double nowMs);
+  CpuTime findInherited(std::uint64_t tid) const;
 
   Tracker& tracker_;
   const Pid pid_;

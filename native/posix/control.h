@@ -45,7 +45,7 @@ class Control {
   // In rising order. Empty when it fails.
   virtual std::vector<Pid> listProcesses() = 0;
   virtual Read<Standing> read(Pid pid) = 0;
-  // `Stopped` if the process that had that pid and start has gone.
+  // Of one that has been sent Signal::Stop. `Stopped` if the process that had that pid and start has gone.
   virtual Motion readMotion(Pid pid, std::uint64_t start) = 0;
   // Also true of a process that is hidden from us.
   virtual bool exists(Pid pid) = 0;

@@ -3,6 +3,7 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { MINGW } = require('../../scripts/build-windows');
 const { gypTargets, inParallel, run } = require('../../scripts/gyp');
+const { standInFlags } = require('../../scripts/test-macos');
 const { unify } = require('../../scripts/unity');
 
 /** These see only the main file. The others spend their time in the standard headers, and so get whole units. */
@@ -21,7 +22,7 @@ describe('clang-tidy', () => {
   let checks;
   before(async () => (checks = (await run('clang-tidy', ['--list-checks'])).stdout.match(/(?<=^ +)\S+/gm)));
 
-  for (const [system, more] of Object.entries({ win: asForWindows, linux: [], mac: [] })) {
+  for (const [system, more] of Object.entries({ win: asForWindows, linux: [], mac: standInFlags(), freebsd: [] })) {
     it(`finds nothing in binding.gyp's ${system} branch`, async () => {
       const failures = [];
       const jobs = gypTargets(system).flatMap(({ sources, flags }) => {

@@ -86,9 +86,9 @@ describe('arm64', () => {
   }
 });
 
-describe("binding.gyp's macOS branch, built here", () => {
+describe("binding.gyp's branch for other systems, built here", () => {
   it('builds and imports, and throws a coded error on use', async () => {
-    const [{ sources, flags }, ...others] = gypTargets('mac');
+    const [{ sources, flags }, ...others] = gypTargets('freebsd');
     assert.deepEqual(others, []);
     const root = t.copyPackage();
     const built = compile('unsupported.node', sources, [...flags, '-shared', '-fPIC']);

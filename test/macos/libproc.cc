@@ -5,6 +5,8 @@
 //   intel          a tick is a nanosecond
 //   rosetta        mach_timebase_info says so too, and is wrong
 //   misleading     so is hw.tbfrequency, as on no known Mac
+//   old            it runs macOS 12
+//   after-exec     the host used 30 ms before it became Node
 //   no-thread-ids  the private listing of threads is refused
 #include <dirent.h>
 #include <fcntl.h>
@@ -15,10 +17,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -75,6 +80,7 @@ struct Task {
   std::uint64_t fields[53] = {};  // by their numbers in proc_pid_stat(5)
 
   bool isZombie() const { return state == 'Z' && fields[20] <= 1; }
+  bool isExiting() const { return isZombie() || ((fields[9] & 0x4) != 0 && fields[20] <= 1); }
   bool hasExeced() const { return (fields[9] & 0x40) == 0; }
   int bsdStatus() const { return isZombie() ? SZOMB : state == 'T' ? SSTOP : SRUN; }
   timeval start() const {
@@ -94,13 +100,12 @@ std::optional<Task> readTask(int pid, const std::string& file = "stat") {
   return task;
 }
 
-// As proc_find and then proc_find_zombref: neither has a process between the start of its exit and its being a zombie.
+// As proc_find and then proc_find_zombref, which has a process from the start of its exit.
 std::optional<Task> findProcess(int pid, bool alsoZombies, bool ofSameUser) {
   std::optional<Task> task = readTask(pid);
   const bool isThread = task && static_cast<int>(task->fields[38]) == -1;
-  const bool isExiting = task && (task->fields[9] & 0x4) != 0 && task->fields[20] <= 1;
   errno = ESRCH;
-  if (!task || isThread || task->state == 'X' || (task->isZombie() ? !alsoZombies : isExiting)) return std::nullopt;
+  if (!task || isThread || task->state == 'X' || (task->isExiting() && !alsoZombies)) return std::nullopt;
   struct stat folder {};
   if (!ofSameUser || geteuid() == 0) return task;
   if (stat(pathOf(pid, "").c_str(), &folder) != 0) return errno = ESRCH, std::nullopt;
@@ -124,6 +129,53 @@ void copyName(char (&to)[kSize], int pid, const Task& task) {
 void split(std::uint64_t totalNs, const Task& task, std::uint64_t& userNs, std::uint64_t& systemNs) {
   systemNs = std::min(totalNs, task.fields[15] * kLinuxTickNs);
   userNs = totalNs - systemNs;
+}
+
+// Linux keeps a process's counters over an exec. Here they lose what was last seen of them before it, for good.
+struct Life {
+  std::uint64_t start = 0, stack = 0, file = 0, execs = 0;
+  int ppid = 0;
+  // User and system, and then those of its children.
+  std::array<std::uint64_t, 4> seenNs{}, lostNs{};
+  std::array<std::uint64_t, 2> lostWithChildrenNs{};
+};
+std::mutex livesMutex;
+auto& lives = *new std::map<int, Life>;  // a sampling thread can outlive destructors
+
+Life& lifeOf(int pid, const Task& task) {
+  Life& life = lives[pid];
+  if (life.start != task.fields[22]) life = {task.fields[22]};
+  life.ppid = static_cast<int>(task.fields[4]);
+  struct stat file {};
+  if (task.fields[28] == 0 || stat(pathOf(pid, "exe").c_str(), &file) != 0) return life;
+  if (life.stack != 0 && life.stack != task.fields[28]) {
+    life.lostNs = life.seenNs;
+    ++life.execs;
+  }
+  life.stack = task.fields[28];
+  // As if each exec were of another file.
+  life.file = life.execs + 1;
+  return life;
+}
+
+// Returns whether any child had been reaped, or was being so.
+bool noteReaped(int pid) {
+  bool any = false;
+  for (auto entry = lives.begin(); entry != lives.end();) {
+    const Life& child = entry->second;
+    const std::optional<Task> task = child.ppid == pid && child.execs > 0 ? readTask(entry->first) : Task{"", 'R'};
+    any |= !task || task->state == 'X';
+    for (std::size_t i = 0; !task && i < 4; ++i) lives[pid].lostWithChildrenNs[i % 2] += child.lostNs[i];
+    for (std::size_t i = 0; !task && i < 2; ++i) lives[pid].lostWithChildrenNs[i] += child.lostWithChildrenNs[i];
+    entry = task ? std::next(entry) : lives.erase(entry);
+  }
+  return any;
+}
+
+// The main thread gets a new id at each exec, and keeps its time.
+std::uint64_t mainThreadOf(int pid, const Task& task) {
+  const std::lock_guard<std::mutex> lock(livesMutex);
+  return lifeOf(pid, task).execs << 32 | pid;
 }
 
 // libproc turns the -1 of a failure into 0.
@@ -169,7 +221,8 @@ int giveTaskInfo(int pid, const Task& task, void* buffer, int size) {
 }
 
 int giveThreadInfo(int pid, const Task& process, std::uint64_t tid, void* buffer, int size) {
-  const std::string folder = "task/" + std::to_string(tid);
+  if (static_cast<int>(tid) == pid && tid != mainThreadOf(pid, process)) return fail(ESRCH);
+  const std::string folder = "task/" + std::to_string(static_cast<int>(tid));
   const std::optional<Task> thread = readTask(pid, folder + "/stat");
   const std::string times = readFile(pathOf(pid, folder + "/schedstat"));
   if (!thread || thread->state == 'Z' || times.empty()) return fail(ESRCH);
@@ -217,7 +270,9 @@ int proc_pidinfo(int pid, int flavor, std::uint64_t arg, void* buffer, int size)
   if (flavor == PROC_PIDTHREADID64INFO) return giveThreadInfo(pid, *task, arg, buffer, size);
   if (flavor == kListThreadIds && !is("no-thread-ids")) {
     const std::vector<int> tids = listNumbers(pathOf(pid, "task"));
-    return giveList(std::vector<std::uint64_t>(tids.begin(), tids.end()), buffer, size);
+    std::vector<std::uint64_t> ids(tids.begin(), tids.end());
+    std::replace(ids.begin(), ids.end(), static_cast<std::uint64_t>(pid), mainThreadOf(pid, *task));
+    return giveList(ids, buffer, size);
   }
   if (flavor != PROC_PIDLISTFDS) return fail(EINVAL);
   if (buffer == nullptr) {
@@ -230,27 +285,42 @@ int proc_pidinfo(int pid, int flavor, std::uint64_t arg, void* buffer, int size)
 
 int proc_pid_rusage(int pid, int flavor, rusage_info_t* buffer) {
   if (flavor != RUSAGE_INFO_V2) return errno = EINVAL, -1;
-  const std::optional<Task> task = findProcess(pid, true, true);
-  if (!task) return -1;
-  clockid_t clock{};
-  const std::uint64_t usedNs = clock_getcpuclockid(pid, &clock) == 0 ? readClockNs(clock) : 0;
-  std::uint64_t userNs = 0, systemNs = 0;
-  split(usedNs, *task, userNs, systemNs);
-  std::uint64_t childUserNs = task->fields[16] * kLinuxTickNs, childSystemNs = task->fields[17] * kLinuxTickNs;
-  if (rusage own{}; pid == getpid() && getrusage(RUSAGE_CHILDREN, &own) == 0) {
-    childUserNs = own.ru_utime.tv_sec * 1'000'000'000ULL + own.ru_utime.tv_usec * 1000;
-    childSystemNs = own.ru_stime.tv_sec * 1'000'000'000ULL + own.ru_stime.tv_usec * 1000;
+  const std::lock_guard<std::mutex> lock(livesMutex);
+  std::optional<Task> task;
+  std::array<std::uint64_t, 4> ns{};
+  do {
+    if (!(task = findProcess(pid, true, true))) return -1;
+    clockid_t clock{};
+    split(clock_getcpuclockid(pid, &clock) == 0 ? readClockNs(clock) : 0, *task, ns[0], ns[1]);
+    ns[2] = task->fields[16] * kLinuxTickNs;
+    ns[3] = task->fields[17] * kLinuxTickNs;
+    if (rusage own{}; pid == getpid() && getrusage(RUSAGE_CHILDREN, &own) == 0) {
+      ns[2] = own.ru_utime.tv_sec * 1'000'000'000ULL + own.ru_utime.tv_usec * 1000;
+      ns[3] = own.ru_stime.tv_sec * 1'000'000'000ULL + own.ru_stime.tv_usec * 1000;
+    }
+    lifeOf(pid, *task);
+  } while (noteReaped(pid));
+
+  Life& life = lives[pid];
+  if (is("after-exec") && pid == getpid()) life.lostNs[0] = 30'000'000;
+  for (std::size_t i = 2; i < 4; ++i)
+    ns[i] = std::max(life.seenNs[i], ns[i] - std::min(ns[i], life.lostWithChildrenNs[i - 2]));
+  life.seenNs = ns;
+  for (std::size_t i = 0; i < 4; i += 2) {
+    // The split moves in ticks, and must not change the total.
+    const std::uint64_t totalNs = ns[i] + ns[i + 1] - std::min(ns[i] + ns[i + 1], life.lostNs[i] + life.lostNs[i + 1]);
+    ns[i + 1] = std::min(totalNs, ns[i + 1] - life.lostNs[i + 1]);
+    ns[i] = totalNs - ns[i + 1];
   }
 
   rusage_info_v2 info{};
-  struct stat file {};
-  if (stat(pathOf(pid, "exe").c_str(), &file) == 0) std::memcpy(info.ri_uuid, &file.st_ino, sizeof file.st_ino);
-  info.ri_user_time = toMachTicks(userNs);
-  info.ri_system_time = toMachTicks(systemNs);
-  info.ri_child_user_time = toMachTicks(childUserNs);
-  info.ri_child_system_time = toMachTicks(childSystemNs);
+  std::memcpy(info.ri_uuid, &life.file, sizeof life.file);
+  info.ri_user_time = toMachTicks(ns[0]);
+  info.ri_system_time = toMachTicks(ns[1]);
+  info.ri_child_user_time = toMachTicks(ns[2]);
+  info.ri_child_system_time = toMachTicks(ns[3]);
   info.ri_proc_start_abstime = toMachTicks(task->fields[22] * kLinuxTickNs);
-  info.ri_proc_exit_abstime = task->isZombie() ? toMachTicks(readClockNs(CLOCK_BOOTTIME)) : 0;
+  info.ri_proc_exit_abstime = task->isExiting() ? toMachTicks(readClockNs(CLOCK_BOOTTIME)) : 0;
   std::uint64_t pages = 0, sharedPages = 0;
   std::sscanf(readFile(pathOf(pid, "statm")).c_str(), "%*u %lu %lu", &pages, &sharedPages);
   // A fork starts with no pages mapped.
@@ -261,7 +331,7 @@ int proc_pid_rusage(int pid, int flavor, rusage_info_t* buffer) {
   info.ri_diskio_bytesread = numberAfter(io, "read_bytes:");
   info.ri_diskio_byteswritten = numberAfter(io, "\nwrite_bytes:");
   // The real call holds its process throughout.
-  if (!findProcess(pid, task->isZombie(), true)) return -1;
+  if (!findProcess(pid, true, true)) return -1;
   std::memcpy(buffer, &info, sizeof info);
   return 0;
 }
@@ -287,6 +357,10 @@ int sysctl(int* name, unsigned count, void* old, std::size_t* oldSize, void*, st
 }
 
 int sysctlbyname(const char* name, void* old, std::size_t* oldSize, void*, std::size_t) {
+  if (std::strcmp(name, "kern.osrelease") == 0) {
+    *oldSize = std::snprintf(static_cast<char*>(old), *oldSize, "%s", is("old") ? "21.6.0" : "24.1.0") + 1;
+    return 0;
+  }
   if (std::strcmp(name, "hw.tbfrequency") != 0) return errno = ENOENT, -1;
   const std::uint64_t frequency = is("intel") || is("misleading") ? 1'000'000'000 : 24'000'000;
   *oldSize = give(frequency, old, static_cast<int>(*oldSize));

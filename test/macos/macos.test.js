@@ -46,6 +46,32 @@ describe('on macOS', () => {
       t.assertBetween((await sampler.stop()).cpuMs, 190, 230, 'the total');
     });
 
+    it('counts a process, its thread and its children once over an exec, which starts their counters again', async () => {
+      const later = 'sleep 50 burn 100 fork [ burn 100 ] reap say done hold';
+      const root = t.start(
+        `burn 400 say ready wait burn 100 fork [ burn 100 ] reap sleep 100 exec [ as-later ${later} ]`,
+      );
+      await root.heard('ready');
+      const sampler = await t.watching(root);
+      root.proceed();
+      await root.heard('done');
+      const { cpuMs, threads } = await sampler.stop();
+      const own = await sampler.find(root.pid, ({ role }) => role === 'subject as-later');
+      t.assertBetween(own.cpuMs, 195, 225, 'its own time');
+      const threadsMs = threads.reduce((sum, thread) => sum + (thread.pid === root.pid ? thread.cpuMs : 0), 0);
+      t.assertBetween(threadsMs, 195, 225, "its threads' time");
+      t.assertBetween(cpuMs, 370, 430, 'the total');
+    });
+
+    it('sees that a sleeping process has been stopped', async () => {
+      const root = t.start('say ready hold');
+      await root.heard('ready');
+      const sampler = await t.watching(root);
+      await sampler.find(root.pid, ({ state }) => state === 'sleeping');
+      process.kill(root.pid, 'SIGSTOP');
+      await sampler.find(root.pid, ({ state }) => state === 'stopped');
+    });
+
     it('gives a brief child of the host all of its time', async () => {
       for (const intervalMs of [10, 1000]) {
         const child = t.start('burn 120 usage');
@@ -147,6 +173,11 @@ describe('on macOS', () => {
     process.kill(cli.pid, 'SIGUSR2');
     await once(cli, 'close');
     assert.deepEqual([interrupts(), JSON.parse(fs.readFileSync(json, 'utf8')).exitSignal], [1, 'SIGUSR2']);
+  });
+
+  it("run keeps its own profiler's signals from the command", async () => {
+    const flags = ['--cpu-prof', '--cpu-prof-dir', t.scratchFolder(), t.CLI, 'run', '--', t.SUBJECT, 'sleep', '200'];
+    assert.equal((await t.finished(t.spawnOwned(process.execPath, flags))).status, 0);
   });
 
   it('a command that is stopped and continued has not ended', async () => {

@@ -17,7 +17,7 @@ function measureOn(STAND_IN) {
 
 if (os.type() !== 'Darwin') {
   describe('the probe of macOS', () => {
-    for (const kind of ['apple-silicon', 'intel', 'rosetta']) {
+    for (const kind of ['apple-silicon', 'intel', 'rosetta', 'after-exec']) {
       it(`finds the length of a tick on ${kind}`, async () => {
         const { cpuMs, threadsMs } = await measureOn(kind);
         for (const ms of [cpuMs, threadsMs[0]]) t.assertBetween(ms, 199, 215, 'the CPU time');
@@ -28,6 +28,10 @@ if (os.type() !== 'Darwin') {
       const { code, message } = await measureOn('misleading');
       assert.equal(code, 'ERR_UNSUPPORTED_PLATFORM');
       assert.match(message, /libproc and getrusage disagree/);
+    });
+
+    it('refuses a macOS that is too old', async () => {
+      assert.match((await measureOn('old')).message, /needs macOS 13/);
     });
 
     it('goes without threads if their listing is refused', async () => {

@@ -17,6 +17,7 @@ inline std::string argumentsOf(int count, std::string strings) {
 TEST("macos: arguments start after the padding of the path, and end before the environment") {
   CHECK(argumentsOf(3, "/bin/make|||||||make|CC=gcc||KEY=secret|") == "make|CC=gcc|");
   CHECK(argumentsOf(2, "/bin/sh|sh|-c|KEY=secret|") == "sh|-c");
+  CHECK(argumentsOf(3, "/bin/bash|||||||/bin/sh|-c|A=1 make|KEY=secret|") == "/bin/sh|-c|A=1 make");
   CHECK(argumentsOf(2, "/bin/sh||x|KEY=secret|") == "|x");
   CHECK(argumentsOf(2, "/A B/sh|/A B/sh|X=1|KEY=secret|") == "/A B/sh|X=1");
 }
@@ -24,6 +25,8 @@ TEST("macos: arguments start after the padding of the path, and end before the e
 TEST("macos: a title that has overwritten the ends of arguments brings in no variable") {
   CHECK(argumentsOf(3, "/b/node|npm install a-long-name|KEY=secret|OTHER=secret|") == "npm install a-long-name");
   CHECK(argumentsOf(3, "/b/node|run /b/node|KEY=secret|OTHER=secret|") == "run /b/node");
+  CHECK(argumentsOf(3, "/b/node|worker:/b/node|KEY=secret|OTHER=secret|") == "worker:/b/node");
+  CHECK(argumentsOf(3, "/b/node|node||||||||KEY=secret|") == "node");
   CHECK(argumentsOf(3, "/b/node|npm||||||||KEY=secret|") == "npm");
   CHECK(argumentsOf(3, "/b/bash|-bash|--rcfile=x|y|KEY=secret|") == "-bash|--rcfile=x|y");
 }

@@ -21,6 +21,7 @@ describe('platforms', () => {
       'Windows Server 2019 (build 17763)',
     ],
     [{ windows: true, release: '10.0.22631', version: 'Windows 10 Pro' }, 'windows', 'Windows 11 Pro (build 22631)'],
+    [{ macos: true, release: '24.1.0' }, 'macos', 'macOS (Darwin 24.1.0)'],
     [{ windows: true, release: '10.0.18362', wineVersion: '8.0' }, 'wine', 'Wine 8.0'],
   ];
   for (const [facts, ...expected] of cases) {

@@ -1,4 +1,5 @@
 // What a busy process did in a window, and in a run of windows.
+import type { StartRecord } from '../../model/records';
 import type { ProcessNode, ThreadNode } from '../../model/tree';
 import { ownWakeups } from '../syscalls';
 
@@ -72,7 +73,7 @@ export class Efforts {
   readonly #threads = new WeakMap<ThreadNode, { queuedMs: number; wakeups: number }>();
 
   /** What it did since it was last measured, without procscope's own thread. */
-  measure(process: ProcessNode, hostPid: number): Effort {
+  measure(process: ProcessNode, { hostPid, sources }: StartRecord): Effort {
     const last = this.#totals.get(process) ?? NOTHING;
     const { cpuMs, userMs, kernelMs, readBytes, writeBytes, otherBytes, readCalls, writeCalls } = process.counters;
     const bytes = readBytes === null ? null : readBytes + (writeBytes ?? 0) + (otherBytes ?? 0);
@@ -85,8 +86,8 @@ export class Efforts {
     }
     this.#totals.set(process, totals);
     const effort = combine(totals, -1, last);
-    // Bytes that come without calls are those of disks alone, as on macOS. They can show work, but not the lack of it.
-    return readCalls === null && !movesData(effort) ? { ...effort, bytes: null } : effort;
+    // The bytes of disks alone can show work, but not the lack of it.
+    return sources.includes('diskIo') && !movesData(effort) ? { ...effort, bytes: null } : effort;
   }
 
   #addThread(totals: Effort, thread: ThreadNode, lastQueuedMs: number): void {

@@ -66,7 +66,7 @@ export class Findings implements Observer {
     const efforts = new Map<ProcessNode, Effort>();
     for (const [process, ms] of usedMs) {
       if (ms < LEAST_EFFORT_SHARE * (toMs - fromMs) || process.counters.state === 'exited') continue;
-      if (isProgram(process)) efforts.set(process, this.#efforts.measure(process, start.hostPid));
+      if (isProgram(process)) efforts.set(process, this.#efforts.measure(process, start));
     }
     const [census, parents, cpuMs, explained] = [this.#census, this.#parents, totalMs - this.#cpuMs, this.#explained];
     const window = { start, tree, census, fromMs, toMs, cpuMs, usedMs, efforts, explained, parents, saturated };

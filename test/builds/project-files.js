@@ -1,4 +1,4 @@
-// The project files that gyp would hand to MSBuild, made as node-gyp makes them: with Node's common.gypi.
+// What gyp would hand to MSBuild and to Xcode's compiler, made as node-gyp makes it: with Node's common.gypi.
 const assert = require('node:assert/strict');
 const { execFileSync } = require('node:child_process');
 const path = require('node:path');
@@ -17,10 +17,18 @@ xml.WriteXmlIfChanged = lambda content, name, **_: files.update({os.path.basenam
 gyp.main(sys.argv[2:])
 print(json.dumps(files))`;
 
-function projects() {
+const PRINT_XCODE_SETTINGS = `
+import json, sys
+sys.path.insert(0, sys.argv[1])
+import gyp, gyp.generator.gypd as gypd
+gypd.GenerateOutput = lambda names, targets, *_: print(json.dumps([
+  {**targets[name].get('xcode_settings', {}), **targets[name]['configurations']['Release'].get('xcode_settings', {})} for name in names]))
+gyp.main(sys.argv[2:])`;
+
+function runGyp(program, OS, ...format) {
   const includes = ['build/config.gypi', `${NODE_GYP}/addon.gypi`, `${NODE}/include/node/common.gypi`];
   const variables = {
-    OS: 'win',
+    OS,
     library: 'shared_library',
     node_root_dir: NODE,
     node_gyp_dir: NODE_GYP,
@@ -29,22 +37,33 @@ function projects() {
     node_engine: 'v8',
   };
   const args = [
-    ...['binding.gyp', '-f', 'msvs', '-G', 'msvs_version=2022', '--depth=.', '--no-parallel'],
+    ...['binding.gyp', ...format, '--depth=.', '--no-parallel'],
     ...['--generator-output', t.scratchFolder()],
     ...includes.flatMap((file) => ['-I', file]),
     ...Object.entries(variables).map(([name, value]) => `-D${name}=${value}`),
   ];
   const library = path.join(NODE_GYP, 'gyp', 'pylib');
-  const output = execFileSync('python3', ['-B', '-c', PRINT_PROJECTS, library, ...args], { cwd: t.ROOT });
+  const output = execFileSync('python3', ['-B', '-c', program, library, ...args], { cwd: t.ROOT });
   return JSON.parse(output.toString().trim().split('\n').at(-1));
 }
 
 describe("MSVC's project files", () => {
   it('have /EHsc in each configuration of the addon and the launcher', () => {
-    const files = projects();
+    const files = runGyp(PRINT_PROJECTS, 'win', '-f', 'msvs', '-G', 'msvs_version=2022');
     for (const name of ['procscope.vcxproj', 'procscope-launcher.vcxproj']) {
       assert.deepEqual(files[name].match(/(?<=<ExceptionHandling>)\w+/g), ['Sync', 'Sync'], name);
       assert.doesNotMatch(files[name], /_HAS_EXCEPTIONS=0/, name);
+    }
+  });
+});
+
+describe("Xcode's settings", () => {
+  it('have exceptions and C++17 for the addon and the launcher', () => {
+    const targets = runGyp(PRINT_XCODE_SETTINGS, 'mac', '-f', 'gypd');
+    assert.equal(targets.length, 2);
+    for (const settings of targets) {
+      assert.equal(settings.GCC_ENABLE_CPP_EXCEPTIONS, 'YES');
+      assert.match(settings.CLANG_CXX_LANGUAGE_STANDARD, /\+\+(17|2\d)$/);
     }
   });
 });
