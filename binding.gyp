@@ -23,7 +23,7 @@
       "defines": ["NAPI_VERSION=8", "NAPI_CPP_EXCEPTIONS", "NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS"],
       # Exceptions are turned on in each target, as Node's common.gypi overrides what target_defaults says of them.
       "msvs_settings": {"VCCLCompilerTool": {"ExceptionHandling": 1}},
-      "xcode_settings": {"GCC_ENABLE_CPP_EXCEPTIONS": "YES", "GCC_SYMBOLS_PRIVATE_EXTERN": "YES", "MACOSX_DEPLOYMENT_TARGET": "11.0"},
+      "xcode_settings": {"GCC_ENABLE_CPP_EXCEPTIONS": "YES", "CLANG_CXX_LANGUAGE_STANDARD": "c++17", "GCC_SYMBOLS_PRIVATE_EXTERN": "YES", "MACOSX_DEPLOYMENT_TARGET": "13.0"},
       "sources": [
         "native/core/accounts.cc",
         "native/core/capture.cc",
@@ -140,7 +140,7 @@
         {
           "target_name": "procscope-launcher",
           "type": "executable",
-          "xcode_settings": {"GCC_ENABLE_CPP_EXCEPTIONS": "YES", "MACOSX_DEPLOYMENT_TARGET": "11.0"},
+          "xcode_settings": {"GCC_ENABLE_CPP_EXCEPTIONS": "YES", "CLANG_CXX_LANGUAGE_STANDARD": "c++17", "MACOSX_DEPLOYMENT_TARGET": "13.0"},
           "sources": ["native/launcher/exec.cc", "native/launcher/macos.cc", "native/launcher/relay.cc"],
         },
       ],

@@ -91,12 +91,11 @@ void MacSource::admitTargets() {
   for (const Pid pid : pidsOf(options_.target)) {
     const Read<Entry> entry = readEntry(pid);
     // A command that was spawned directly may be sudo by now, and its end must still be seen.
-    if (entry && options_.command()) {
-      rows.push_back({*entry});
-    } else if (!entry || entry->exited) {
-      tracker_.missing(pid, entry.failedWith(ReadError::Denied) ? "ERR_ACCESS_DENIED" : "ERR_NO_SUCH_PROCESS");
-    } else if (readUsage(pid, features_.tickMs).failedWith(ReadError::Denied)) {
+    const bool isCommand = entry && options_.command();
+    if (!isCommand && readUsage(pid, features_.tickMs).failedWith(ReadError::Denied)) {
       tracker_.missing(pid, "ERR_ACCESS_DENIED");
+    } else if (!isCommand && (!entry || entry->exited)) {
+      tracker_.missing(pid, "ERR_NO_SUCH_PROCESS");
     } else {
       rows.push_back({*entry});
     }
