@@ -3,7 +3,7 @@ import { formatCommand, printable } from '../model/format';
 import type { Span, Subject } from '../model/page';
 import type { ProcessLife } from '../model/timeline';
 import { overlaps } from './axis';
-import { matcher, type Selection } from './selection';
+import { processMatcher, type Selection } from './selection';
 
 /** A log can name a process this long before its start or after its end. */
 const NEAR_MS = 2000;
@@ -43,12 +43,12 @@ export class ProcessIndex {
 
   matches(id: number | null, filter: string): boolean {
     const process = this.byId.get(id);
-    return process !== undefined && matcher(filter)(textOf(process));
+    return process !== undefined && processMatcher(filter)(textOf(process), process.pid);
   }
 
   search(filter: string): ProcessLife[] {
-    const matches = matcher(filter);
-    return this.all.filter((_, i) => matches(this.#texts[i] ?? ''));
+    const matches = processMatcher(filter);
+    return this.all.filter(({ pid }, i) => matches(this.#texts[i] ?? '', pid));
   }
 
   /** What to select for a subject. Where a pid was used twice, its role, its thread and its time decide. */

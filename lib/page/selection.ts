@@ -99,3 +99,15 @@ export function matcher(filter: string): (text: string) => boolean {
   const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
   return (text) => words.every((word) => text.includes(word));
 }
+
+/** The same for processes, where `exit 1` and `pid 12` are exact. As two words they would find nearly every one. */
+export function processMatcher(filter: string): (text: string, pid?: number) => boolean {
+  const exact = /(?<!\S)(exit|pid)\s+(\d+)(?!\S)/g;
+  const lowerCase = filter.toLowerCase();
+  const hasWords = matcher(lowerCase.replace(exact, ''));
+  const terms = [...lowerCase.matchAll(exact)].map(([, name, number]) => ({
+    phrase: new RegExp(`\\b${name} ${number}(?!\\d)`),
+    pid: name === 'pid' ? Number(number) : NaN,
+  }));
+  return (text, pid) => hasWords(text) && terms.every((term) => term.pid === pid || term.phrase.test(text));
+}

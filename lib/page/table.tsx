@@ -5,7 +5,7 @@ import type { PageRow, PageTable, Subject } from '../model/page';
 import { sumOf } from '../model/sum';
 import { Band, Ruler } from './axis';
 import { Grid, type GridColumn, type GridRow, type Sort, sorted } from './grid';
-import { matcher, type Selection } from './selection';
+import { processMatcher, type Selection } from './selection';
 
 /** In characters. */
 const WIDEST = 32;
@@ -37,7 +37,7 @@ export function Table({ table, selection, scope, choose, isFound, isSelected }: 
     [table],
   );
 
-  const matches = matcher(selection.filter);
+  const matches = processMatcher(selection.filter);
   let items = rows.filter((row) => matches(row.cells.join(' ').toLowerCase()) || isFound?.(row));
   if (sort) {
     const { column, descending } = sort;

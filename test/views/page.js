@@ -210,6 +210,13 @@ describe('the page', function () {
     await becomes(names('Processes'), ['cc d ×1', 'cc d unit123.c']);
     await goTo('to=1000&filter=5123');
     await becomes(text('.processes h2'), /0 of 101 processes .* match, and 1 at other times/);
+
+    await goTo('filter=exit 1');
+    await becomes(text('.processes h2'), /^Processes 500 of 1,001/);
+    const statuses = (await rows('Costliest processes')).flat().filter((cell) => cell.startsWith('exit'));
+    assert.deepEqual([...new Set(statuses)], ['exit 1']);
+    await goTo('filter=PID 1');
+    await becomes(names('Processes'), ['make ×1', 'make']);
   });
 
   it('stacks the roles past the seventh as other, and counts processes that no sample met', async () => {
