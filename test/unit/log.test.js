@@ -267,6 +267,23 @@ describe('a log', () => {
     );
   });
 
+  it('keeps errors and warnings when it is thinned, unless they are too many', async () => {
+    const capture = await readTimeline(recordPlugins(), {});
+    const thin = (textOf) => {
+      const aligner = new LogAligner(capture, { share: 0.001 });
+      for (let i = 0; i < 5000; i++)
+        aligner.add(`${new Date(Date.UTC(2026, 0, 5, 9) + 2 * i).toISOString()} ${textOf(i)}`);
+      return aligner.finish().lines.map(({ text }) => text);
+    };
+    const rare = { 7: 'ERROR disk full', 3001: 'level=warn slow', 4001: 'plugin process exited: pid=9' };
+    assert.deepEqual(
+      thin((i) => rare[i] ?? 'fine').filter((text) => text !== 'fine'),
+      Object.values(rare),
+    );
+    const flood = thin((i) => rare[i] ?? 'ERROR again');
+    assert.ok(flood.length <= 110 && flood.includes(rare[4001]));
+  });
+
   it('masks the secrets in the fields of JSON', async () => {
     const key = '-----BEGIN RSA PRIVATE KEY-----\nMIIEowSECRET\n-----END RSA PRIVATE KEY-----';
     const entry = { time: 1767603602250, msg: `got ${key}`, password: 'a SECRET', headers: { token: 'SECRET' } };

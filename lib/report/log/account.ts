@@ -76,7 +76,7 @@ export class Account {
       this.#inside && "The times do not begin their lines or have a logger's name for one, so they may be data.",
       ...doubts,
       shown < placed &&
-        `${formatCount(shown)} of the log's ${formatCount(placed)} lines are shown; a window shows more.`,
+        `${formatCount(shown)} of the log's ${formatCount(placed)} lines are shown, and the rest are not in this report; one made with --from and --to has more of its part.`,
     ]
       .filter(Boolean)
       .join(' ');

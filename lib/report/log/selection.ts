@@ -4,6 +4,7 @@ import { PLUGIN_EVENT } from './ties';
 const MOST_LINES = 100_000;
 const MOST_CHARACTERS = 16_000_000;
 const NEAR_FINDING = 5;
+const TROUBLE = /\b(?:warn|warning|error|severe|critical|fatal|panic)\b/i;
 
 export interface Placed {
   timeMs: number;
@@ -15,9 +16,10 @@ export class Selection {
   readonly #share: number;
   /** Thinning must not take the lines around the start of a finding. Each list is in order of time. */
   readonly #near: { startMs: number; before: Placed[]; after: Placed[] }[];
+  /** Lines that are not thinned out while there is room for them. The last kind gives way first. */
+  readonly #favoured = [PLUGIN_EVENT, TROUBLE];
   #kept: Placed[] = [];
   #characters = 0;
-  #favoursPlugins = true;
   #stride = 1;
   count = 0;
 
@@ -56,7 +58,7 @@ export class Selection {
   }
 
   #wants({ number, text }: Placed): boolean {
-    return number % this.#stride === 0 || (this.#favoursPlugins && PLUGIN_EVENT.test(text));
+    return number % this.#stride === 0 || this.#favoured.some((kind) => kind.test(text));
   }
 
   #isOver(part: number): boolean {
@@ -67,9 +69,7 @@ export class Selection {
   #thin(): void {
     this.#stride *= 2;
     this.#drop();
-    if (!this.#isOver(0.75)) return;
-    this.#favoursPlugins = false;
-    this.#drop();
+    while (this.#isOver(0.75) && this.#favoured.pop()) this.#drop();
   }
 
   #drop(): void {
