@@ -11,7 +11,7 @@ import { Processes } from './processes';
 import { type Range, useRange } from './range';
 import { goTo, matcher, type Selection, useSelection, zoomTo } from './selection';
 import { Table } from './table';
-import { formatSpan, formatTime, Message, Notes, Title } from './text';
+import { extentOf, formatSpan, formatTime, Message, Notes, Title } from './text';
 import { Lane, Timeline } from './timeline';
 import { Toolbar } from './toolbar';
 
@@ -46,12 +46,12 @@ function Findings({ findings, verdict, selection, choose }: FindingsProps): JSX.
   );
 }
 
-function describe(range: Range, { fromMs, toMs }: Selection, { window }: CapturePage): string {
+function describe(range: Range, { fromMs, toMs }: Selection, page: CapturePage): string {
   if (range.state === 'pending') return 'working out the figures…';
   if (range.state === 'failed') return range.reason;
   if (range.state !== 'unheld') return range.figures.totals;
-  const flags = `--from ${window.fromMs + fromMs}ms --to ${window.fromMs + toMs}ms`;
-  return `the recording is too large for this page to hold, so the tables stay those of the whole run. For this range, use \`procscope report ${flags}\`.`;
+  const flags = `--from ${page.window.fromMs + fromMs}ms --to ${page.window.fromMs + toMs}ms`;
+  return `the recording is too large for this page to hold, so the tables stay those of the whole ${extentOf(page)}. For this range, use \`procscope report ${flags}\`.`;
 }
 
 function describeWindow({ window: { fromMs, toMs } }: CapturePage): string {
@@ -123,7 +123,8 @@ export function Capture({ page }: { page: CapturePage }): JSX.Element {
   };
 
   const viewed = formatSpan({ startMs: fromMs, endMs: toMs });
-  const whole = 'in the whole run';
+  const extent = extentOf(page);
+  const whole = `in the whole ${extent}`;
   const scope = { whole, unheld: whole, ready: `from ${viewed}`, pending: 'being worked out…', failed: '' }[
     range.state
   ];
@@ -136,13 +137,14 @@ export function Capture({ page }: { page: CapturePage }): JSX.Element {
         {describeWindow(page)}
       </p>
       <Findings {...page.figures} {...{ selection, choose }} />
-      <Toolbar {...selecting} {...{ durationMs, showFound }}>
+      <Toolbar {...selecting} {...{ durationMs, extent, showFound }}>
         <p class="totals" role="status">
-          <b>{range.state === 'whole' ? 'Whole run' : viewed}:</b> <Message text={describe(range, selection, page)} />
+          <b>{range.state === 'whole' ? `Whole ${extent}` : viewed}:</b>{' '}
+          <Message text={describe(range, selection, page)} />
         </p>
         {filter && (
           <button class="link" onClick={showFound} title="Key: Enter">
-            {plural(found.length, 'process', 'processes')} found in the whole run
+            {plural(found.length, 'process', 'processes')} found {whole}
           </button>
         )}
       </Toolbar>

@@ -11,7 +11,7 @@ import { type Grouping, GROUPINGS, groupsOf, inOrder, type Part, type Row, Rows,
 import type { Range } from './range';
 import { type Select, type Selecting, zoomTo } from './selection';
 import { Bar, timeColumn } from './table';
-import { formatSpan, formatTime } from './text';
+import { extentOf, formatSpan, formatTime } from './text';
 
 const COLUMNS: GridColumn[] = [
   { title: 'PROCESS', left: true, width: 28, grows: 3 },
@@ -143,7 +143,9 @@ export function Processes({ page, index, found, range, selection, select }: Prop
   const all =
     plural(total, 'process', 'processes') +
     (page.omittedProcesses > 0 ? ' listed' : page.curves.complete ? '' : ' seen');
-  const scope = range.state === 'whole' ? 'in the whole run' : `from ${formatSpan({ startMs: fromMs, endMs: toMs })}`;
+  const extent = extentOf(page);
+  const scope =
+    range.state === 'whole' ? `in the whole ${extent}` : `from ${formatSpan({ startMs: fromMs, endMs: toMs })}`;
   const elsewhere =
     filter && found.length > listed.length && `, and ${formatCount(found.length - listed.length)} at other times`;
   return (
@@ -155,7 +157,7 @@ export function Processes({ page, index, found, range, selection, select }: Prop
             {filter ? `${formatCount(listed.length)} of ${all} ${scope} match` : `${all} ${scope}`}
             {elsewhere}
             {range.state === 'ready' && ' · CPU and RSS are for that time'}
-            {range.state === 'unheld' && ' · CPU and RSS are for the whole run'}
+            {range.state === 'unheld' && ` · CPU and RSS are for the whole ${extent}`}
           </small>
         </h2>
         <div role="group" aria-label="Grouping">
@@ -180,7 +182,7 @@ export function Processes({ page, index, found, range, selection, select }: Prop
         mostRows={16}
         reveal={{ key: `${selected} ${grouping} ${known}`, index: selectedRow }}
       />
-      {chosen && <Details process={chosen} durationMs={page.durationMs} {...{ index, select }} />}
+      {chosen && <Details process={chosen} durationMs={page.durationMs} {...{ index, extent, select }} />}
     </section>
   );
 }
@@ -189,9 +191,10 @@ function Details(props: {
   process: ProcessLife;
   index: ProcessIndex;
   durationMs: number;
+  extent: string;
   select: Select;
 }): JSX.Element {
-  const { process, index, durationMs, select } = props;
+  const { process, index, durationMs, extent, select } = props;
   const { pid, role, startMs, endMs, peakRssBytes, threads, threadsSeen } = process;
   const ancestors = index.ancestorsOf(process).slice(0, MOST_ANCESTORS);
   return (
@@ -209,7 +212,7 @@ function Details(props: {
         <code>{commandOf(process)}</code>
       </p>
       <p>
-        In the whole run: {formatSpan(process)} · {formatCpuMs(process)} of CPU ·{' '}
+        In the whole {extent}: {formatSpan(process)} · {formatCpuMs(process)} of CPU ·{' '}
         {peakRssBytes !== null && `peak RSS ${formatBytes(peakRssBytes)} · `}
         {statusOf(process)}
         {threads.length < threadsSeen &&

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Span } from '../model/page';
+import type { CapturePage, Span } from '../model/page';
 
 export function formatTime(ms: number): string {
   return `${(ms / 1000).toFixed(3)} s`;
@@ -7,6 +7,11 @@ export function formatTime(ms: number): string {
 
 export function formatSpan({ startMs, endMs }: Span): string {
   return startMs === endMs ? formatTime(startMs) : `${formatTime(startMs)} to ${formatTime(endMs)}`;
+}
+
+/** What a page has all of. */
+export function extentOf({ window: { fromMs, toMs } }: CapturePage): 'run' | 'window' {
+  return fromMs === 0 && toMs === null ? 'run' : 'window';
 }
 
 /** A long one scrolls, so the keyboard must be able to reach it. */

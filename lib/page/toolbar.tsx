@@ -4,13 +4,14 @@ import { endOf, type Selecting } from './selection';
 
 interface Props extends Selecting {
   durationMs: number;
+  extent?: string;
   /** Goes to what the filter has found. */
   showFound?: () => void;
   children?: ComponentChildren;
 }
 
 /** The controls of the selection, and the keys that do the same. */
-export function Toolbar({ selection, select, durationMs, showFound, children }: Props): JSX.Element {
+export function Toolbar({ selection, select, durationMs, extent = 'run', showFound, children }: Props): JSX.Element {
   const { fromMs, toMs, filter } = selection;
   const search = useRef<HTMLInputElement>(null);
   const move = (start: number, end: number) => (): void =>
@@ -20,7 +21,7 @@ export function Toolbar({ selection, select, durationMs, showFound, children }: 
     ['Zoom out', ['-'], move(-0.5, 1.5)],
     ['Earlier', ['ArrowLeft'], move(-0.25, 0.75)],
     ['Later', ['ArrowRight'], move(0.25, 1.25)],
-    ['Whole run', ['0'], () => select({ fromMs: 0, toMs: Infinity })],
+    [`Whole ${extent}`, ['0'], () => select({ fromMs: 0, toMs: Infinity })],
   ];
   useLayoutEffect(() => {
     const onKey = (event: KeyboardEvent): void => {

@@ -164,6 +164,11 @@ describe('the page', function () {
     await becomes(text('.totals'), `0.500 s to 8.000 s: ${totals(summary).join(' · ')}`);
     assert.deepEqual((await rows('Tasks'))[0].slice(1, 3), ['500 ms', '3.50 s']);
     assert.match(await text('.range-findings')(), /limit.*A time within these messages counts from 0\.500 s/);
+
+    await goTo('process=1');
+    await becomes(text('.totals b'), 'Whole window:');
+    assert.match(await text('.details')(), /In the whole window: 0\.000 s to 19\.000 s · 380 ms of CPU/);
+    assert.doesNotMatch(await text('main')(), /whole run/i);
   });
 
   it('shows no figures for a range that it cannot analyse, and says why', async () => {
@@ -177,7 +182,7 @@ describe('the page', function () {
     await show(renderCapturePage(timeline, held, 'large', undefined, readPageAssets()), { fragment: '#to=5000' });
     assert.match(await text('.totals')(), /too large .* use procscope report --from 2000ms --to 7000ms\.$/);
     assert.equal(await text('.totals code')(), 'procscope report --from 2000ms --to 7000ms');
-    assert.equal(await page.locator('h2', { hasText: 'Roles' }).textContent(), 'Roles in the whole run');
+    assert.equal(await page.locator('h2', { hasText: 'Roles' }).textContent(), 'Roles in the whole window');
   });
 
   it('finds one process among 1,000, sorts them, and draws only the rows in view', async () => {
