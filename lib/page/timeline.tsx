@@ -9,7 +9,7 @@ import { Band, instant, overlaps, place, Ruler } from './axis';
 import { type Chart, highest, type Line, topOf } from './charts';
 import { Plot } from './plot';
 import type { Selecting } from './selection';
-import { formatTime } from './text';
+import { formatSpan, formatTime } from './text';
 
 const LEAST_DRAG_PX = 4;
 /** More would hide the charts, and each other. */
@@ -93,6 +93,8 @@ export function Timeline(props: Props): JSX.Element {
   const named = marksInView.length > MOST_MARKS ? [] : marksInView;
   const isFaint = ({ tops, role }: Line): boolean => tops !== undefined && hasRole?.(role) === false;
   const when = atMs === null ? 'highest in view' : `at ${formatTime(atMs)}`;
+  const covered = { startMs: first * stepMs, endMs: (last + 1) * stepMs };
+  const overhangs = fromMs - covered.startMs >= 1 || covered.endMs - toMs >= 1;
   const spoken = charts.flatMap((chart) => chart.lines.map((line) => `${line.label} ${read(chart, line)}`));
   return (
     <div class="timeline">
@@ -160,6 +162,12 @@ export function Timeline(props: Props): JSX.Element {
         </Lane>
       )}
       {children}
+      {overhangs && (
+        <p class="hint steps">
+          The charts have steps of {formatMs(stepMs)}. Those in view cover {formatSpan(covered)}, so their highest
+          values can be from outside the range.
+        </p>
+      )}
       {stepMs > 1.5 * curves.frameMs && (
         <p class="hint">
           In this long capture, two steps show the lowest and the highest {formatMs(curves.frameMs)} of each{' '}

@@ -290,6 +290,10 @@ describe('the page', function () {
     await becomes(look, [false, true, false]);
     const dashes = await Promise.all([0.101, 0.106, 0.111].map((x) => painted(x, 150)));
     assert.ok(dashes.includes(true));
+
+    assert.equal(await page.locator('.steps').count(), 0);
+    await goTo('from=19950&to=20010');
+    await becomes(text('.steps'), /steps of 100 ms\. Those in view cover 19\.900 s to 20\.100 s/);
   });
 
   it('shows tasks, marks, the costliest processes and the wall time, with names as text', async () => {
