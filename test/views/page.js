@@ -400,6 +400,16 @@ describe('the page', function () {
         getComputedStyle(document.body).backgroundColor,
       ];
       assert.deepEqual(await page.evaluate(look), [true, paper]);
+
+      await button('STATUS', grid('Processes')).focus();
+      for (const heading of ['RSS', 'CPU', 'WALL', 'START', 'PID']) {
+        await page.keyboard.press('Shift+Tab');
+        const onTop = await page.evaluate(() => {
+          const { right, top, height } = document.activeElement.getBoundingClientRect();
+          return document.elementFromPoint(right - 12, top + height / 2).textContent;
+        });
+        assert.equal(onTop, heading);
+      }
     });
   }
 
