@@ -94,7 +94,7 @@ export function Timeline(props: Props): JSX.Element {
   const isFaint = ({ tops, role }: Line): boolean => tops !== undefined && hasRole?.(role) === false;
   const when = atMs === null ? 'highest in view' : `at ${formatTime(atMs)}`;
   const covered = { startMs: first * stepMs, endMs: (last + 1) * stepMs };
-  const overhangs = fromMs - covered.startMs >= 1 || covered.endMs - toMs >= 1;
+  const overhangs = fromMs < durationMs && (fromMs - covered.startMs >= 1 || covered.endMs - toMs >= 1);
   const spoken = charts.flatMap((chart) => chart.lines.map((line) => `${line.label} ${read(chart, line)}`));
   return (
     <div class="timeline">

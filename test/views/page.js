@@ -441,6 +441,15 @@ describe('the page', function () {
     await assertAccessible();
   });
 
+  it('has no values for a compared run after its end', async () => {
+    const brief = new Story().spawn(1, 'tool');
+    brief.during(1000, () => brief.use(1, { userMs: 50 }));
+    const files = [recordSpin(), brief.save(scratchFile('capture'))];
+    await show((await t.cli(['compare', ...files, '--format', 'html'])).stdout, { fragment: '#from=5000&to=6000' });
+    assert.match(await legend(4)(), /all CPU - /);
+    assert.equal(await page.locator('.steps').count(), 0);
+  });
+
   it('comes from run --html, which leaves no recording behind', async () => {
     const [file, TMPDIR] = [scratchFile('page.html'), t.scratchFolder()];
     await t.cli(['run', '--html', file, t.SUBJECT, 'as-job', 'burn', '50'], { env: { ...process.env, TMPDIR } });
