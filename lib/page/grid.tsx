@@ -64,6 +64,11 @@ function cutText(row: Element): string {
   return cut.map(({ textContent }) => textContent).join(' · ');
 }
 
+/** A browser leaves what gets the focus partly hidden. It must not move from under the pointer, though. */
+function showAllOf({ currentTarget }: { currentTarget: Element }): void {
+  if (currentTarget.matches(':focus-visible')) currentTarget.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+}
+
 export function Grid<Item>(props: Props<Item>): JSX.Element {
   const { label, columns, items, draw, choose, toggle, sort, setSort, mostRows, mostWidth, reveal } = props;
   const id = useId();
@@ -126,7 +131,14 @@ export function Grid<Item>(props: Props<Item>): JSX.Element {
         aria-label={head ? title : undefined}
         aria-sort={order && (order.descending ? 'descending' : 'ascending')}
       >
-        {head ?? (setSort ? <button onClick={onClick}>{title}</button> : title)}
+        {head ??
+          (setSort ? (
+            <button onClick={onClick} onFocus={showAllOf}>
+              {title}
+            </button>
+          ) : (
+            title
+          ))}
       </div>
     );
   };

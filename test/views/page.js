@@ -402,11 +402,11 @@ describe('the page', function () {
       assert.deepEqual(await page.evaluate(look), [true, paper]);
 
       await button('STATUS', grid('Processes')).focus();
-      for (const heading of ['RSS', 'CPU', 'WALL', 'START', 'PID']) {
-        await page.keyboard.press('Shift+Tab');
+      for (const [step, heading] of 'RSS CPU WALL START PID START WALL CPU RSS STATUS'.split(' ').entries()) {
+        await page.keyboard.press(step < 5 ? 'Shift+Tab' : 'Tab');
         const onTop = await page.evaluate(() => {
           const { right, top, height } = document.activeElement.getBoundingClientRect();
-          return document.elementFromPoint(right - 12, top + height / 2).textContent;
+          return document.elementFromPoint(right - 2, top + height / 2)?.textContent;
         });
         assert.equal(onTop, heading);
       }
