@@ -164,6 +164,11 @@ describe('the page', function () {
     await becomes(text('.totals'), `0.500 s to 8.000 s: ${totals(summary).join(' · ')}`);
     assert.deepEqual((await rows('Tasks'))[0].slice(1, 3), ['500 ms', '3.50 s']);
     assert.match(await text('.range-findings')(), /limit.*A time within these messages counts from 0\.500 s/);
+
+    await goTo('process=1');
+    await becomes(text('.totals b'), 'Whole window:');
+    assert.match(await text('.details')(), /In the whole window: 0\.000 s to 19\.000 s · 380 ms of CPU/);
+    assert.doesNotMatch(await text('main')(), /whole run/i);
   });
 
   it('shows no figures for a range that it cannot analyse, and says why', async () => {
@@ -177,7 +182,7 @@ describe('the page', function () {
     await show(renderCapturePage(timeline, held, 'large', undefined, readPageAssets()), { fragment: '#to=5000' });
     assert.match(await text('.totals')(), /too large .* use procscope report --from 2000ms --to 7000ms\.$/);
     assert.equal(await text('.totals code')(), 'procscope report --from 2000ms --to 7000ms');
-    assert.equal(await page.locator('h2', { hasText: 'Roles' }).textContent(), 'Roles in the whole run');
+    assert.equal(await page.locator('h2', { hasText: 'Roles' }).textContent(), 'Roles in the whole window');
   });
 
   it('finds one process among 1,000, sorts them, and draws only the rows in view', async () => {
@@ -210,6 +215,13 @@ describe('the page', function () {
     await becomes(names('Processes'), ['cc d ×1', 'cc d unit123.c']);
     await goTo('to=1000&filter=5123');
     await becomes(text('.processes h2'), /0 of 101 processes .* match, and 1 at other times/);
+
+    await goTo('filter=exit 1');
+    await becomes(text('.processes h2'), /^Processes 500 of 1,001/);
+    const statuses = (await rows('Costliest processes')).flat().filter((cell) => cell.startsWith('exit'));
+    assert.deepEqual([...new Set(statuses)], ['exit 1']);
+    await goTo('filter=PID 1');
+    await becomes(names('Processes'), ['make ×1', 'make']);
   });
 
   it('stacks the roles past the seventh as other, and counts processes that no sample met', async () => {
@@ -278,6 +290,10 @@ describe('the page', function () {
     await becomes(look, [false, true, false]);
     const dashes = await Promise.all([0.101, 0.106, 0.111].map((x) => painted(x, 150)));
     assert.ok(dashes.includes(true));
+
+    assert.equal(await page.locator('.steps').count(), 0);
+    await goTo('from=19950&to=20010');
+    await becomes(text('.steps'), /steps of 100 ms\. Those in view cover 19\.900 s to 20\.100 s/);
   });
 
   it('shows tasks, marks, the costliest processes and the wall time, with names as text', async () => {
@@ -384,6 +400,16 @@ describe('the page', function () {
         getComputedStyle(document.body).backgroundColor,
       ];
       assert.deepEqual(await page.evaluate(look), [true, paper]);
+
+      await button('STATUS', grid('Processes')).focus();
+      for (const [step, heading] of 'RSS CPU WALL START PID START WALL CPU RSS STATUS'.split(' ').entries()) {
+        await page.keyboard.press(step < 5 ? 'Shift+Tab' : 'Tab');
+        const onTop = await page.evaluate(() => {
+          const { right, top, height } = document.activeElement.getBoundingClientRect();
+          return document.elementFromPoint(right - 2, top + height / 2)?.textContent;
+        });
+        assert.equal(onTop, heading);
+      }
     });
   }
 
@@ -413,6 +439,15 @@ describe('the page', function () {
     await becomes(legend(4), /all CPU 22%/);
     assert.match(await legend(0)(), /all CPU 102%/);
     await assertAccessible();
+  });
+
+  it('has no values for a compared run after its end', async () => {
+    const brief = new Story().spawn(1, 'tool');
+    brief.during(1000, () => brief.use(1, { userMs: 50 }));
+    const files = [recordSpin(), brief.save(scratchFile('capture'))];
+    await show((await t.cli(['compare', ...files, '--format', 'html'])).stdout, { fragment: '#from=5000&to=6000' });
+    assert.match(await legend(4)(), /all CPU - /);
+    assert.equal(await page.locator('.steps').count(), 0);
   });
 
   it('comes from run --html, which leaves no recording behind', async () => {
