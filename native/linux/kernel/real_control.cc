@@ -58,10 +58,10 @@ class RealControl final : public Control {
   std::optional<std::uint64_t> swapRssLimit(Pid pid, std::uint64_t limit) override {
     const auto target = static_cast<pid_t>(pid);
     // Root could raise a hard limit, which is not ours to do.
-    rlimit64 old{};
-    if (!kernel_->features.tags || prlimit64(target, RLIMIT_RSS, nullptr, &old) != 0) return std::nullopt;
-    const rlimit64 wanted{limit, old.rlim_max};
-    if (prlimit64(target, RLIMIT_RSS, &wanted, &old) != 0) return std::nullopt;
+    rlimit old{};
+    if (!kernel_->features.tags || prlimit(target, RLIMIT_RSS, nullptr, &old) != 0) return std::nullopt;
+    const rlimit wanted{limit, old.rlim_max};
+    if (prlimit(target, RLIMIT_RSS, &wanted, &old) != 0) return std::nullopt;
     return old.rlim_cur;
   }
 
