@@ -11,6 +11,8 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "linux/kernel/processors.h"
+
 namespace procscope {
 
 namespace {
@@ -90,11 +92,11 @@ class PerfEvents::Ring {
   std::size_t offset_, size_;
 };
 
-PerfEvents::PerfEvents(Quota& descriptors, double clockOffsetMs, bool withTimes, std::size_t taskRingPages)
+PerfEvents::PerfEvents(Quota& descriptors, double clockOffsetMs, bool withTimes, std::size_t taskRingBytes)
     : descriptors_(descriptors),
       clockOffsetMs_(clockOffsetMs),
-      taskRingPages_(taskRingPages),
-      taskRings_(static_cast<std::size_t>(std::max(1L, sysconf(_SC_NPROCESSORS_CONF)))),
+      taskRingPages_(std::max<std::size_t>(1, taskRingBytes / static_cast<std::size_t>(sysconf(_SC_PAGESIZE)))),
+      taskRings_(static_cast<std::size_t>(possibleProcessors())),
       timeRings_(withTimes ? taskRings_.size() : 0) {}
 
 PerfEvents::~PerfEvents() = default;
@@ -120,7 +122,7 @@ void PerfEvents::closeAll() {
 }
 
 Attachment PerfEvents::openMachine() {
-  onlineProcessors_ = sysconf(_SC_NPROCESSORS_ONLN);
+  onlineProcessors_ = onlineProcessors();
   if (!leases_.emplace_back(descriptors_.take(onlineProcessors_))) return Attachment::NoRoom;
   perf_event_attr tasks = softwareEvent(PERF_COUNT_SW_DUMMY);
   tasks.inherit = 0;
@@ -134,7 +136,7 @@ Attachment PerfEvents::openMachine() {
 bool PerfEvents::keepsItsProcessors(double nowMs) {
   if (onlineProcessors_ == 0 || nowMs - countedAtMs_ < kProcessorsGapMs) return true;
   countedAtMs_ = nowMs;
-  const long online = sysconf(_SC_NPROCESSORS_ONLN);
+  const long online = onlineProcessors();
   if (attached_ && online == onlineProcessors_) return true;
   closeAll();
   attach(kMachine);

@@ -16,12 +16,13 @@ namespace procscope {
 class PerfEvents {
  public:
   // Room for about 2,000 processes on one processor between two samples. Users may lock 516 KiB for each processor.
-  static constexpr std::size_t kTaskRingPages = 64;
+  static constexpr std::size_t kTaskRingBytes = 256 * 1024;
   // In place of a thread: all that runs on the machine. That takes privilege, and gives no times.
   static constexpr Pid kMachine = static_cast<Pid>(-1);
 
   // `clockOffsetMs` is how far our time namespace is ahead of the kernel's clock, which records are stamped with.
-  PerfEvents(Quota& descriptors, double clockOffsetMs, bool withTimes, std::size_t taskRingPages = kTaskRingPages);
+  // A ring takes at least one page.
+  PerfEvents(Quota& descriptors, double clockOffsetMs, bool withTimes, std::size_t taskRingBytes = kTaskRingBytes);
   ~PerfEvents();
 
   long descriptorsPerThread() const { return static_cast<long>(taskRings_.size() + timeRings_.size() + 1); }

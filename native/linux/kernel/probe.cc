@@ -15,6 +15,7 @@
 #include "linux/kernel/exit_status.h"
 #include "linux/kernel/open_files.h"
 #include "linux/kernel/perf_events.h"
+#include "linux/kernel/processors.h"
 #include "linux/kernel/procfs.h"
 
 namespace procscope {
@@ -154,7 +155,7 @@ Features probeFeatures(const Machine::Settings& settings) {
   features.ownPids = isOwnNamespace(proc, features.self);
   features.tickMs = 1000.0 / static_cast<double>(sysconf(_SC_CLK_TCK));
   features.pageBytes = static_cast<double>(sysconf(_SC_PAGESIZE));
-  features.processors = static_cast<unsigned>(sysconf(_SC_NPROCESSORS_ONLN));
+  features.processors = static_cast<unsigned>(onlineProcessors());
   timespec step{};
   clock_getres(CLOCK_MONOTONIC_COARSE, &step);
   features.schedulerTickMs = std::clamp(static_cast<double>(step.tv_nsec) / 1e6, 1.0, features.tickMs);

@@ -1,12 +1,10 @@
 #include "linux/kernel/procfs.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstddef>
 #include <cstdlib>
 #include <cstring>
 #include <system_error>
@@ -82,6 +80,7 @@ Read<std::string_view> ProcFs::readAll(const ProcPath& path, std::size_t limit) 
 }
 
 std::vector<Pid> ProcFs::list(const Descriptor& folder, std::size_t enough) {
+  constexpr int kLengthAt = 16, kNameAt = 19;  // in the kernel's linux_dirent64, which musl does not declare
   std::vector<Pid> ids;
   while (ids.size() < enough) {
     // readdir would allocate 32 KiB for each folder.
@@ -89,10 +88,10 @@ std::vector<Pid> ProcFs::list(const Descriptor& folder, std::size_t enough) {
     if (size < 0) noteError(errno);
     if (size <= 0) return size == 0 ? ids : std::vector<Pid>();
     for (const char* entry = buffer_.data(); entry < buffer_.data() + size;) {
-      const unsigned long id = std::strtoul(entry + offsetof(dirent64, d_name), nullptr, 10);
+      const unsigned long id = std::strtoul(entry + kNameAt, nullptr, 10);
       if (id != 0) ids.push_back(static_cast<Pid>(id));
       unsigned short length = 0;
-      std::memcpy(&length, entry + offsetof(dirent64, d_reclen), sizeof length);
+      std::memcpy(&length, entry + kLengthAt, sizeof length);
       entry += length;
     }
   }
