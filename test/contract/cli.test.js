@@ -62,7 +62,7 @@ describe('procscope run', () => {
       [['--role', 'worker'], /--role.* is invalid. Give a name/],
       [['--role', 'worker='], /Give a name/],
       [['--role', '7=x'], /Give a name that is no number/],
-      [['--role', 'worker=('], /no regular expression: Unterminated group/],
+      [['--role', 'worker=('], /no regular expression: (Unterminated group|missing \))/],
       [['--role', 'a=x', '--role', 'a=y'], /Give each name once/],
       [['--json', folder], /it is a directory/],
       [['--jsn'], /unknown option '--jsn' \(Did you mean --json\?\)/],
