@@ -3,13 +3,18 @@ const { spawnSync } = require('node:child_process');
 const { existsSync } = require('node:fs');
 const path = require('node:path');
 
-const binary = path.join(__dirname, '..', 'prebuilds', `${process.platform}-${process.arch}`, 'procscope.node');
-// musl can load a binary that was built for glibc, and fail later.
-const suits = () => process.platform !== 'linux' || process.report.getReport().header.glibcVersionRuntime;
-const loads = () => spawnSync(process.execPath, ['-e', 'require(process.argv[1])', binary]).status === 0;
+const PREBUILDS = path.join(__dirname, '..', 'prebuilds');
+
+function prebuildLoads() {
+  // Only a tarball has prebuilds/, and it has dist/ too.
+  if (!existsSync(PREBUILDS)) return false;
+  const binary = path.join(PREBUILDS, require('../dist/sampling/prebuild-name').prebuildName(), 'procscope.node');
+  return spawnSync(process.execPath, ['-e', `require(${JSON.stringify(binary)})`]).status === 0;
+}
+
 // From a git URL, npm installs in a clone, packs that without build/, and then installs the pack.
 const isClone = process.env._PACOTE_NO_PREPARE_ && process.env.INIT_CWD === process.cwd();
 
-if (!isClone && !(existsSync(binary) && suits() && loads())) {
+if (!isClone && !prebuildLoads()) {
   process.exitCode = spawnSync('node-gyp rebuild --jobs max', { shell: true, stdio: 'inherit' }).status ?? 1;
 }

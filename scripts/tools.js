@@ -9,7 +9,7 @@ const TOOLS = path.join(os.tmpdir(), 'procscope-tools');
 function condaTool(name, version, platform) {
   const folder = path.join(TOOLS, [name, version, platform].filter(Boolean).join('-'));
   if (!fs.existsSync(path.join(folder, 'conda-meta'))) {
-    const foreign = platform ? ['--platform', platform, '--no-deps'] : [];
+    const foreign = platform ? ['--platform', platform, ...(platform === 'win-64' ? ['--no-deps'] : [])] : [];
     execFileSync(
       'micromamba',
       ['create', '-q', '-y', '-p', folder, '-c', 'conda-forge', ...foreign, `${name}=${version}`],
@@ -19,4 +19,14 @@ function condaTool(name, version, platform) {
   return folder;
 }
 
-module.exports = { TOOLS, condaTool };
+/** The folder of an npm package, which is installed on first use, whichever system it is meant for. */
+function npmTool(name, version) {
+  const prefix = path.join(TOOLS, `${name.replace(/^@.*\//, '')}-${version}`);
+  if (!fs.existsSync(path.join(prefix, 'package-lock.json'))) {
+    const flags = ['--force', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
+    execFileSync('npm', ['install', '--prefix', prefix, ...flags, `${name}@${version}`], { stdio: ['ignore', 2, 2] });
+  }
+  return path.join(prefix, 'node_modules', name);
+}
+
+module.exports = { TOOLS, condaTool, npmTool };

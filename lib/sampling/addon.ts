@@ -1,6 +1,7 @@
 // Loads the native addon on first use.
 import path from 'node:path';
 import { type ErrorCode, ProcscopeError } from '../model/errors';
+import { prebuildName } from './prebuild-name';
 
 export type NativeTarget =
   /** `newborn` has the host's ends of the standard streams of a child that counts from its birth. */
@@ -100,6 +101,7 @@ export function isDisabled(source: string): boolean {
 
 function requireExports(): Exports {
   const chosen = process.env.PROCSCOPE_BINARIES;
+  const prebuild = prebuildName();
   try {
     // eslint-disable-next-line @typescript-eslint/no-require-imports -- importing procscope loads no other package
     const bindings = require('bindings') as (options: object) => Exports;
@@ -109,7 +111,7 @@ function requireExports(): Exports {
       ? [[]]
       : [
           ['build', 'Release'],
-          ['prebuilds', `${process.platform}-${process.arch}`],
+          ['prebuilds', prebuild],
         ];
     return bindings({
       bindings: 'procscope.node',
@@ -118,9 +120,9 @@ function requireExports(): Exports {
     });
   } catch (cause) {
     const message =
-      `the native addon did not load. ${(cause as Error).message.replace(/\s*\n\s*/g, ' ')}. ` +
+      `the native addon for ${prebuild} did not load. ${(cause as Error).message.replace(/\s*\n\s*/g, ' ')}. ` +
       'Build it with "npm rebuild procscope", with install scripts allowed and a C++ compiler. ' +
-      "In a bundled program, set PROCSCOPE_BINARIES to a folder with the package's procscope.node and launcher.";
+      `In a bundled program, set PROCSCOPE_BINARIES to a copy of the package's prebuilds/${prebuild} or build/Release.`;
     throw new ProcscopeError('ERR_ADDON_NOT_LOADED', message, { cause });
   }
 }

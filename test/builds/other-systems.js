@@ -4,8 +4,7 @@ const { execFileSync, spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const { syscallName } = require('../../dist/sampling/syscall-names');
 const { MINGW } = require('../../scripts/build-windows');
-const { gypTargets, inParallel, run } = require('../../scripts/gyp');
-const { unify } = require('../../scripts/unity');
+const { gypTargets } = require('../../scripts/gyp');
 const t = require('../support');
 const { compile } = require('../support/programs');
 
@@ -52,25 +51,6 @@ describe('the Windows snapshot', () => {
 });
 
 describe('arm64', () => {
-  it('compiles the launcher and the Linux source', async () => {
-    const jobs = gypTargets('linux').flatMap(({ sources, flags }) =>
-      unify(sources).map(
-        (source) => () =>
-          run('aarch64-linux-gnu-g++', [
-            '-std=c++17',
-            '-fsyntax-only',
-            '-Wall',
-            '-Wextra',
-            '-Werror',
-            ...flags,
-            source,
-          ]),
-      ),
-    );
-    assert.ok(jobs.length >= 4);
-    await inParallel(jobs);
-  }).timeout(300_000);
-
   for (const [arch, compiler] of Object.entries({ x64: 'x86_64-linux-gnu-g++', arm64: 'aarch64-linux-gnu-g++' })) {
     it(`has the names of the kernel's ${arch} headers for system calls`, () => {
       const preprocess = (input, ...flags) =>

@@ -1,0 +1,71 @@
+// What differs between processors, C libraries and sizes of page.
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const t = require('../support');
+const { inNamespace } = require('../support/kill');
+
+const sizeOf = (key, file) => 1024 * new RegExp(`^${key}:\\s+(\\d+) kB`, 'm').exec(fs.readFileSync(file, 'utf8'))[1];
+const PROCESSORS = fs.readFileSync('/proc/stat', 'utf8').match(/^cpu\d+/gm).length;
+const PAGE_BYTES = sizeOf('KernelPageSize', '/proc/self/smaps');
+
+describe(`on ${process.arch}, with pages of ${PAGE_BYTES / 1024} KiB, the binaries`, () => {
+  it('give the RSS that the kernel gives in bytes', async () => {
+    const child = t.start('alloc 30 say ready hold');
+    await child.heard('ready');
+    for (const [{ rssBytes }] of await t.bothWays(child)) {
+      t.assertWithin(5, rssBytes, sizeOf('Rss', `/proc/${child.pid}/smaps_rollup`), 'its RSS');
+    }
+  });
+
+  for (const [script, name, error] of [
+    ['spin 1e9', process.arch === 'x64' ? 'epoll_wait' : 'epoll_pwait', null],
+    ['eagain 1e9', 'read', 'EAGAIN'],
+  ]) {
+    it(`name a spin in ${name}, and its result`, async () => {
+      const sampler = t.launching(script, { syscalls: true });
+      const calls = await t.until(() => sampler.summary().threads[0]?.syscalls?.find((call) => call.name === name));
+      assert.equal(calls.error, error);
+    });
+  }
+
+  it('trace brief children, with their arguments and status', async () => {
+    const sampler = t.launching('repeat 5 [ spawn [ exit 7 ] reap ]', { trace: true });
+    assert.deepEqual((await sampler.done).processes, { total: 6, peak: 2, complete: true });
+    assert.deepEqual(
+      sampler.seen.exit.slice(0, 5).map(({ argv, exitCode }) => [argv.slice(1), exitCode]),
+      Array(5).fill([['exit', '7'], 7]),
+    );
+  });
+
+  it('cover every processor from a host that may use only the first, in rings of 384 KiB for each', async function () {
+    t.requires(this, PROCESSORS > 1 && process.getuid() === 0, 'two processors, and root for perf events');
+    const { cpus, processes, maps } = await t.inNode(
+      async ({ capabilities, launch }, [file, ...args]) => {
+        const sampler = launch(file, args, { intervalMs: 60_000 });
+        await require('node:events').once(sampler.stdout, 'data');
+        const maps = require('node:fs').readFileSync('/proc/self/maps', 'utf8');
+        sampler.stdin.end('\n');
+        return { cpus: capabilities().platform.cpus, processes: (await sampler.done).processes, maps };
+      },
+      {
+        wrapper: ['taskset', '1'],
+        input: ['taskset', '2', t.SUBJECT, ...t.steps('repeat 20 [ fork [ ] reap ] say ready wait')],
+      },
+    );
+    assert.deepEqual([cpus, processes], [PROCESSORS, { total: 21, peak: 2, complete: true }]);
+    const rings = [...maps.matchAll(/^(\w+)-(\w+) .*perf_event/gm)];
+    const sizes = rings.map(([, from, to]) => parseInt(to, 16) - parseInt(from, 16) - PAGE_BYTES);
+    assert.deepEqual(new Set(sizes), new Set([256 * 1024, 128 * 1024]));
+  });
+
+  it('end a tree that ignores SIGTERM', async function () {
+    t.requiresNamespaces(this);
+    const [signals, left] = await inNamespace(async ({ killTree }, { start, others }) => {
+      const { ended } = await killTree(await start('ignore-term fork [ say child hold ] hold', 'child'), {
+        graceMs: 100,
+      });
+      return [ended.map(({ signal }) => signal), others()];
+    });
+    assert.deepEqual([signals, left], [['SIGKILL', 'SIGKILL'], []]);
+  });
+});
