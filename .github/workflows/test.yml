@@ -17,6 +17,70 @@ jobs:
       - run: npm test
       - run: npm run test:plain
 
+  # The other Linux binaries that go into the tarball.
+  zig:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
+      - run: npm ci --ignore-scripts
+      - run: |
+          for target in linux-arm64 linux-arm64-musl linux-x64-musl; do
+            node -e "require('./scripts/prebuild').buildTarget('$target')"
+          done
+          # An artifact would lose the launcher's mode.
+          tar cf zig.tar .cache/targets/*/binaries
+      - uses: actions/upload-artifact@v4
+        with:
+          name: zig
+          path: zig.tar
+
+  arm64:
+    needs: zig
+    runs-on: ubuntu-24.04-arm
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+      - run: npm ci
+      - run: npm test
+      - uses: actions/download-artifact@v4
+        with:
+          name: zig
+      - name: Put the shipped binaries in place of those
+        run: tar xf zig.tar && cp .cache/targets/linux-arm64/binaries/* build/Release
+      - run: node dist/cli/main.js doctor
+      - run: npx mocha "test/contract/*.test.js" "test/targets/*.test.js"
+
+  alpine:
+    needs: zig
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: ubuntu-24.04, target: linux-x64-musl }
+          - { os: ubuntu-24.04-arm, target: linux-arm64-musl }
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: zig
+      # GitHub's actions do not run in Alpine on arm64. The privileges are for perf events and namespaces.
+      - name: Build from source, then test the shipped binaries
+        run: |
+          tar xf zig.tar
+          docker run --rm --init --privileged -v "$PWD:/src" -w /src node:20-alpine sh -ec '
+            apk add --no-cache g++ linux-headers make python3 util-linux
+            npm ci
+            node dist/cli/main.js doctor
+            cp .cache/targets/${{ matrix.target }}/binaries/* build/Release
+            npx mocha "test/contract/*.test.js" "test/targets/*.test.js"'
+
   # The Windows binaries that go into the tarball.
   mingw:
     runs-on: ubuntu-24.04

@@ -37,25 +37,28 @@ describe(`on ${process.arch}, with pages of ${PAGE_BYTES / 1024} KiB, the binari
     );
   });
 
-  it('cover every processor from a host that may use only the first, in rings of 384 KiB for each', async function () {
+  it('cover every processor from a host that may use only the first, in rings of the same size', async function () {
     t.requires(this, PROCESSORS > 1 && process.getuid() === 0, 'two processors, and root for perf events');
-    const { cpus, processes, maps } = await t.inNode(
+    const { cpus, summary, maps } = await t.inNode(
       async ({ capabilities, launch }, [file, ...args]) => {
         const sampler = launch(file, args, { intervalMs: 60_000 });
         await require('node:events').once(sampler.stdout, 'data');
         const maps = require('node:fs').readFileSync('/proc/self/maps', 'utf8');
         sampler.stdin.end('\n');
-        return { cpus: capabilities().platform.cpus, processes: (await sampler.done).processes, maps };
+        return { cpus: capabilities().platform.cpus, summary: await sampler.done, maps };
       },
       {
         wrapper: ['taskset', '1'],
         input: ['taskset', '2', t.SUBJECT, ...t.steps('repeat 20 [ fork [ ] reap ] say ready wait')],
       },
     );
-    assert.deepEqual([cpus, processes], [PROCESSORS, { total: 21, peak: 2, complete: true }]);
+    assert.deepEqual([cpus, summary.processes], [PROCESSORS, { total: 21, peak: 2, complete: true }]);
     const rings = [...maps.matchAll(/^(\w+)-(\w+) .*perf_event/gm)];
     const sizes = rings.map(([, from, to]) => parseInt(to, 16) - parseInt(from, 16) - PAGE_BYTES);
-    assert.deepEqual(new Set(sizes), new Set([256 * 1024, 128 * 1024]));
+    assert.deepEqual(
+      new Set(sizes),
+      new Set([256 * 1024, ...(summary.sources.includes('exitTimes') ? [128 * 1024] : [])]),
+    );
   });
 
   it('end a tree that ignores SIGTERM', async function () {

@@ -1,0 +1,26 @@
+// Which tests run in the arm64 guest, by parts of their full titles.
+
+/** For CI. Node takes seconds to start there, so these are tests that seldom start another. */
+const QUICK = [
+  'the binaries',
+  'the drop-ins',
+  'following a tree',
+  'snapshot gives',
+  'snapshot lists',
+  "launch gives the command's own pid",
+  'launch counts all of a command',
+  'launch delivers a signal',
+  'launch ends',
+  'launch rejects',
+  'Sampler ends with its tree',
+  'Sampler stops at once',
+  'a task has live figures',
+  'uses the sources that capabilities() lists',
+];
+
+const CANNOT_HOLD = [
+  // The computing thread reads its own clock, and emulation makes that system call over a fifth of its time.
+  'tells a thread that spins in the kernel from one that computes',
+];
+
+module.exports = { CANNOT_HOLD, QUICK };
