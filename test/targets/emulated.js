@@ -14,13 +14,20 @@ const QUICK = [
   'launch rejects',
   'Sampler ends with its tree',
   'Sampler stops at once',
-  'a task has live figures',
+  'a task can be any object',
   'uses the sources that capabilities() lists',
 ];
 
 const CANNOT_HOLD = [
   // The computing thread reads its own clock, and emulation makes that system call over a fifth of its time.
   'tells a thread that spins in the kernel from one that computes',
+  // It allows 290 ms for 80 ms of computing and 30 MB of new pages, which can take 400 ms there.
+  'a task has live figures',
 ];
 
-module.exports = { CANNOT_HOLD, QUICK };
+const CANNOT_HOLD_IN_BUN = [
+  // doctor's workload counts its own time before it exits, and the total has been 160 ms above that there.
+  'procscope doctor explains',
+];
+
+module.exports = { CANNOT_HOLD, CANNOT_HOLD_IN_BUN, QUICK };

@@ -23,8 +23,9 @@ describe(`on ${process.arch}, with pages of ${PAGE_BYTES / 1024} KiB, the binari
   ]) {
     it(`name a spin in ${name}, and its result`, async () => {
       const sampler = t.launching(script, { syscalls: true });
-      const calls = await t.until(() => sampler.summary().threads[0]?.syscalls?.find((call) => call.name === name));
-      assert.equal(calls.error, error);
+      // On a slow machine, a look can end before its first call has returned.
+      const isNamed = (call) => call?.name === name && call.error === error && call.share > 0.5;
+      await t.until(() => isNamed(sampler.summary().threads[0]?.syscalls?.[0]), `${name} with ${error}`);
     });
   }
 
