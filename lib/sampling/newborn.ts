@@ -8,8 +8,10 @@ const NEWBORN_MS = 30;
 /** So that an older child is still watched before `watch` returns. */
 const OLDEST_UNANNOUNCED_MS = 2000;
 
+/** Bun's streams count no bytes. */
 function hasSpoken(child: ChildProcess | undefined): boolean {
-  return child?.stdio.some((stream) => (stream as Socket | null)?.bytesRead) ?? false;
+  const streams = (child?.stdio ?? []) as (Socket | null)[];
+  return streams.some((stream) => stream?.bytesRead || stream?.readableDidRead);
 }
 
 /** Node sends `spawn` on the tick after the call. */
