@@ -1,6 +1,8 @@
 // Builds what later suites would build for themselves, so that CI can do it while a core is idle.
+// With --shipped, that is the binaries of the tarball instead.
 const { buildBinaries, buildLiveCaptures } = require('../test/sanitizers/build');
 const { commandFor } = require('../workloads/faults');
+const { TARGETS, buildTarget } = require('./prebuild');
 const macos = require('./test-macos');
 const windows = require('./test-windows');
 
@@ -13,4 +15,8 @@ async function precompile() {
   await buildBinaries('address,undefined');
 }
 
-precompile();
+async function precompileShipped() {
+  for (const name of Object.keys(TARGETS)) await buildTarget(name);
+}
+
+(process.argv.includes('--shipped') ? precompileShipped : precompile)();
