@@ -1,5 +1,5 @@
 // Builds the binaries that go into the tarball: `npm pack` runs it. Needs MinGW and micromamba.
-// Given names of targets, it builds only those. With --clean, removes them again, so that a checkout always builds its own.
+// With --clean, removes them again, so that a checkout always builds its own.
 const { createHash } = require('node:crypto');
 const fs = require('node:fs');
 const path = require('node:path');
@@ -97,16 +97,15 @@ async function buildTarget(name) {
   return folder;
 }
 
-async function fillPrebuilds(names) {
-  for (const name of names.length > 0 ? names : [...Object.keys(TARGETS), 'win32-x64']) {
-    const folder = path.join(PREBUILDS, name);
-    if (name === 'win32-x64') await buildWindows(folder);
-    else fs.cpSync(await buildTarget(name), folder, { recursive: true });
+async function fillPrebuilds() {
+  for (const name of Object.keys(TARGETS)) {
+    fs.cpSync(await buildTarget(name), path.join(PREBUILDS, name), { recursive: true });
   }
+  await buildWindows(path.join(PREBUILDS, 'win32-x64'));
 }
 
 module.exports = { TARGETS, buildTarget };
 if (require.main === module) {
   fs.rmSync(PREBUILDS, { recursive: true, force: true });
-  if (!process.argv.includes('--clean')) fillPrebuilds(process.argv.slice(2));
+  if (!process.argv.includes('--clean')) fillPrebuilds();
 }

@@ -17,7 +17,7 @@ jobs:
       - run: npm test
       - run: npm run test:plain
 
-  # The other Linux binaries that go into the tarball.
+  # The other Linux binaries, and those of macOS, that go into the tarball.
   zig:
     runs-on: ubuntu-24.04
     steps:
@@ -28,7 +28,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: npm ci --ignore-scripts
       - run: |
-          for target in linux-arm64 linux-arm64-musl linux-x64-musl; do
+          for target in linux-arm64 linux-arm64-musl linux-x64-musl darwin-arm64 darwin-x64; do
             node -e "require('./scripts/prebuild').buildTarget('$target')"
           done
           # An artifact would lose the launcher's mode.
@@ -149,22 +149,6 @@ jobs:
       - if: matrix.version == 2
         run: cd ~/procscope && npm test
 
-  # The macOS binaries that go into the tarball.
-  zig:
-    runs-on: ubuntu-24.04
-    steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
-        with:
-          node-version: 20
-      - uses: mamba-org/setup-micromamba@v2
-      - run: npm ci --ignore-scripts
-      - run: node scripts/prebuild.js darwin-arm64 darwin-x64
-      - uses: actions/upload-artifact@v4
-        with:
-          name: zig
-          path: prebuilds
-
   macos:
     needs: zig
     strategy:
@@ -183,9 +167,8 @@ jobs:
         uses: actions/download-artifact@v4
         with:
           name: zig
-          path: ${{ runner.temp }}/zig
       - name: Put the shipped binaries in place of Xcode's
         if: matrix.compiler == 'zig'
-        run: install -m 755 "$RUNNER_TEMP/zig/darwin-$(node -p process.arch)"/* build/Release
+        run: tar xf zig.tar && install ".cache/targets/darwin-$(node -p process.arch)"/binaries/* build/Release
       - run: node dist/cli/main.js doctor
       - run: npm test

@@ -100,9 +100,9 @@ describe('the package', function () {
   for (const target of ['darwin-arm64', 'darwin-x64']) {
     it(`needs only Apple's system library and Node-API on ${target}`, () => {
       for (const file of ['procscope.node', 'procscope-launcher'].map((name) => prebuild(target, name))) {
-        const wanted = run('llvm-nm', ['-m', '-u', file]).trim().split('\n');
+        const wanted = run('llvm-objdump', ['--macho', '--bind', '--lazy-bind', file]).match(/^__DATA.*/gm);
         assert.ok(wanted.length > 20);
-        for (const line of wanted) assert.match(line, /\(from libSystem\)$| _napi_\w+ \(dynamically looked up\)$/);
+        for (const line of wanted) assert.match(line, / libSystem +\S+$| flat-namespace +_napi_\w+$/);
         const headers = run('llvm-objdump', ['--macho', '--private-headers', file]);
         // Apple silicon runs nothing that is not signed.
         assert.match(headers, target === 'darwin-arm64' ? /ARM64[^]+LC_CODE_SIGNATURE/ : /X86_64/);
