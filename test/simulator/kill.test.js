@@ -38,7 +38,7 @@ describe('killTree on a simulated kernel', function () {
       "a tag is left on a pid's next owner": [/left tagged/, 'control_->swapTag(member.pid, *before);', ''],
       'a step that fails continues nothing': [/left stopped/, 'resume();\n  throw;', 'throw;'],
     };
-    for (const [fault, [message, before, after]] of Object.entries(faults).slice(0, t.scaled(3, Infinity))) {
+    for (const [fault, [message, before, after]] of Object.entries(faults)) {
       it(fault, async () => {
         const text = fs.readFileSync(path.join(ROOT, SOURCE), 'utf8');
         assert.ok(text.includes(before), `${SOURCE} no longer has "${before}"`);

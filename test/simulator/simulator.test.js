@@ -83,7 +83,7 @@ describe('on a simulated kernel', function () {
         ['kMostStolen = 0.05', 'kMostStolen = 0'],
       ],
     };
-    for (const [fault, [message, source, ...edits]] of Object.entries(faults).slice(0, t.scaled(3, Infinity))) {
+    for (const [fault, [message, source, ...edits]] of Object.entries(faults)) {
       it(fault, async () => {
         assert.match(runHistories(await buildWithFault(source, edits), 0, HISTORIES).stdout, message);
       });
