@@ -131,4 +131,12 @@ struct ExitStatus {
   double signal = kUnknown;
 };
 
+// From a status as wait gives it, on Linux or macOS.
+inline ExitStatus toExitStatus(std::optional<int> waitStatus) {
+  if (!waitStatus) return {};
+  const int signal = *waitStatus & 0x7f;
+  if (signal != 0) return {kUnknown, static_cast<double>(signal)};
+  return {static_cast<double>((*waitStatus >> 8) & 0xff), kUnknown};
+}
+
 }  // namespace procscope

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 #ifdef __APPLE__
@@ -14,6 +15,19 @@ extern char** environ;
 #endif
 
 namespace procscope {
+
+int takeControl(const char* descriptor) {
+  const int control = std::atoi(descriptor);
+  fcntl(control, F_SETFD, FD_CLOEXEC);
+  fcntl(control, F_SETFL, 0);
+
+  // Signals to the process group are meant for the command.
+  sigset_t signals;
+  sigfillset(&signals);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  signal(SIGCHLD, SIG_DFL);
+  return control;
+}
 
 std::string readLine(int control) {
   std::string line;

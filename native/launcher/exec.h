@@ -8,6 +8,8 @@
 
 namespace procscope {
 
+// Gives the control socket of that number, and blocks every signal. It comes first.
+int takeControl(const char* descriptor);
 // Returns "" once the host has gone.
 std::string readLine(int control);
 

@@ -10,7 +10,6 @@
 //   we answer  call NUMBER RETURN ERRNO COUNT, for each kind of call   then   looked ERRNO
 // For `run` the host also sends the command itself (exec.h), and signals to pass on (relay.h).
 // When the host closes the socket, or dies, we exit and the command runs on.
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -20,7 +19,6 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <cstdlib>
 #include <string_view>
 #include <system_error>
 #include <thread>
@@ -171,15 +169,7 @@ int main(int argc, char** argv) {
   const bool trace = argc > 1 && std::string_view(argv[1]) == "--trace";
   if (trace) --argc, ++argv;
   if (argc < 2) return 125;
-  const int control = std::atoi(argv[1]);
-  fcntl(control, F_SETFD, FD_CLOEXEC);
-  fcntl(control, F_SETFL, 0);
-
-  // Signals to the process group are meant for the command.
-  sigset_t signals;
-  sigfillset(&signals);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  signal(SIGCHLD, SIG_DFL);
+  const int control = takeControl(argv[1]);
   if (argc == 2) {
     for (std::string line; !(line = readLine(control)).empty();) answer(control, line, lookAt);
     return 0;

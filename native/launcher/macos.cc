@@ -9,7 +9,6 @@
 #include <cerrno>
 #include <chrono>
 #include <cstdio>
-#include <cstdlib>
 #include <string_view>
 #include <tuple>
 
@@ -127,15 +126,7 @@ class Launch {
 int main(int argc, char** argv) {
   if (argc > 1 && std::string_view(argv[1]) == "--trace") --argc, ++argv;
   if (argc < 2) return 125;
-  const int control = std::atoi(argv[1]);
-  fcntl(control, F_SETFD, FD_CLOEXEC);
-  fcntl(control, F_SETFL, 0);
-
-  // Signals to the process group are meant for the command.
-  sigset_t signals;
-  sigfillset(&signals);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  signal(SIGCHLD, SIG_DFL);
+  const int control = takeControl(argv[1]);
   if (argc == 2) {
     for (std::string line; !(line = readLine(control)).empty();) refuseLook(control, line);
     return 0;

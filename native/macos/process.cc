@@ -19,11 +19,6 @@ constexpr double kStopGapMs = 1000;
 
 double carry(double beforeExec, double since) { return std::fmax(beforeExec, 0) + since; }
 
-ExitStatus toExitStatus(int waitStatus) {
-  const int signal = waitStatus & 0x7f;
-  return signal != 0 ? ExitStatus{kUnknown, 1.0 * signal} : ExitStatus{1.0 * (waitStatus >> 8 & 0xff), kUnknown};
-}
-
 }  // namespace
 
 MacProcess::MacProcess(const MacFeatures& features, Tracker& tracker, FirstReading first, bool fromBirth,

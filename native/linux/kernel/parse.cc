@@ -162,11 +162,4 @@ State toState(char letter) {
   }
 }
 
-ExitStatus toExitStatus(std::optional<int> waitStatus) {
-  if (!waitStatus) return {};
-  const int signal = *waitStatus & 0x7f;
-  if (signal != 0) return {kUnknown, static_cast<double>(signal)};
-  return {static_cast<double>((*waitStatus >> 8) & 0xff), kUnknown};
-}
-
 }  // namespace procscope

@@ -82,6 +82,5 @@ std::vector<Pid> parsePids(std::string_view text);
 std::optional<std::string> parseCmdline(std::string_view text);
 
 State toState(char letter);
-ExitStatus toExitStatus(std::optional<int> waitStatus);
 
 }  // namespace procscope
