@@ -1,54 +1,61 @@
 // procscope beside its peers: each is a process of its own, and samples the same tree.
 const assert = require('node:assert/strict');
 const { compile } = require('../test/support/programs');
-const { contender, inRounds, medians, printTable, resultOf } = require('./measure');
+const { contender, inRounds, medians, printTable, ratios, resultOf } = require('./measure');
+
+/** Most captures are short, so every contender is judged from 2 to 10 seconds after its first sample. */
+const WINDOW = { intervalMs: 10, warmUpMs: 2000, measureMs: 8000 };
+const COST = 'µs a sample';
+const REFERENCE = 'pidtree + pidusage';
 
 const from = (file) => (settings) => contender(file, settings);
 
 const PEERS = {
-  'pidtree + pidusage': from('pidusage.js'),
+  [REFERENCE]: from('pidusage.js'),
+  "Nx's collector": from('nx.js'),
   systeminformation: from('systeminformation.js'),
   psutil: from('with_psutil.py'),
   'pidstat -t': from('pidstat.js'),
 };
 const COMMANDS = {
   procscope: from('procscope.js'),
-  floor: ({ intervalMs, measureMs }) => [
+  floor: ({ intervalMs, warmUpMs, measureMs }) => [
     compile('floor', ['bench/contenders/floor.cc'], ['-O2']),
     intervalMs,
+    warmUpMs,
     measureMs,
   ],
   'procscope, stat files alone': (settings) => ['env', 'PROCSCOPE_DISABLE=all', ...COMMANDS.procscope(settings)],
+  'procscope, launched': from('launched.js'),
   ...PEERS,
 };
 
 /** One turn. `settings` has the `pid` of a tree, its number of `processes`, and perhaps `intervalMs` and `options`. */
 async function contend(name, settings) {
-  // V8 compiles code once it has run enough, which takes a peer under a second and procscope about 12.
-  const ours = name.startsWith('procscope');
-  const defaults = { intervalMs: 10, warmUpMs: ours ? 15_000 : 2000, measureMs: name in PEERS ? 3000 : 6000 };
-  const { cpuMs, samples, seconds, processes, warmUpUs } = await resultOf(COMMANDS[name]({ ...defaults, ...settings }));
+  const { cpuMs, samples, seconds, processes, warmUpUs } = await resultOf(COMMANDS[name]({ ...WINDOW, ...settings }));
   if (name !== 'floor') assert.equal(processes, settings.processes, `${name} did not see the whole tree`);
   return {
-    'µs a sample': (1000 * cpuMs) / samples,
+    [COST]: (1000 * cpuMs) / samples,
     'samples/s': samples / seconds,
     '% of a core': cpuMs / seconds / 10,
-    ...(ours && { 'µs in the first 15 s': warmUpUs }),
+    ...(name.startsWith('procscope') && { 'µs in the first 2 s': warmUpUs }),
   };
 }
 
-/** Prints and returns the median figures of each contender. */
-async function contest(names, settings) {
-  const runs = Object.fromEntries(names.map((name) => [name, () => contend(name, settings)]));
-  return printTable(medians(await inRounds(3, runs)));
+/** Gives each contender's figures in three rounds. */
+const contest = (names, settings) =>
+  inRounds(3, Object.fromEntries(names.map((name) => [name, () => contend(name, settings)])));
+
+/** How many times as much a sample of `name` cost as one of `other`. */
+const costRatio = (rounds, name, other) => ratios(rounds, name, other, COST);
+
+/** Prints the medians, and how the other peers compare. Gives the target against pidtree + pidusage. */
+function cheaperThanPeers(rounds, times, where) {
+  printTable(medians(rounds));
+  for (const peer of Object.keys(PEERS).filter((name) => name !== REFERENCE))
+    console.log(`${where}: times cheaper than ${peer}: ${costRatio(rounds, peer, 'procscope').text}`);
+  const { median, text } = costRatio(rounds, REFERENCE, 'procscope');
+  return [`${where}: ${times} times cheaper than ${REFERENCE}: ${text}`, median >= times];
 }
 
-/** The target that a sample costs `times` less than the cheapest peer's. */
-function cheaperThanPeers(table, times, where) {
-  const costOf = (name) => table[name]['µs a sample'];
-  const [peer] = Object.keys(PEERS).sort((a, b) => costOf(a) - costOf(b));
-  const ratio = costOf(peer) / costOf('procscope');
-  return [`${where}: ${times} times cheaper than the cheapest peer, ${peer}: ${ratio.toFixed(0)}`, ratio >= times];
-}
-
-module.exports = { PEERS: Object.keys(PEERS), cheaperThanPeers, contend, contest };
+module.exports = { PEERS: Object.keys(PEERS), cheaperThanPeers, contend, contest, costRatio };

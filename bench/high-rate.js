@@ -1,12 +1,13 @@
 // One busy process at 1,000 Hz, with the default budget.
-const { contest } = require('./contest');
-const { idleTree } = require('./measure');
+const { contest, costRatio } = require('./contest');
+const { idleTree, medians, printTable } = require('./measure');
 
 module.exports = async () => {
-  const { procscope, floor } = await contest(['procscope', 'floor'], { ...(await idleTree(0)), intervalMs: 1 });
-  const ratio = procscope['µs a sample'] / floor['µs a sample'];
+  const rounds = await contest(['procscope', 'floor'], { ...(await idleTree(0)), intervalMs: 1 });
+  const rate = printTable(medians(rounds)).procscope['samples/s'];
+  const floors = costRatio(rounds, 'procscope', 'floor');
   return [
-    [`95% of the samples are delivered: ${(procscope['samples/s'] / 10).toFixed(1)}%`, procscope['samples/s'] >= 950],
-    [`at most 3 times the floor: ${ratio.toFixed(2)}`, ratio <= 3],
+    [`95% of the samples are delivered: ${(rate / 10).toFixed(1)}%`, rate >= 950],
+    [`at most 3 times the floor: ${floors.text}`, floors.median <= 3],
   ];
 };

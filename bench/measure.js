@@ -19,8 +19,11 @@ async function resultOf([file, ...args]) {
 }
 
 /** A root that does `rest`, above `count` idle processes of 8 threads. */
-async function idleTree(count, rest = 'burn 1e9') {
-  const tree = start(`repeat ${count} [ fork [ repeat 7 [ thread [ hold ] ] say ready hold ] ] ${rest}`);
+const idleScript = (count, rest = 'burn 1e9') =>
+  `repeat ${count} [ fork [ repeat 7 [ thread [ hold ] ] say ready hold ] ] ${rest}`;
+
+async function idleTree(count, rest) {
+  const tree = start(idleScript(count, rest));
   await until(() => tree.lines.length >= count);
   return { pid: tree.pid, processes: count + 1 };
 }
@@ -43,6 +46,17 @@ async function inRounds(count, runs) {
 const medians = (results) =>
   mapValues(results, (rounds) => mapValues(rounds[0], (_, figure) => median(rounds.map((round) => round[figure]))));
 
+/** The median of some figures, and as text with their range. */
+function spreadOf(values) {
+  const [middle, least, most] = [median(values), Math.min(...values), Math.max(...values)];
+  const brief = (value) => Number(value.toPrecision(3));
+  return { median: middle, text: `${brief(middle)} (${brief(least)} to ${brief(most)})` };
+}
+
+/** From what `inRounds` gives, a figure of `name` over that of `other` in the same round. */
+const ratios = (results, name, other, figure) =>
+  spreadOf(results[name].map((round, index) => round[figure] / results[other][index][figure]));
+
 function printTable(table) {
   console.table(mapValues(table, (row) => mapValues(row, (figure) => Number(figure.toPrecision(3)))));
   return table;
@@ -61,12 +75,15 @@ const procscopeRun = (...flags) => [process.execPath, CLI, 'run', ...flags, '--'
 module.exports = {
   TARGETS,
   contender,
+  idleScript,
   idleTree,
   inRounds,
   median,
   medians,
   printTable,
   procscopeRun,
+  ratios,
   resultOf,
   runTarget,
+  spreadOf,
 };

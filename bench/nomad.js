@@ -2,20 +2,22 @@
 const fs = require('node:fs');
 const { runWorkload } = require('../test/support/workloads');
 const { cheaperThanPeers, contest, PEERS } = require('./contest');
-const { printTable } = require('./measure');
+const { nxPackage } = require('./contenders/nx');
 
 module.exports = async () => {
+  // There is no network inside.
+  nxPackage();
   const { result } = await runWorkload(null, 'nomad.sh', ['1.7.7', 50], (json) => ({
     LIMIT: '400',
     STEADY: `${process.execPath} ${__filename} ${json}`,
   }));
-  return [cheaperThanPeers(printTable(result), 30, 'Nomad')];
+  return [cheaperThanPeers(result, 120, 'Nomad')];
 };
 
 // Inside Nomad's namespaces.
 if (require.main === module) {
   const [json, pid] = process.argv.slice(2);
-  contest(['procscope', 'floor', ...PEERS], { pid: Number(pid), processes: 151 }).then((table) =>
-    fs.writeFileSync(json, JSON.stringify(table)),
+  contest(['procscope', 'floor', ...PEERS], { pid: Number(pid), processes: 151 }).then((rounds) =>
+    fs.writeFileSync(json, JSON.stringify(rounds)),
   );
 }

@@ -6,6 +6,7 @@ const { cleanUp } = require('../test/support');
 
 const BENCHMARKS = [
   'sample-cost',
+  'options',
   'strangers',
   'nomad',
   'machine',

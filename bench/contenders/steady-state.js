@@ -49,4 +49,4 @@ async function pace(sample, intervalMs = settings.intervalMs) {
   }
 }
 
-module.exports = { measure, pace, sampled, settings };
+module.exports = { measure, ownCpuMs, pace, sampled, settings };
