@@ -1,4 +1,4 @@
-/* eslint-disable @typescript-eslint/no-require-imports -- a host that imports procscope pays for it on first use */
+import type * as Library from './library';
 import type * as Replay from './recording/replay';
 import type * as Capabilities from './sampling/capabilities';
 import type * as KillTree from './sampling/kill-tree';
@@ -18,25 +18,25 @@ export type { Sampler, SamplerEvents } from './sampling/sampler';
 export type { Task, TrackOptions } from './sampling/task';
 export type { Root, Target } from './sampling/target';
 
-function lazy<Call>(name: string, load: () => unknown): Call {
+function lazy<Call>(name: keyof typeof Library.MODULES): Call {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- a host that imports procscope pays on first use
+  const load = (): unknown => (require('./library') as typeof Library).MODULES[name]();
   return ((...args: unknown[]) => (load() as Record<string, (...args: unknown[]) => unknown>)[name]?.(...args)) as Call;
 }
 
-const watchSince: typeof Watch.watchSince = lazy('watchSince', () => require('./sampling/watch'));
+const watchSince: typeof Watch.watchSince = lazy('watchSince');
 
 /** Samples running processes and their descendants. */
 export const watch: typeof Watch.watch = (target, options) => watchSince(performance.now(), target, options);
 /** Runs a command and samples its tree. */
-export const launch: typeof Launch.launch = lazy('launch', () => require('./sampling/launch'));
+export const launch: typeof Launch.launch = lazy('launch');
 /** Reads a tree, or every process, once. */
-export const snapshot: typeof Snapshot.snapshot = lazy('snapshot', () => require('./sampling/snapshot'));
+export const snapshot: typeof Snapshot.snapshot = lazy('snapshot');
 /** Ends processes and all their descendants, and resolves when they have gone. */
-export const killTree: typeof KillTree.killTree = lazy('killTree', () => require('./sampling/kill-tree'));
+export const killTree: typeof KillTree.killTree = lazy('killTree');
 /** Says which kernel sources work on this machine. */
-export const capabilities: typeof Capabilities.capabilities = lazy('capabilities', () =>
-  require('./sampling/capabilities'),
-);
+export const capabilities: typeof Capabilities.capabilities = lazy('capabilities');
 /** Reads a recording back to its Summary. */
-export const replay: typeof Replay.replay = lazy('replay', () => require('./recording/replay'));
+export const replay: typeof Replay.replay = lazy('replay');
 /** Compares captures, role by role. */
-export const compare: typeof Replay.compare = lazy('compare', () => require('./recording/replay'));
+export const compare: typeof Replay.compare = lazy('compare');

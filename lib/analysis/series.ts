@@ -15,6 +15,14 @@ export class Series {
 
   /** Spreads `amount` evenly over a span of time. */
   add(amount: number, fromMs: number, toMs: number): void {
+    const last = this.#values.length - 1;
+    // Most of what a sample adds is within the last step, and V8 compiles this much in no time.
+    if (last >= 0 && fromMs > last * this.#stepMs && toMs <= (last + 1) * this.#stepMs)
+      (this.#values[last] as number) += amount;
+    else this.#spread(amount, fromMs, toMs);
+  }
+
+  #spread(amount: number, fromMs: number, toMs: number): void {
     if (toMs > this.#stepMs * MOST_STEPS) this.#coarsen(stepFor(toMs));
     const stepMs = this.#stepMs;
     const last = Math.max(0, Math.ceil(toMs / stepMs) - 1);

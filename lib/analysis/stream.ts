@@ -34,7 +34,10 @@ type Hooks = NodeHooks & {
 };
 
 /** Has a method for each type of record that it wants, which is called once the Tree has that record. */
-export type Observer = Partial<Hooks>;
+export type Observer = Partial<Hooks> & {
+  /** If this says no, it is shown nothing. */
+  appliesTo?(start: StartRecord): boolean;
+};
 
 /** Where a capture stands. */
 export interface CaptureState {
@@ -144,6 +147,7 @@ export class RecordStream implements CaptureState {
       }
       case 'start':
         this.start = record;
+        this.#hooks.clear();
         break;
       case 'gap':
         this.#missedProcesses ||= hidesProcesses(record.reason);
@@ -170,7 +174,9 @@ export class RecordStream implements CaptureState {
   }
 
   #findHooks(type: keyof Hooks): Hook[] {
-    const hooks = this.#observers.flatMap((observer) => (observer[type] as Hook | undefined)?.bind(observer) ?? []);
+    const hooks = this.#observers
+      .filter((observer) => observer.appliesTo?.(this.start) ?? true)
+      .flatMap((observer) => (observer[type] as Hook | undefined)?.bind(observer) ?? []);
     this.#hooks.set(type, hooks);
     return hooks;
   }

@@ -29,7 +29,7 @@ async function attach(pids: number[], flags: CaptureFlags & TargetFlags & VigilF
   }
 }
 
-export function defineAttach(program: Command): void {
+export function define(program: Command): void {
   const all = new Option('--all', `every process of the machine instead, at an --interval of ${MACHINE_INTERVAL_MS}ms`);
   const command = addTargetFlags(program.command('attach')).addOption(all.implies({ interval: MACHINE_INTERVAL_MS }));
   addVigilFlags(addCaptureFlags(command))

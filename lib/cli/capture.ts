@@ -5,7 +5,7 @@ import path from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
 import type { Summary, Thresholds } from '../model/types';
-import { type Material, readMaterial, renderMaterial } from '../render/reports';
+import type { Material } from '../render/reports';
 import { renderMarkdown } from '../report/markdown';
 import { renderText } from '../report/text';
 import { DEFAULTS, LEAST_BUDGET_PERCENT, LONGEST_INTERVAL_MS, type WatchOptions } from '../sampling/options';
@@ -179,13 +179,16 @@ export async function untilDone(sampler: Sampler, { duration }: { duration?: num
   }
 }
 
+/** Most runs need neither a page nor a log. */
+const pages = (): Promise<typeof import('../render/reports')> => import('../render/reports.js');
+
 /** `flags.output` is where the capture was recorded. Returns the exit status that it calls for. */
 export async function deliver(summary: Summary, flags: CaptureFlags, output: Output, title?: string): Promise<number> {
   const failure = summary.gaps.find(({ reason }) => reason === 'recording-failed');
   const read = async (log?: string[]): Promise<Material | undefined> =>
     failure || flags.output === undefined
       ? undefined
-      : readMaterial(flags.output, { format: 'html', top: flags.top, log, optionalLogs: true });
+      : (await pages()).readMaterial(flags.output, { format: 'html', top: flags.top, log, optionalLogs: true });
   const logged = flags.log && (await read(flags.log));
   const log = logged?.log;
   write(output, renderText(summary, { ...describeTerminal(output), title, top: flags.top, log }));
@@ -194,7 +197,7 @@ export async function deliver(summary: Summary, flags: CaptureFlags, output: Out
   if (failure) throw new UsageError(`${flags.output}: ${failure.message}`);
   if (flags.html !== undefined) {
     const material = logged ?? (await read());
-    if (material) writeFile(flags.html, renderMaterial(material, { format: 'html', title, top: flags.top }));
+    if (material) writeFile(flags.html, (await pages()).renderMaterial(material, { format: 'html', title, top: flags.top }));
   }
   return gateStatus(summary, flags);
 }

@@ -38,7 +38,7 @@ async function compareFiles(
   process.exitCode = riseStatus(comparison, flags.failAbove);
 }
 
-export function defineCompare(program: Command): void {
+export function define(program: Command): void {
   addReplayFlags(program.command('compare'), FORMATS)
     .summary('compare recordings, role by role')
     .description(

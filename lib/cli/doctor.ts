@@ -42,7 +42,7 @@ function render(diagnosis: Diagnosis, width: number): string {
   ].join('\n');
 }
 
-export function defineDoctor(program: Command): void {
+export function define(program: Command): void {
   program
     .command('doctor')
     .summary('show what works on this machine, and check the numbers')

@@ -1,17 +1,21 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { ProcscopeError } from '../model/errors';
-import { defineAttach } from './attach';
-import { defineCompare } from './compare';
-import { defineDoctor } from './doctor';
 import { closeHungUpTerminalsAtExit, complain, STDERR, STDOUT, UsageError, write } from './output';
-import { defineReport } from './report';
-import { defineRun } from './run';
-import { defineServe } from './serve';
-import { defineTop } from './top';
 
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- outside the compiler's root
 const { version } = require('../../package.json') as { version: string };
+
+/** Loaded on demand, so that `run` does not keep its command waiting for the others. */
+const VERBS: Record<string, () => Promise<{ define: (program: Command) => void }>> = {
+  run: () => import('./run.js'),
+  attach: () => import('./attach.js'),
+  top: () => import('./top.js'),
+  report: () => import('./report.js'),
+  compare: () => import('./compare.js'),
+  serve: () => import('./serve.js'),
+  doctor: () => import('./doctor.js'),
+};
 
 function failureStatus(error: unknown): number {
   if (process.argv[2] !== 'run') return 2;
@@ -45,16 +49,17 @@ Examples:
   procscope compare old.ndjson new.ndjson
   procscope doctor`,
   );
-defineRun(program);
-defineAttach(program);
-defineTop(program);
-defineReport(program);
-defineCompare(program);
-defineServe(program);
-defineDoctor(program);
+
+async function main(): Promise<void> {
+  const named = Object.keys(VERBS).filter((verb) => verb === process.argv[2]);
+  for (const [verb, load] of Object.entries(VERBS)) {
+    if (named.length === 0 || named.includes(verb)) (await load()).define(program);
+  }
+  await program.parseAsync();
+}
 
 closeHungUpTerminalsAtExit();
-program.parseAsync().catch((error: unknown) => {
+main().catch((error: unknown) => {
   if (error instanceof ProcscopeError || error instanceof UsageError) complain(error.message);
   else if (!(error instanceof CommanderError)) throw error;
   process.exitCode ||= error instanceof CommanderError && error.exitCode === 0 ? 0 : failureStatus(error);

@@ -28,7 +28,7 @@ async function report(file: string, flags: ReportFlags): Promise<void> {
   process.exitCode = gateStatus(summary, flags);
 }
 
-export function defineReport(program: Command): void {
+export function define(program: Command): void {
   addGateFlag(addReplayFlags(program.command('report'), FORMATS))
     .summary('report on a recording')
     .description('Reads a recording that --output made, and reports on it to standard output.')

@@ -15,6 +15,7 @@ async function run([file, ...args]: string[], flags: CaptureFlags & { trace?: bo
   const stdio = inheritedStdio();
   const original = WINDOWS ? undefined : readOriginal([file, ...args]);
   const { sampler, command } = startCommand([file, ...args], { ...options, stdio, trace: flags.trace }, original);
+  command.isUnattended = true;
   signals.connect(command);
   letGo(stdio, [flags.json, flags.html, flags.markdown, flags.output]);
 
@@ -32,7 +33,7 @@ async function run([file, ...args]: string[], flags: CaptureFlags & { trace?: bo
   }
 }
 
-export function defineRun(program: Command): void {
+export function define(program: Command): void {
   addCaptureFlags(program.command('run'))
     .option('--trace', 'see every process without root, by ptrace; the command then cannot use sudo or a debugger')
     .summary('run a command and report on its process tree')

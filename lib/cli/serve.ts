@@ -73,7 +73,7 @@ async function serve(pids: number[], flags: ServeFlags): Promise<void> {
   }
 }
 
-export function defineServe(program: Command): void {
+export function define(program: Command): void {
   addTargetFlags(program.command('serve'))
     .summary('expose metrics by role to Prometheus')
     .description('Serves /metrics until it is stopped or the tree ends. With --name or --service it outlasts restarts.')

@@ -112,7 +112,7 @@ async function top(pids: number[], flags: TopFlags): Promise<void> {
   }
 }
 
-export function defineTop(program: Command): void {
+export function define(program: Command): void {
   addDurationFlag(addTargetFlags(program.command('top')))
     .summary('watch a process tree, or the whole machine, live')
     .description(

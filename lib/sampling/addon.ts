@@ -17,6 +17,7 @@ export interface NativeOptions {
   pss: boolean;
   processEvents: boolean;
   machineEvents?: boolean;
+  patient?: boolean;
   intervalMs: number;
   cpuBudgetPercent: number;
 }

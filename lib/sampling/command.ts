@@ -65,6 +65,7 @@ export class Command implements Subject {
   readonly #trace: boolean;
   readonly #argv: string;
   channel: LauncherChannel | undefined;
+  isUnattended = false;
   #killedWith: string | undefined;
   #pid = 0;
   /** Set if the launcher is lost on Linux, where nothing else keeps the pid from being reused. */

@@ -14,6 +14,7 @@ export interface Label extends Pick<ProcessIdentity, 'name' | 'argv' | 'role'> {
 export type Labeller = (name: string, line: string | null) => Label;
 
 export const LONGEST_OWN_ROLE = 200;
+const MOST_RECENT = 32;
 
 export const splitAtNul = (line: string): string[] => line.split('\0');
 
@@ -45,10 +46,15 @@ export function labeller(
   };
   if (typeof roles === 'function') return label;
 
-  // A child starts with its parent's command line, and siblings often keep it.
-  let last: { name: string; line: string | null; label: Label } | undefined;
+  // A child starts with its parent's command line, and a few programs make up most of a busy tree.
+  const recent = new Map<string, Label>();
   return (name, line) => {
-    if (last?.line !== line || last.name !== name) last = { name, line, label: label(name, line) };
-    return { ...last.label, argv: last.label.argv?.slice() ?? null };
+    const key = line === null ? name : `${name}\0${line}`;
+    let known = recent.get(key);
+    if (!known) {
+      if (recent.size === MOST_RECENT) recent.clear();
+      recent.set(key, (known = label(name, line)));
+    }
+    return { ...known, argv: known.argv?.slice() ?? null };
   };
 }

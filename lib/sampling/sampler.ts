@@ -7,7 +7,7 @@ import type { CaptureRecord, SpawnRecord } from '../model/records';
 import type { ProcessNode } from '../model/tree';
 import type { ExitEvent, ExitStatus, Finding, ProcessEvent, Sample, Snapshot, Summary } from '../model/types';
 import { roundMs } from '../analysis/rounding';
-import { Keeper } from '../recording/keeper';
+import type * as Keepers from '../recording/keeper';
 import type { RecordingWriter } from '../recording/writer';
 import type { NativeCapture, NativeTarget } from './addon';
 import { Decoder, type Replies } from './decoder';
@@ -52,6 +52,8 @@ export interface Subject {
   readonly command?: string[];
   readonly wholeMachine?: true;
   readonly gaps?: string[];
+  /** Whether only the Summary is wanted, so that the samples can wait. */
+  readonly isUnattended?: boolean;
   /** Called once the first sample is taken. No event is sent until it resolves. */
   release?(): Promise<unknown>;
   /** Called once, when sampling is over. `stopped` says that it may be over before the target is. */
@@ -70,7 +72,7 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
 
   readonly #ready = new Deferred<void>();
   readonly #tasks = new Tasks();
-  readonly #keeper: Keeper | undefined;
+  readonly #keeper: Keepers.Keeper | undefined;
   /** By request, for `sampleNow`. */
   readonly #awaited = new Map<number, Deferred<Sample>>();
   /** They wait for the start record. */
@@ -105,7 +107,10 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
       this.#tasks.lineage,
       this.#tasks,
     );
-    this.#keeper = options.keepMs === undefined ? undefined : new Keeper(options.keepMs, this.#analysis.tree);
+    if (options.keepMs !== undefined) {
+      // eslint-disable-next-line @typescript-eslint/no-require-imports -- it brings in the recording format and zlib
+      this.#keeper = new (require('../recording/keeper') as typeof Keepers).Keeper(options.keepMs, this.#analysis.tree);
+    }
     this.ready = this.#ready.promise;
     this.done = this.#run(options);
     this.done.catch(() => {});
@@ -267,7 +272,8 @@ export class Sampler extends EventEmitter<SamplerEvents> implements AsyncIterabl
     const subject = this.#subject;
     // A watched target starts being sampled before watch() returns.
     const aimed = subject.target instanceof Promise ? await subject.target : subject.target;
-    const started = 'capture' in aimed ? aimed : startCapture(aimed, options);
+    const mustKeepUp = options.syscalls || this.#writer !== undefined;
+    const started = 'capture' in aimed ? aimed : startCapture(aimed, options, subject.isUnattended && !mustKeepUp);
     const { capture, target } = started;
     try {
       this.#capture = capture;

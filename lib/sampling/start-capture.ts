@@ -9,10 +9,10 @@ export interface Started {
 }
 
 /** Starts the sampling thread. */
-export function startCapture(target: NativeTarget, options: Checked<WatchOptions>): Started {
+export function startCapture(target: NativeTarget, options: Checked<WatchOptions>, patient = false): Started {
   const { intervalMs, cpuBudgetPercent, pss, processEvents } = options;
   const machineEvents = process.env.PROCSCOPE_MACHINE_EVENTS !== '0';
-  const native = { target, intervalMs, cpuBudgetPercent, pss, processEvents, machineEvents };
+  const native = { target, intervalMs, cpuBudgetPercent, pss, processEvents, machineEvents, patient };
   const started: Started = { capture: addon().capture(native, () => started.wake()), target, wake: () => {} };
   return started;
 }

@@ -16,6 +16,9 @@ constexpr std::size_t kBufferBytes = 2 << 20;
 // Waking JavaScript costs several samples, so it waits, though less when a process has started or ended.
 constexpr double kNotifyMs = 100;
 constexpr double kUrgentNotifyMs = 25;
+constexpr double kPatientNotifyMs = 1000;
+// However patient it is, a batch of this size is passed on.
+constexpr std::size_t kAmpleBatchBytes = 128 << 10;
 // Our own CPU clock is a system call, so it is read only this often.
 constexpr double kOwnCostMs = 50;
 // However long the interval, and whatever the budget, buffers of events are checked this often.
@@ -151,7 +154,8 @@ void Capture::sampleUntilEnd() {
     const double deadlineMs = occasion == Occasion::Deadline ? pacer.nextDeadline(nowMs, spentMs)
                               : occasion == Occasion::Glance ? pacer.charge(nowMs, spentMs)
                                                              : pacer.sameDeadline(spentMs);
-    if (stats.timeMs > notifiedMs && deadlineMs - notifiedMs > (urgent ? kUrgentNotifyMs : kNotifyMs)) {
+    const double waitMs = urgent ? kUrgentNotifyMs : options_.patient ? kPatientNotifyMs : kNotifyMs;
+    if (stats.timeMs > notifiedMs && deadlineMs - notifiedMs > waitMs) {
       notify();
       notifiedMs = stats.timeMs;
       urgent = false;
@@ -181,8 +185,8 @@ void Capture::sampleUntilEnd() {
     stats.partial = source->partial();
     stats.late = pacer.late();
     stats.throttled = pacer.throttled();
-    urgent |= tracker.treeChanged();
-    publish(tracker, stats, last || asked, requests.sample);
+    urgent |= tracker.treeChanged() && !options_.patient;
+    urgent |= publish(tracker, stats, last || asked, requests.sample) >= kAmpleBatchBytes;
     if (asked && !last) notify();
   }
 }
@@ -198,7 +202,7 @@ Capture::Occasion Capture::sleepUntil(double deadlineMs, double glanceMs, double
   return nowMs >= deadlineMs ? Occasion::Deadline : Occasion::Glance;
 }
 
-void Capture::publish(Tracker& tracker, TickStats& stats, bool force, double answered) {
+std::size_t Capture::publish(Tracker& tracker, TickStats& stats, bool force, double answered) {
   const std::lock_guard<std::mutex> lock(mutex_);
   if (force || buffer_.bytes() < kBufferBytes) {
     tracker.flush(buffer_, stats);
@@ -207,6 +211,7 @@ void Capture::publish(Tracker& tracker, TickStats& stats, bool force, double ans
     ++stats.dropped;
     tracker.shed();
   }
+  return buffer_.bytes();
 }
 
 void Capture::notify() {

@@ -46,7 +46,8 @@ class Capture {
   void sampleUntilEnd();
   Occasion sleepUntil(double deadlineMs, double glanceMs, double nowMs, Source& source);
   Requests takeRequests();
-  void publish(Tracker& tracker, TickStats& stats, bool force, double answered = 0);
+  // Returns the size of the batch so far.
+  std::size_t publish(Tracker& tracker, TickStats& stats, bool force, double answered = 0);
   void notify();
 
   const std::shared_ptr<Machine> machine_;

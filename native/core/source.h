@@ -30,6 +30,7 @@ struct Options {
   bool pss = false;
   bool processEvents = true;
   bool machineEvents = false;  // they may cover the whole machine, where those of threads cannot serve
+  bool patient = false;        // nobody waits for the samples, so they may come in long batches
   double intervalMs = 100;
   double cpuBudgetPercent = 10;
 

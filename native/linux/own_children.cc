@@ -16,6 +16,7 @@ constexpr double kSweepMs = 250;
 
 void OwnChildren::settle(double nowMs, bool last) {
   removed_.clear();
+  if (!areFollowed()) return;
   const CpuTime before = reaped_;
   reaped_ = kernel_.readOwnReaped();
   if (reaped_.totalMs == before.totalMs && !reconciler_.anyOwnChildHasEnded()) return;

@@ -17,6 +17,8 @@ class OwnChildren {
 
   // `reaped` is the host's account, from before any of its children in the tree was reaped.
   void start(const CpuTime& reaped) { reaped_ = reaped; }
+  // Whether the tree has any, or can get one unasked. Otherwise the host's account is not read.
+  bool areFollowed() const { return !reconciler_.ownChildren().empty() || tree_.withPid(kernel_.features.self); }
   // Removes those that have been reaped, and reports the exits of zombies that have waited too long for that.
   void settle(double nowMs, bool last);
   // One that the last call removed.

@@ -28,6 +28,16 @@ Pid unreported(const Options& options, const Features& features) {
   return options.command() ? options.command()->launcher : 0;
 }
 
+// A timer coarsens the clock of its process, which is not for us to do to a whole machine.
+bool usesTimers(const Options& options, const Features& features) {
+  return features.cpuTimers && !options.everything();
+}
+
+// Without clocks, a quiet process mostly looks idle already.
+bool mayDoze(const Options& options, const Features& features) {
+  return features.cpuClock && 2 * options.intervalMs <= Schedule::kSweepMs;
+}
+
 }  // namespace
 
 double LinuxSource::sample(bool last) {
@@ -56,6 +66,7 @@ double LinuxSource::sample(bool last) {
 ProcessRef LinuxSource::addRoot(HeldProcess& process) {
   const auto& held = static_cast<const LinuxHeld&>(process);
   if (auto removed = ownChildren_.justRemoved(held.reading.pid, held.reading.stat->startTicks)) return removed;
+  if (!ownChildren_.areFollowed()) ownChildren_.start(held.hostsReaped);
   const double nowMs = readTimeMs();
   // It has used no time before its birth.
   const Tree::Process* const root = admission_.addRoot(held, {nowMs, std::fmax(searchedAtMs_, nowMs - held.ageMs)});
@@ -97,25 +108,28 @@ double LinuxSource::pollClocks() {
 
 void LinuxSource::readWhatIsDue(double nowMs, bool last) {
   const bool hasClocks = kernel_->features.cpuClock;
+  const bool mayArmTimers = usesTimers(options_, kernel_->features);
+  const auto sweepLater = [&](ProcessId id, bool hasTimer) {
+    if (hasTimer && !timersAtMs_) timersAtMs_ = nowMs;
+    schedule_.sweepLater(id, hasTimer, nowMs);
+  };
   std::vector<ProcessId> turnedIdle;
   for (const ProcessId id : due_) {
     if (!hasClocks && tree_.find(id) == nullptr) continue;
-    const ProcessReader& reader = reconciler_.reader(id);
+    ProcessReader& reader = reconciler_.reader(id);
     const Schedule::Plan plan = schedule_.plan(id, reader.activity(nowMs), nowMs, last, hurries_);
     if (plan.depth > (hasClocks ? Depth::Clock : Depth::Stat)) reconciler_.request(id, plan.depth);
     if (plan.depth >= Depth::Details) surroundings_.noteRan(id);
     // Times in stat move in ticks, and can stand still over a fork.
     if (hasClocks ? plan.ran : plan.hot) discovery_.noteRan(reader.pid());
     if (plan.turnedIdle) turnedIdle.push_back(id);
+    const bool hasTimer = reader.setDozing(plan.dozes, mayArmTimers);
+    if (plan.dozes) sweepLater(id, hasTimer);
   }
   reconciler_.reconcile(nowMs);
 
   for (const ProcessId id : turnedIdle) {
-    if (tree_.find(id) == nullptr) continue;
-    // A timer coarsens the clock of its process, which is not for us to do to a whole machine.
-    const bool hasTimer = reconciler_.reader(id).rest(!options_.everything());
-    if (hasTimer && !timersAtMs_) timersAtMs_ = nowMs;
-    schedule_.sweepLater(id, hasTimer, nowMs);
+    if (tree_.find(id) != nullptr) sweepLater(id, reconciler_.reader(id).rest(mayArmTimers));
   }
 }
 
@@ -194,6 +208,7 @@ LinuxSource::LinuxSource(std::unique_ptr<Kernel> kernel, ProcessTable& table, co
       clock_(clock),
       tree_(kernel_->features.tickMs),
       accounts_(kernel_->features.tickMs),
+      schedule_(mayDoze(options, kernel_->features)),
       discovery_(*kernel_, table, tree_),
       reconciler_(*kernel_, tracker, clock, unreported(options, kernel_->features), tree_, accounts_, schedule_,
                   discovery_),
@@ -271,11 +286,12 @@ Capabilities LinuxSource::capabilities() const {
   Features used = kernel_->features;
   used.processEvents = reconciler_.events() != Reconciler::Events::Off && !reconciler_.isTraced();
   used.exitTimes &= used.processEvents;
-  used.cpuTimers &= !options_.everything();
+  used.cpuTimers = usesTimers(options_, used);
   Capabilities capabilities = used.toCapabilities();
   capabilities.sources.emplace_back("trace", reconciler_.isTraced());
   capabilities.sources.emplace_back("machineEvents", reconciler_.reach() != Reconciler::Reach::Threads);
-  capabilities.lightIntervalMs = Schedule::kLightIntervalMs;
+  const double sweepMs = used.cpuTimers ? Schedule::kSweepWithTimerMs : Schedule::kSweepMs;
+  capabilities.lightIntervalMs = mayDoze(options_, used) ? sweepMs + options_.intervalMs : Schedule::kLightIntervalMs;
   capabilities.lightShare = Schedule::kLightShare;
   return capabilities;
 }

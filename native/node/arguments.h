@@ -53,6 +53,7 @@ inline Options toOptions(const Napi::Object& from) {
   options.pss = from.Get("pss").ToBoolean();
   options.processEvents = from.Get("processEvents").ToBoolean();
   options.machineEvents = from.Get("machineEvents").ToBoolean();
+  options.patient = from.Get("patient").ToBoolean();
   options.intervalMs = from.Get("intervalMs").As<Napi::Number>();
   options.cpuBudgetPercent = from.Get("cpuBudgetPercent").As<Napi::Number>();
   return options;

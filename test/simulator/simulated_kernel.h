@@ -121,7 +121,7 @@ class SimulatedKernel final : public Kernel {
     return process != nullptr ? std::optional(static_cast<std::uint64_t>(process->own.totalMs * 1e6)) : std::nullopt;
   }
 
-  Handle armTimer(Pid pid) override {
+  Handle armTimer(Pid pid, double everyMs) override {
     struct Timer final : Resource {
       explicit Timer(Process& target) : process(target) { process.timerArmed = true; }
       ~Timer() override { process.timerArmed = false; }
@@ -129,7 +129,9 @@ class SimulatedKernel final : public Kernel {
     };
     enter();
     Process* const process = world_.withPid(pid);
-    return process != nullptr ? std::make_unique<Timer>(*process) : nullptr;
+    if (process == nullptr) return nullptr;
+    process->timerEveryMs = process->timerLeftMs = everyMs;
+    return std::make_unique<Timer>(*process);
   }
 
   std::optional<Pid> takeFiredTimer() override {

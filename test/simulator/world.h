@@ -76,6 +76,7 @@ struct Process {
   bool ranSetId = false;      // it, or one that it descends from
   bool hidden = false;        // as by hidepid
   bool timerArmed = false;
+  double timerEveryMs = 0, timerLeftMs = 0;
   bool traced = false;
   std::optional<JournalRecord::Kind> owed;  // it waits for the launcher to write this
   int exitCode = 0;
@@ -383,8 +384,10 @@ class World {
     nowMs += ms + stolenMs;
     if (process.inTree) usedMs += ms;
     // A timer is checked only on the kernel's ticks.
-    if (process.timerArmed && random_.chance(ms / traits.features.schedulerTickMs)) {
-      process.timerArmed = false;
+    if (process.timerArmed && (process.timerLeftMs -= ms) <= 0 &&
+        random_.chance(ms / traits.features.schedulerTickMs)) {
+      process.timerLeftMs = process.timerEveryMs;
+      process.timerArmed = process.timerEveryMs > 0;
       firedTimers.push_back(process.pid);
     }
   }

@@ -81,6 +81,7 @@ export function limits(report: Report, capture: CaptureState): Detector {
   let windowEndMs = 0;
 
   return {
+    appliesTo: ({ limits }) => Object.keys(limits).length > 0,
     gap: ({ reason }) => void (countIsKnown &&= !losesExits(reason, capture.start.platform)),
     spawn(process) {
       if (tree.processes.size > mostAlive) [mostAlive, newest] = [tree.processes.size, process];

@@ -1,4 +1,4 @@
-import type { ExitRecord, TickRecord } from '../../model/records';
+import type { ExitRecord, StartRecord, TickRecord } from '../../model/records';
 import type { Activity, ProcessNode, ThreadNode } from '../../model/tree';
 import type { Summary } from '../../model/types';
 import { briefChildrenOf } from '../../model/unattributed';
@@ -36,6 +36,10 @@ export class Stretches implements Observer {
     this.#slices = [this.#slice];
   }
 
+  appliesTo({ command }: StartRecord): boolean {
+    return command !== null;
+  }
+
   spawn(process: ProcessNode): void {
     this.#waits.note(process);
     this.#waitsChanged = true;
@@ -55,7 +59,6 @@ export class Stretches implements Observer {
   }
 
   ran({ process, cpuMs, sinceMs, threads }: Activity, timeMs: number): void {
-    if (!this.#capture.start.command) return;
     const { role, startMs, counters } = process;
     const endMs = counters.state === 'exited' ? (this.#endMs.get(process) ?? timeMs) : timeMs;
     this.#spread(Math.max(sinceMs, startMs), timeMs, (slice, share, fromMs, untilMs) => {
@@ -81,7 +84,6 @@ export class Stretches implements Observer {
   }
 
   briefChildren({ parentRole, cpuMs, sinceMs }: BriefUse, timeMs: number): void {
-    if (!this.#capture.start.command) return;
     const name = briefChildrenOf(parentRole);
     this.#unattributedMs += cpuMs;
     this.#spread(sinceMs, timeMs, (slice, share) => {
@@ -91,7 +93,6 @@ export class Stretches implements Observer {
   }
 
   tick({ timeMs, unattributedMs, unattributedSinceMs, partial }: TickRecord): void {
-    if (!this.#capture.start.command) return;
     const slice = this.#slice;
     const restMs = unattributedMs - this.#unattributedMs;
     this.#unattributedMs = unattributedMs;

@@ -32,16 +32,18 @@ std::optional<std::uint64_t> readCpuClock(Pid pid) {
   return static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 + static_cast<std::uint64_t>(time.tv_nsec);
 }
 
-std::unique_ptr<WakeTimer> WakeTimer::arm(Pid pid, Quota& quota) { return create(clockOf(pid), 0, pid, quota); }
+std::unique_ptr<WakeTimer> WakeTimer::arm(Pid pid, double everyMs, Quota& quota) {
+  return create(clockOf(pid), 0, static_cast<long>(everyMs * 1e6), pid, quota);
+}
 
 bool WakeTimer::firesHere() {
   // A time that has already passed fires at once.
   Quota one(1);
-  const auto timer = create(CLOCK_THREAD_CPUTIME_ID, TIMER_ABSTIME, 1, one);
+  const auto timer = create(CLOCK_THREAD_CPUTIME_ID, TIMER_ABSTIME, 0, 1, one);
   return timer && takeFired();
 }
 
-std::unique_ptr<WakeTimer> WakeTimer::create(clockid_t clock, int flags, Pid pid, Quota& quota) {
+std::unique_ptr<WakeTimer> WakeTimer::create(clockid_t clock, int flags, long everyNs, Pid pid, Quota& quota) {
   Quota::Lease lease = quota.take();
   if (!lease) return nullptr;
 
@@ -54,9 +56,10 @@ std::unique_ptr<WakeTimer> WakeTimer::create(clockid_t clock, int flags, Pid pid
   if (syscall(SYS_timer_create, clock, &event, &id) != 0) return nullptr;
   auto timer = std::make_unique<WakeTimer>(id, std::move(lease));
 
-  itimerspec oneNanosecond{};
-  oneNanosecond.it_value.tv_nsec = 1;
-  if (syscall(SYS_timer_settime, id, flags, &oneNanosecond, nullptr) != 0) return nullptr;
+  itimerspec times{};
+  times.it_interval.tv_nsec = everyNs;
+  times.it_value.tv_nsec = everyNs > 0 ? everyNs : 1;
+  if (syscall(SYS_timer_settime, id, flags, &times, nullptr) != 0) return nullptr;
   return timer;
 }
 

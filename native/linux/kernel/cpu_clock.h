@@ -14,14 +14,14 @@ namespace procscope {
 
 std::optional<std::uint64_t> readCpuClock(Pid pid);
 
-// Fires once, at the first kernel tick that finds a process running.
+// Tells that a process has run, as Kernel::armTimer describes.
 //
 // Its signal goes to the thread that armed it, which must block all signals; no handler is involved. While it is
 // armed, the process's own reading of its CPU clock moves in ticks.
 class WakeTimer final : public Kernel::Resource {
  public:
   // Null when refused.
-  static std::unique_ptr<WakeTimer> arm(Pid pid, Quota& quota);
+  static std::unique_ptr<WakeTimer> arm(Pid pid, double everyMs, Quota& quota);
   // The pid of a timer of this thread that has fired, if there is one.
   static std::optional<Pid> takeFired();
   // Tries one on the calling thread's own clock, which disturbs no process.
@@ -33,7 +33,7 @@ class WakeTimer final : public Kernel::Resource {
   ~WakeTimer() override;
 
  private:
-  static std::unique_ptr<WakeTimer> create(clockid_t clock, int flags, Pid pid, Quota& quota);
+  static std::unique_ptr<WakeTimer> create(clockid_t clock, int flags, long everyNs, Pid pid, Quota& quota);
 
   int id_;
   Quota::Lease lease_;

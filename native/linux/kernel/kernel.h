@@ -116,8 +116,9 @@ class Kernel {
 
   // The nanoseconds of all its threads, ended ones too. Nothing once it is reaped, or if `pid` is only a thread id.
   virtual std::optional<std::uint64_t> readCpuClock(Pid pid) = 0;
-  // The timer fires once, at the first kernel tick that finds the process running. Null when refused.
-  virtual Handle armTimer(Pid pid) = 0;
+  // The timer fires at a kernel tick that finds the process running: each time that it has used another `everyMs`, or
+  // with 0 at the first such tick alone. Null when refused.
+  virtual Handle armTimer(Pid pid, double everyMs) = 0;
   virtual std::optional<Pid> takeFiredTimer() = 0;
 
   // Keeps hold of how the pid's present owner will end. Null when refused. A process that `isNew` comes first.

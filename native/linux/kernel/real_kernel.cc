@@ -168,7 +168,7 @@ class RealKernel::Connection final : public Kernel {
   }
 
   std::optional<std::uint64_t> readCpuClock(Pid pid) override { return procscope::readCpuClock(pid); }
-  Handle armTimer(Pid pid) override { return WakeTimer::arm(pid, shared_.timers_); }
+  Handle armTimer(Pid pid, double everyMs) override { return WakeTimer::arm(pid, everyMs, shared_.timers_); }
   std::optional<Pid> takeFiredTimer() override { return WakeTimer::takeFired(); }
 
   Handle holdExitStatus(Pid pid, bool isNew) override {

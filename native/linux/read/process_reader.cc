@@ -13,6 +13,10 @@ constexpr double kVforkMs = 50;
 constexpr int kMostVforkRenewals = 15;
 // A server's forked worker soon gives itself a title, of which there is no other sign.
 constexpr int kMostTitleLooks = 16;
+// The timer of one that dozes fires each time it has used this much.
+constexpr double kDozingTimerMs = 4;
+// Past this, it is too unlikely that the next owner of a pid has, to within that, the clock of the last one.
+constexpr double kDistinctClockMs = 20;
 
 double toMs(std::uint64_t ns) { return static_cast<double>(ns) / 1e6; }
 
@@ -113,9 +117,14 @@ bool ProcessReader::reportClock(std::optional<std::uint64_t> clockNs, double now
     return true;
   }
   ++progress_;
-  timer_.reset();
+  if (!dozes_) timer_.reset();
   keepsFiles_ = true;
-  if (exited_ || !clockNs || clockNs < clockNs_ || !isOlderThan(*clockNs, readByMs - cpuAtMs_)) {
+  const double beforeMs = toMs(clockNs_.value_or(0));
+  const bool barelyRan = dozes_ && toMs(clockNs.value_or(0)) - beforeMs < kDozingTimerMs;
+  // It had used less than its timer's step until then, so most of this came later.
+  if (dozes_ && !barelyRan) cpuAtMs_ = std::max(cpuAtMs_, unfiredAtMs_);
+  if (exited_ || !clockNs || clockNs < clockNs_ ||
+      !(isOlderThan(*clockNs, readByMs - cpuAtMs_) || (barelyRan && beforeMs > kDistinctClockMs))) {
     unconfirmedNs_ = clockNs;
     return false;
   }
@@ -123,7 +132,7 @@ bool ProcessReader::reportClock(std::optional<std::uint64_t> clockNs, double now
   const Span span{std::exchange(cpuAtMs_, nowMs), nowMs};
   if (!tracked_) return true;
   tracker_.update(tracked_, reading_, span.sinceMs);
-  threads_->followClock(*clockNs, span);
+  if (!barelyRan) threads_->followClock(*clockNs, span);
   return true;
 }
 
@@ -174,7 +183,7 @@ void ProcessReader::report(const PidReading& reading, Depth depth, double nowMs)
   if (reading.program) program_.report(*reading.program, nowMs);
   if (reading.stat && !reading.gone && (depth >= Depth::Details || stat_.exited())) {
     reportDetails(stat_.exited() ? Depth::Thorough : depth, span);
-  } else if (clockNs && threads_->count() > 0) {
+  } else if (clockNs && threads_->count() > 0 && !dozes_) {
     threads_->followClock(*clockNs_, span);
   }
 }
@@ -291,15 +300,26 @@ bool ProcessReader::rest(bool mayArmTimer) {
   keepsFiles_ = false;
   statFile_.reset();
   if (threads_) threads_->closeFiles();
-  // The host's own CPU clock must keep its precision.
-  const Features& features = kernel_.features;
-  timer_ = mayArmTimer && features.cpuTimers && !exited_ && pid_ != features.self ? kernel_.armTimer(pid_) : nullptr;
+  armTimer(mayArmTimer, 0);
   return timer_ != nullptr;
 }
 
+bool ProcessReader::setDozing(bool dozes, bool mayArmTimer) {
+  if (std::exchange(dozes_, dozes) != dozes) armTimer(dozes && mayArmTimer, kDozingTimerMs);
+  return timer_ != nullptr;
+}
+
+void ProcessReader::armTimer(bool mayArm, double everyMs) {
+  timer_.reset();
+  // The host's own CPU clock must keep its precision.
+  if (mayArm && !exited_ && pid_ != kernel_.features.self) timer_ = kernel_.armTimer(pid_, everyMs);
+}
+
 bool ProcessReader::noteTimer(double quietAtMs) {
-  if (!std::exchange(timer_, nullptr)) return false;
-  cpuAtMs_ = std::max(cpuAtMs_, quietAtMs);
+  if (!timer_) return false;
+  if (!dozes_) timer_.reset();
+  double& atMs = dozes_ ? unfiredAtMs_ : cpuAtMs_;
+  atMs = std::max(atMs, quietAtMs);
   return true;
 }
 
@@ -307,6 +327,7 @@ Activity ProcessReader::activity(double nowMs) const {
   return {progress_,
           std::max(reading_.cpu.totalMs, toMs(unconfirmedNs_.value_or(0))),
           static_cast<double>(stat_.rssPages) * kernel_.features.pageBytes,
+          static_cast<double>(stat_.threadCount) + resources_.openedSinceFirstCount(),
           statAtMs_,
           stat_.state == 'S',
           exited_,

@@ -58,6 +58,9 @@ class ProcessReader {
 
   // Closes its files, until it runs again. Returns whether a timer will tell of that.
   bool rest(bool mayArmTimer);
+  // One that dozes has a timer for when it starts to work, and its threads are read only with its details.
+  // Returns whether it has that timer.
+  bool setDozing(bool dozes, bool mayArmTimer);
   // Returns whether it had a timer, which had not yet fired at `quietAtMs`.
   bool noteTimer(double quietAtMs);
 
@@ -81,6 +84,7 @@ class ProcessReader {
 
  private:
   void start(Birth birth, Program seen, std::uint64_t layout, const Program* heldAs);
+  void armTimer(bool mayArm, double everyMs);
   void acceptClock(std::uint64_t clockNs);
   void applyStat(const PidReading& reading, double nowMs);
   bool hasParentsMemory();
@@ -93,6 +97,7 @@ class ProcessReader {
   const bool fromBirth_;
   bool exited_ = false;
   bool keepsFiles_ = false;
+  bool dozes_ = false;
   bool isCommand_ = false;
   bool isInJournal_ = false;
   bool clockIsFinal_ = false;
@@ -105,6 +110,7 @@ class ProcessReader {
   double cpuAtMs_;
   const double foundMs_ = cpuAtMs_;
   double statAtMs_ = 0;
+  double unfiredAtMs_ = 0;  // its timer has fired since, while it dozed
   // Until then it may be between vfork and exec, where its memory is its parent's.
   std::optional<double> sharingUntilMs_;
   int vforkRenewals_ = 0;

@@ -58,6 +58,7 @@ void ResourceReader::count(Kernel& kernel, Tracker& tracker, const Subject& subj
   countGapMs_ = std::fmax(countGapMs_, kCountGapMsPerDescriptor * descriptors_);
   tracker.note(subject.tracked, &Resources::descriptors, descriptors_);
   if (descriptors_ > before) {
+    opened_ += descriptors_ - before;
     tracker.note(subject.tracked, &Resources::descriptorLimit, kernel.readDescriptorLimit(subject.pid));
   }
 }

@@ -15,6 +15,8 @@ constexpr std::uint64_t kNegligibleNs = 1'000'000;
 // stat counts in steps of 10 ms, so it is not worth reading for much less.
 constexpr std::uint64_t kWorthDetailsNs = 5'000'000;
 constexpr double kRecentMs = 1000;
+// Those of a thread that is still at work are read each time that it has run for a quarter more, and this often.
+constexpr double kBusyDetailsMs = 50;
 // Reading all the threads of a process is spaced out by their number, to about 1% of a core.
 constexpr double kSearchGapMsPerThread = 0.5;
 
@@ -71,14 +73,21 @@ void Threads::follow(std::optional<std::uint64_t> clockNs, Depth depth, const Sp
   if (exact && depth != Depth::Clock) {
     const bool thorough = depth == Depth::Thorough;
     for (Thread& thread : threads_) {
-      const std::uint64_t newNs = thread.runNs - thread.detailedNs;
-      const bool anyWillDo = thorough || thread.young || thread.reading.state != State::Sleeping;
-      if (thread.ended || !(newNs >= (anyWillDo ? 1 : kWorthDetailsNs) || (thorough && thread.young))) continue;
+      const bool isDue = thorough ? thread.young || thread.runNs > thread.detailedNs : filesAreDue(thread, span.nowMs);
+      if (thread.ended || !isDue) continue;
       readFiles(thread, span);
       thread.young &= !thorough;
     }
   }
   eraseIf(threads_, [](const Thread& thread) { return thread.ended; });
+}
+
+bool Threads::filesAreDue(const Thread& thread, double nowMs) {
+  const std::uint64_t newNs = thread.runNs - thread.detailedNs;
+  if (newNs == 0) return false;
+  if (thread.young && newNs >= thread.detailedNs) return true;
+  if (thread.reading.state == State::Sleeping && newNs < kWorthDetailsNs) return false;
+  return thread.ranAtMs < nowMs || 4 * newNs >= thread.detailedNs || nowMs - thread.detailedAtMs >= kBusyDetailsMs;
 }
 
 // Returns false if every known thread was read and some of the clock is still unexplained.
@@ -130,6 +139,7 @@ void Threads::readFiles(Thread& thread, const Span& span) {
   if (thread.startTicks.value_or(stat->startTicks) != stat->startTicks) return end(thread);
   thread.startTicks = stat->startTicks;
   thread.detailedNs = thread.runNs;
+  thread.detailedAtMs = span.nowMs;
 
   ThreadReading& reading = thread.reading;
   const CpuTime cpu = features.fromTicks(stat->userTicks, stat->kernelTicks);
@@ -137,7 +147,10 @@ void Threads::readFiles(Thread& thread, const Span& span) {
   reading.cpu = {features.schedstat ? reading.cpu.totalMs : cpu.totalMs, cpu.userMs, cpu.kernelMs};
   reading.state = toState(stat->state);
   if (!features.schedstat) thread.readAtMs = span.nowMs;
-  if (ran && features.wakeups) {
+  // One that has not left its core since has not slept.
+  const bool switched = !features.schedstat || reading.state != State::Running ||
+                        std::exchange(thread.detailedSwitches, reading.contextSwitches) != reading.contextSwitches;
+  if (ran && switched && features.wakeups) {
     const Status status = kernel_.readStatus(pid_, thread.tid);
     reading.wakeups = status.voluntarySwitches;
     if (!features.schedstat) reading.contextSwitches = status.voluntarySwitches + status.involuntarySwitches;

@@ -55,6 +55,8 @@ class Threads {
     std::uint64_t detailedNs = 0;  // runNs when its files were last read
     double readAtMs = 0;
     double ranAtMs = -1e9;
+    double detailedAtMs = 0;
+    double detailedSwitches = -1;
     bool young = false;  // its creator may be about to name it
     bool ended = false;
   };
@@ -63,6 +65,7 @@ class Threads {
   void add(Pid tid, bool fromBirth, double nowMs);
   void follow(std::optional<std::uint64_t> clockNs, Depth depth, const Span& span);
   bool explain(std::uint64_t clockNs, Depth depth, const Span& span);
+  static bool filesAreDue(const Thread& thread, double nowMs);
   void readRunTime(Thread& thread, const Span& span, bool keepOpen);
   void readFiles(Thread& thread, const Span& span);
   void readIo(Thread& thread);

@@ -12,9 +12,6 @@ namespace {
 
 constexpr double kIdleMs = 1000;
 constexpr double kHeavyMs = 200;
-// A timer misses bursts that fall between kernel ticks, so even its process is swept.
-constexpr double kSweepWithTimerMs = 800;
-constexpr double kSweepMs = 250;
 // Processes are spread over this many moments of a period.
 constexpr unsigned kGroups = 8;
 // The files of a busy process are read this often; more often while it is young, as it may not live long.
@@ -24,8 +21,21 @@ constexpr double kYoungMs = 1000;
 constexpr double kGrowingDetailsMs = 8;
 // One that uses less CPU time than this between two readings is read once a second.
 constexpr double kBusyCpuMs = 2;
-constexpr double kQuietDetailsMs = 900;
+constexpr double kLightDetailsMs = 900;
 constexpr double kThoroughMs = 5000;
+// More than this many that use under this share of a core are a crowd. About as many of it stay awake, for a shift.
+constexpr std::size_t kMostAwake = 8;
+constexpr double kQuietShare = 0.02;
+constexpr double kShiftMs = 4000;
+// More than a quiet one uses between two polls.
+constexpr double kWorkMs = 8;
+// The files of a crowd are read less often, but for those that have lately grown, as a leak does.
+constexpr double kCrowdDetailsMs = 4000;
+constexpr double kCrowdBusyCpuMs = 20;
+constexpr double kCrowdThoroughMs = 30'000;
+constexpr double kGrowingMs = 3000;
+// It is polled in this many parts, or a rate would be jagged.
+constexpr double kDozingGroups = 40;
 // The kernel can take pages from a process that does not run. The more it holds, the sooner its RSS is read again:
 // after 2 s for 32 MB or more, and after a minute for 1 MB or less. All of them share 50 readings a second.
 constexpr double kRssByteMs = 64e6 * 1000;
@@ -33,23 +43,41 @@ constexpr double kSoonestRssMs = 2000;
 constexpr double kLatestRssMs = 60'000;
 constexpr double kRssGapMsPerProcess = 20;
 
+double fraction(double value) { return value - std::floor(value); }
+
+// From 0 to 1. Neighbours and every few in a row, which are often of one kind, are spread evenly by the golden ratio.
+double scatter(ProcessId id) { return fraction(0.6180339887 * static_cast<double>(slotOf(id))); }
+
 }  // namespace
 
 void Schedule::add(ProcessId id, bool fromBirth, double nowMs) {
   Entry& entry = entries_.add(id);
   entry.id = id;
   entry.fromBirth = fromBirth;
-  entry.foundAtMs = entry.polled.atMs = entry.thorough.atMs = nowMs;
+  entry.foundAtMs = entry.polled.atMs = entry.thorough.atMs = entry.second.atMs = nowMs;
   entry.phase = static_cast<double>(slotOf(id) % kGroups) / kGroups;
   if (fromBirth) entry.heavyUntilMs = nowMs + kYoungMs;
   wake(entry, nowMs);
   entry.woke = false;
 }
 
+void Schedule::remove(ProcessId id) {
+  setQuiet(entries_.at(id), false);
+  entries_.remove(id);
+}
+
+void Schedule::wake(ProcessId id, double nowMs) {
+  Entry& entry = entries_.at(id);
+  entry.dozing ? sweepAt(entry, nowMs) : wake(entry, nowMs);
+}
+
 void Schedule::wake(Entry& entry, double nowMs) {
   if (std::exchange(entry.hot, true)) return;
-  entry.woke = true;
-  entry.ranAtMs = nowMs;
+  if (!std::exchange(entry.dozing, false)) {
+    entry.woke = true;
+    entry.ranAtMs = nowMs;
+    entry.second = {nowMs, entry.polled.cpuMs, 0};
+  }
   if (!std::exchange(entry.listedHot, true)) hot_.push_back(entry.id);
 }
 
@@ -71,7 +99,10 @@ void Schedule::takeDue(double nowMs, bool last, bool all, std::vector<ProcessId>
     const auto& [atMs, ids] = *sweeps_.begin();
     for (const ProcessId id : ids) {
       const Entry* const entry = entries_.find(id);
-      if (entry != nullptr && !entry->hot && entry->sweepAtMs == atMs) due.push_back(id);
+      if (entry == nullptr || entry->hot || entry->sweepAtMs != atMs) continue;
+      // One that dozes can be listed twice for one moment.
+      entries_.at(id).sweepAtMs = 0;
+      due.push_back(id);
     }
   }
   if (!all) return;
@@ -86,7 +117,7 @@ Schedule::Plan Schedule::plan(ProcessId id, const Activity& activity, double now
   Plan plan;
   plan.ran = activity.progress != before.progress;
   if (last || rssIsDue(activity, nowMs)) plan.depth = Depth::Stat;
-  if (!entry.hot && (!plan.ran || activity.exited)) {
+  if (!entry.hot && !entry.dozing && (!plan.ran || activity.exited)) {
     if (entry.sweepAtMs <= nowMs) sweepAt(entry, nowMs + entry.sweepEveryMs);
     return plan;
   }
@@ -94,11 +125,10 @@ Schedule::Plan Schedule::plan(ProcessId id, const Activity& activity, double now
   wake(entry, nowMs);
   const bool woke = std::exchange(entry.woke, false);
   if (plan.ran) entry.ranAtMs = nowMs;
-  if (activity.cpuMs - before.cpuMs > kLightShare * (nowMs - before.atMs)) {
-    entry.heavyUntilMs = std::max(entry.heavyUntilMs, nowMs + kHeavyMs);
-  }
+  judge(entry, before, nowMs);
   const bool idle = nowMs - entry.ranAtMs >= kIdleMs;
-  const bool thoroughIsDue = last || idle || nowMs - entry.thorough.atMs >= kThoroughMs;
+  const double thoroughMs = isInCrowd(entry) ? kCrowdThoroughMs : kThoroughMs;
+  const bool thoroughIsDue = last || idle || nowMs - entry.thorough.atMs >= thoroughMs;
   if (activity.exited) {
     plan.depth = std::min(plan.depth, Depth::Stat);
   } else if (thoroughIsDue && activity.progress != entry.thorough.progress) {
@@ -108,18 +138,54 @@ Schedule::Plan Schedule::plan(ProcessId id, const Activity& activity, double now
     plan.depth = Depth::Details;
   }
   plan.turnedIdle = activity.exited || (idle && !entry.pinned && !last);
-  plan.hot = entry.hot = !plan.turnedIdle;
+  if (plan.turnedIdle) setQuiet(entry, false);
+  plan.dozes = entry.dozing = isInCrowd(entry) && !staysAwake(entry, nowMs) && !last;
+  plan.hot = entry.hot = !plan.turnedIdle && !plan.dozes;
   return plan;
 }
 
-bool Schedule::detailsAreDue(const Entry& entry, const Activity& activity, double nowMs) {
+// Says whether it is heavy, and whether it is quiet, after the poll that has just been noted.
+void Schedule::judge(Entry& entry, const Entry::Mark& before, double nowMs) {
+  const auto usedMoreThan = [&](double share, const Entry::Mark& since) {
+    return entry.polled.cpuMs - since.cpuMs > share * (nowMs - since.atMs);
+  };
+  const bool works = entry.polled.cpuMs - before.cpuMs > kWorkMs;
+  // The brief bursts of a crowd do not count.
+  if (isInCrowd(entry) ? works : usedMoreThan(kLightShare, before)) {
+    entry.heavyUntilMs = std::max(entry.heavyUntilMs, nowMs + kHeavyMs);
+  }
+  if (works || entry.polled.cpuMs - entry.second.cpuMs > kQuietShare * kIdleMs) {
+    setQuiet(entry, false);
+    entry.second = entry.polled;
+  } else if (nowMs - entry.second.atMs >= kIdleMs) {
+    setQuiet(entry, mayDoze_ && !entry.pinned);
+    entry.second = entry.polled;
+  }
+}
+
+void Schedule::setQuiet(Entry& entry, bool quiet) {
+  if (std::exchange(entry.quiet, quiet) != quiet) quiet ? ++quietCount_ : --quietCount_;
+}
+
+bool Schedule::isInCrowd(const Entry& entry) const { return entry.quiet && quietCount_ > kMostAwake; }
+
+bool Schedule::staysAwake(const Entry& entry, double nowMs) const {
+  const double share = static_cast<double>(kMostAwake) / static_cast<double>(quietCount_);
+  // The step does not follow the size of the crowd, whose every change would then bring a new shift.
+  return fraction(scatter(entry.id) + 0.382 * std::floor(nowMs / kShiftMs)) < share;
+}
+
+bool Schedule::detailsAreDue(const Entry& entry, const Activity& activity, double nowMs) const {
   const double waitedMs = nowMs - entry.details.atMs;
   if (activity.progress == entry.details.progress) return activity.memoryIsDue;
   if (entry.memoryGrew && waitedMs >= kGrowingDetailsMs) return true;
   const double ageMs = nowMs - entry.foundAtMs;
   if (entry.fromBirth && ageMs < kYoungMs) return waitedMs >= std::min(ageMs / 8, kBusyDetailsMs);
-  const bool busy = activity.cpuMs - entry.details.cpuMs >= kBusyCpuMs || !activity.sleeping;
-  return waitedMs >= (busy || entry.pinned ? kBusyDetailsMs : kQuietDetailsMs);
+  const double usedMs = activity.cpuMs - entry.details.cpuMs;
+  if (isInCrowd(entry) && activity.sleeping) {
+    return usedMs >= kCrowdBusyCpuMs || waitedMs >= (nowMs < entry.growsUntilMs ? kLightDetailsMs : kCrowdDetailsMs);
+  }
+  return waitedMs >= (usedMs >= kBusyCpuMs || !activity.sleeping || entry.pinned ? kBusyDetailsMs : kLightDetailsMs);
 }
 
 bool Schedule::rssIsDue(const Activity& activity, double nowMs) const {
@@ -130,6 +196,10 @@ bool Schedule::rssIsDue(const Activity& activity, double nowMs) const {
 void Schedule::sweepLater(ProcessId id, bool hasTimer, double nowMs) {
   Entry& entry = entries_.at(id);
   entry.sweepEveryMs = hasTimer ? kSweepWithTimerMs : kSweepMs;
+  if (entry.dozing) {
+    const double phase = std::floor(scatter(id) * kDozingGroups) / kDozingGroups;
+    return sweepAt(entry, (std::floor(nowMs / entry.sweepEveryMs - phase + 1e-9) + 1 + phase) * entry.sweepEveryMs);
+  }
   // A large tree turns idle all at once, and would be swept all at once ever after.
   sweepAt(entry, nowMs + (1 - entry.phase) * entry.sweepEveryMs);
 }
@@ -141,7 +211,11 @@ void Schedule::noteDetails(ProcessId id, Depth depth, const Activity& activity, 
   // What a process did before the capture calls for no second reading.
   const bool isBaseline = !entry.fromBirth && entry.details.progress == 0;
   entry.memoryGrew = 0.995 * activity.rssBytes > std::exchange(entry.detailsRssBytes, activity.rssBytes);
+  const double handlesBefore = std::exchange(entry.detailsHandles, activity.handles);
+  const bool grew = entry.details.progress != 0 && (entry.memoryGrew || activity.handles > handlesBefore);
+  if (grew) entry.growsUntilMs = nowMs + kGrowingMs;
   entry.polled = entry.details = {nowMs, activity.cpuMs, activity.progress};
+  if (isBaseline) entry.second = entry.details;
   if (depth == Depth::Thorough || isBaseline) entry.thorough = entry.details;
 }
 
