@@ -20,6 +20,7 @@ const BENCHMARKS = [
   'footprint',
   'churn',
   'windows',
+  'wine',
   'syscalls',
   'process-events',
   'recording',

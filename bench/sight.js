@@ -8,6 +8,8 @@ const COUNT = 40;
 const INTERVAL_MS = 10;
 const nowMs = () => Number(process.hrtime.bigint()) / 1e6;
 
+const pulses = (count) => `repeat ${count} [ sleep 200 burn 0.1 ]`;
+
 /** Among 100 idle processes, or alone, where process events fit. */
 const SETTINGS = { 'among 800 threads': 100, alone: 0 };
 
@@ -62,10 +64,18 @@ async function totalError(idle) {
 module.exports = async () => {
   const sleepers = (burnMs) => () =>
     Array.from({ length: COUNT }, (_, i) => `fork [ sleep ${2500 + 73 * i} now burn ${burnMs} hold ]`).join(' ');
+  // Forty that wake five times a second are a crowd. They start to work one after another.
+  const helpers = (burnMs) => () =>
+    Array.from(
+      { length: COUNT },
+      (_, i) => `fork [ ${pulses(20 + i)} sleep 100 now burn ${burnMs} ${pulses(1e6)} ] sleep 23`,
+    ).join(' ');
   const cases = {
     'a new child': [() => `wait repeat ${COUNT} [ sleep 73 fork [ now hold ] ]`, 3 * INTERVAL_MS],
     'a sleeper that runs for two ticks': [sleepers(2 * capabilities().clockStepMs), 3 * INTERVAL_MS],
     'a burst of 0.1 ms': [sleepers(0.1), 1000],
+    'one of a crowd that starts to work': [helpers(30), 5 * INTERVAL_MS],
+    'a burst of 0.1 ms in a crowd': [helpers(0.1), 1000],
   };
   const [table, targets] = [{}, []];
   for (const [setting, idle] of Object.entries(SETTINGS)) {

@@ -5,7 +5,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { ROOT, scratchFolder } = require('../test/support');
 const { runWorkload } = require('../test/support/workloads');
-const { inRounds, median, printTable, procscopeRun, resultOf, TARGETS } = require('./measure');
+const { inRounds, median, printTable, procscopeRun, resultOf, spreadOf, TARGETS } = require('./measure');
 
 const ROUNDS = 15;
 
@@ -44,10 +44,11 @@ module.exports = async () => {
     'run --no-process-events': procscopeRun('--no-process-events'),
     'run --trace': procscopeRun('--trace'),
   };
-  const table = {};
+  const [table, own] = [{}, {}];
   for (const [program, run] of Object.entries({ 'a parallel build': build, Terraform: terraform })) {
     const together = () => Promise.all([[], ...Object.values(wrappers)].map((wrapper) => timed(run, wrapper)));
     const { rounds } = await inRounds(ROUNDS, { rounds: together });
+    own[program] = spreadOf(rounds.map(([, { oursMs }]) => oursMs));
     Object.keys(wrappers).forEach((under, index) => {
       const extra = rounds.map(([alone, ...others]) => 100 * (others[index].targetMs / alone.targetMs - 1));
       table[`${program}, ${under}`] = {
@@ -60,5 +61,8 @@ module.exports = async () => {
   }
   // The bound for tracing is by process, and `process-events` checks it.
   const untraced = Object.entries(printTable(table)).filter(([name]) => !name.endsWith('--trace'));
-  return untraced.map(([name, { 'more, %': more }]) => [`${name}: under 2% more CPU: ${more.toFixed(1)}%`, more < 2]);
+  return [
+    ...untraced.map(([name, { 'more, %': more }]) => [`${name}: under 2% more CPU: ${more.toFixed(1)}%`, more < 2]),
+    [`Terraform, run: at most 250 ms of our own: ${own.Terraform.text}`, own.Terraform.median <= 250],
+  ];
 };

@@ -33,6 +33,8 @@ Promise.all([
     minify: true,
     alias: { 'string-width': './lib/page/no-terminal.ts' },
     legalComments: 'inline',
-    banner: { js: '/*! The page includes uPlot, (c) Leon Sorokin, and Preact, (c) Jason Miller, under the MIT licence */' },
+    banner: {
+      js: '/*! The page includes uPlot, (c) Leon Sorokin, and Preact, (c) Jason Miller, under the MIT licence */',
+    },
   }),
 ]).catch(() => (process.exitCode = 1));

@@ -197,7 +197,8 @@ export async function deliver(summary: Summary, flags: CaptureFlags, output: Out
   if (failure) throw new UsageError(`${flags.output}: ${failure.message}`);
   if (flags.html !== undefined) {
     const material = logged ?? (await read());
-    if (material) writeFile(flags.html, (await pages()).renderMaterial(material, { format: 'html', title, top: flags.top }));
+    if (material)
+      writeFile(flags.html, (await pages()).renderMaterial(material, { format: 'html', title, top: flags.top }));
   }
   return gateStatus(summary, flags);
 }

@@ -48,8 +48,16 @@ export interface Replies {
   answer(request: number): void;
 }
 
+const UNASKED: Replies = { root() {}, answer() {} };
+
 /** As native/core/readings.h cuts those that it reads. */
 const LONGEST_COMMAND = 32 * 1024;
+
+/** Threads in a row mostly have one name and one wait, and so need only one copy of each. */
+function sharer(): (text: string) => string {
+  let last = '';
+  return (text) => (text === last ? last : (last = text));
+}
 
 export class Decoder {
   /** What is known before the sampling thread has spoken. */
@@ -61,6 +69,8 @@ export class Decoder {
   readonly #forks = new Forks();
   readonly #kernelThreads = new KernelThreads();
   readonly #rows = new RowReader();
+  readonly #shareName = sharer();
+  readonly #shareWait = sharer();
   #words: Float64Array = new Float64Array();
   #bytes: Buffer | undefined;
   #at = 0;
@@ -91,15 +101,15 @@ export class Decoder {
   }
 
   /** Returns whether the stream has ended, and throws if it ended in a failure. */
-  decode(words: Float64Array, onRecord: (record: CaptureRecord) => void, replies?: Replies): boolean {
+  decode(words: Float64Array, onRecord: (record: CaptureRecord) => void, replies = UNASKED): boolean {
     this.#words = words;
     this.#bytes = undefined;
     this.#at = 0;
     while (this.#at < words.length) {
       const kind: Kind = this.#number();
       if (kind === Kind.End) return true;
-      if (kind === Kind.Root) replies?.root(this.#number(), this.#optional());
-      else if (kind === Kind.Answer) replies?.answer(this.#number());
+      if (kind === Kind.Root) replies.root(this.#number(), this.#optional());
+      else if (kind === Kind.Answer) replies.answer(this.#number());
       else onRecord(this.#record(kind));
     }
     return false;
@@ -150,8 +160,8 @@ export class Decoder {
           id: this.#number(),
           processId: this.#number(),
           tid: this.#number(),
-          name: this.#names.alone(this.#text()),
-          waitingIn: this.#text() || null,
+          name: this.#shareName(this.#names.alone(this.#text())),
+          waitingIn: this.#shareWait(this.#text()) || null,
         };
       case Kind.ThreadExit:
         return { type: 'threadExit', id: this.#number() };

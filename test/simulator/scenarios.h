@@ -308,6 +308,61 @@ TEST("counts a named process once, when its parent takes that name later and rea
   CHECK(scene.endsWithTheTrueTotal());
 }
 
+// Each of its helpers uses a quarter of a millisecond five times a second.
+struct Crowd : Scene {
+  explicit Crowd(const Traits& traits) : Scene(traits) {
+    for (int i = 0; i < 100; ++i) helpers.push_back(&world.start(*root, "helper"));
+  }
+
+  void idle(int ms) {
+    for (; ms > 0; ms -= 2) {
+      if (Process* helper = helpers[turn++ % helpers.size()]) world.burn(*helper, 0.25);
+      sleep(2);
+    }
+  }
+
+  double unseenMs(const Process& helper) const {
+    const auto& all = capture->processes;
+    const auto found = std::find_if(all.begin(), all.end(), [&](auto& each) { return each.second.pid == helper.pid; });
+    return helper.own.totalMs - found->second.cpuMs;
+  }
+
+  std::vector<Process*> helpers;
+  std::size_t turn = 0;
+};
+
+TEST("reads a crowd of quiet helpers seldom, but each within a second, and loses none of their time") {
+  for (const Traits& traits : kernels()) {
+    Crowd crowd(traits);
+    crowd.idle(4000);
+    double meanDozing = 0;
+    for (int i = 0; i < 100; ++i) {
+      crowd.idle(100);
+      const auto& all = crowd.helpers;
+      for (const Process* helper : all) CHECK(crowd.unseenMs(*helper) <= 5 * 0.25 + 0.01);
+      const auto timers = std::count_if(all.begin(), all.end(), [](auto* helper) { return helper->timerArmed; });
+      meanDozing += static_cast<double>(timers) / 100;
+    }
+    CHECK(meanDozing > 85 && meanDozing < 97);
+    for (Process* helper : crowd.helpers) crowd.end(*helper);
+    CHECK(crowd.endsWithTheTrueTotal());
+  }
+}
+
+TEST("follows one of a crowd closely as soon as it starts to work") {
+  Traits withoutTimers = kernels().back();
+  withoutTimers.features.cpuTimers = false;
+  for (const auto& [traits, withinMs] : {std::pair(kernels().back(), 60), std::pair(withoutTimers, 270)}) {
+    Crowd crowd(traits);
+    crowd.idle(4000);
+    for (std::size_t i = 0; i < 20; ++i) {
+      crowd.burn(*crowd.helpers[i], withinMs);
+      CHECK(crowd.unseenMs(*crowd.helpers[i]) <= 21);
+      crowd.idle(1000);
+    }
+  }
+}
+
 inline Traits privileged() {
   Traits traits = kernels().front();
   traits.machineEvents = true;

@@ -458,6 +458,19 @@ describe('cpu-starved', () => {
     assert.deepEqual(kinds(starved(98, 0)), []);
   });
 
+  it('is raised for processes that are pinned to one core only if others take some of that core', () => {
+    const pinned = (gotMs) => {
+      const story = new Story();
+      for (const id of range(4)) story.spawn(id, 'cc').resources(id, { affinity: 1 });
+      return story.during(10_000, (sample) => {
+        const thread = { runQueueMs: (100 - gotMs) * sample };
+        for (const id of range(4)) story.use(id, { userMs: gotMs, readBytes: 1e6 * sample, thread });
+        if (sample % 10 === 0) story.add({ type: 'load', timeMs: story.timeMs, idleMs: 0 });
+      });
+    };
+    assert.deepEqual([kinds(pinned(24)), kinds(pinned(12))], [[], ['note cpu-starved cc']]);
+  });
+
   it('is not raised for a build that fills the machine by itself', () => {
     const story = new Story();
     for (const id of range(16)) story.spawn(id, 'cc');

@@ -32,7 +32,11 @@ export class Bursts {
   readonly #rhythms = new WeakMap<ProcessNode, Rhythm>();
   readonly #gapsByRole = new Map<string, Gap[]>();
 
+  /** A reading that covers more than `longestSpanMs` is left out, and so is the gap that it falls in. */
+  constructor(private readonly longestSpanMs = Infinity) {}
+
   note({ process, cpuMs, sinceMs }: Activity, timeMs: number): void {
+    if (timeMs - sinceMs > this.longestSpanMs) return void this.#rhythms.delete(process);
     let rhythm = this.#rhythms.get(process);
     if (!rhythm) {
       rhythm = {

@@ -89,6 +89,13 @@ function isQueueing({ efforts, fromMs, toMs, cpuMs }: Window): boolean {
   );
 }
 
+/** Whether they are pinned to some cores, and get about all of those. More than that shows that they are pinned apart. */
+function fillTheirCores({ efforts, start }: Window, usedCores: number): boolean {
+  let allowed = 0;
+  for (const { affinity } of efforts.keys()) allowed = Math.max(allowed, affinity ?? start.platform.cpus);
+  return usedCores >= LEAST_BUSY_SHARE * allowed && usedCores <= allowed / LEAST_BUSY_SHARE;
+}
+
 export function starvation(report: Report, capture: CaptureState): Detector {
   const known = new Map<number, Cgroup>();
   const throttled = new Map<number, { readAtMs: number; spell: Spell }>();
@@ -131,8 +138,10 @@ export function starvation(report: Report, capture: CaptureState): Detector {
     if (!firstLoad || !lastLoad || lastLoad.timeMs <= firstLoad.timeMs || throttled.size > 0) return [];
     const { cpus } = window.start.platform;
     const busyCores = cpus - (lastLoad.idleMs - firstLoad.idleMs) / (lastLoad.timeMs - firstLoad.timeMs);
-    const othersCores = busyCores - (spell.cpuMs + briefMs) / (window.toMs - spell.sinceMs);
+    const usedCores = (spell.cpuMs + briefMs) / (window.toMs - spell.sinceMs);
+    const othersCores = busyCores - usedCores;
     if (busyCores < LEAST_BUSY_SHARE * cpus || othersCores < LEAST_OTHERS_SHARE * cpus) return [];
+    if (fillTheirCores(window, usedCores)) return [];
     const cause = [
       `Others used about ${othersCores.toFixed(1)} of the machine's ${cpus} cores meanwhile, so this run was slower than it need be.`,
       'Find them, or measure again when the machine is quiet.',

@@ -15,6 +15,8 @@ const LONGEST_SPAN_MS = 15_000;
 /** Of a core. */
 const COOL_SHARE = 0.05;
 const FEWEST_TASKS = 5;
+/** In a crowd, only a few at a time are read more often than this, and only they show the period. */
+const FINE_SPAN_MS = 150;
 
 /** Summed over the windows since a role has had enough settled processes. */
 interface Tally {
@@ -85,7 +87,7 @@ function describe(
 }
 
 export function helperOverheads(report: Report, capture: CaptureState): Detector {
-  const bursts = new Bursts();
+  const [fine, all] = [new Bursts(FINE_SPAN_MS), new Bursts()];
   let tallies = new Map<string, Tally>();
   const search = (window: Window): void => {
     const { helperProcesses, helperCpuPercent } = window.start.thresholds;
@@ -93,8 +95,8 @@ export function helperOverheads(report: Report, capture: CaptureState): Detector
     if (tallies.size === 0 && window.usedMs.size < 2) return;
     const earlier = tallies;
     tallies = new Map();
-    for (const [role, all] of window.census.byRole) {
-      const group = all.filter(({ born, startMs }) => !born || window.fromMs - startMs >= SETTLED_MS);
+    for (const [role, members] of window.census.byRole) {
+      const group = members.filter(({ born, startMs }) => !born || window.fromMs - startMs >= SETTLED_MS);
       if (group.length < helperProcesses) continue;
       const tally = earlier.get(role) ?? { spanMs: 0, processMs: 0, cpuMs: 0, hotMs: 0, awakeMs: 0 };
       add(tally, group, window);
@@ -103,12 +105,15 @@ export function helperOverheads(report: Report, capture: CaptureState): Detector
       const { spanMs, processMs, cpuMs, hotMs, awakeMs } = tally;
       const cool = cpuMs < COOL_SHARE * processMs && hotMs < cpuMs / 2 && awakeMs < processMs / 2;
       if (cool && spanMs >= SHORTEST_SPAN_MS && 100 * cpuMs >= helperCpuPercent * spanMs && !areFed(group, window)) {
-        report(describe(group, role, tally, bursts.periodMs(role), window));
+        report(describe(group, role, tally, fine.periodMs(role) ?? all.periodMs(role), window));
       }
     }
   };
   return {
-    ran: bursts.note.bind(bursts),
+    ran(activity, timeMs) {
+      fine.note(activity, timeMs);
+      all.note(activity, timeMs);
+    },
     window: search,
     unchecked: () => ifShorterThan(SETTLED_MS + SHORTEST_SPAN_MS, capture),
   };

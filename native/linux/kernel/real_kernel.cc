@@ -137,8 +137,7 @@ class RealKernel::Connection final : public Kernel {
     return limit > 0 ? limit : kUnknown;
   }
   double countAllowedProcessors(Pid pid) override {
-    // That source shows that the pids of /proc are those of our system calls.
-    if (!features.cpuClock) return kUnknown;
+    if (!features.ownPids) return kUnknown;
     cpu_set_t allowed;
     return sched_getaffinity(pid, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : kUnknown;
   }

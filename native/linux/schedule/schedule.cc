@@ -29,7 +29,7 @@ constexpr double kQuietShare = 0.02;
 constexpr double kShiftMs = 4000;
 // More than a quiet one uses between two polls.
 constexpr double kWorkMs = 8;
-// The files of a crowd are read less often, but for those that have lately grown, as a leak does.
+// The files of a crowd are read less often, but for those that are new or have lately grown, as a leak does.
 constexpr double kCrowdDetailsMs = 4000;
 constexpr double kCrowdBusyCpuMs = 20;
 constexpr double kCrowdThoroughMs = 30'000;
@@ -56,6 +56,7 @@ void Schedule::add(ProcessId id, bool fromBirth, double nowMs) {
   entry.fromBirth = fromBirth;
   entry.foundAtMs = entry.polled.atMs = entry.thorough.atMs = entry.second.atMs = nowMs;
   entry.phase = static_cast<double>(slotOf(id) % kGroups) / kGroups;
+  entry.growsUntilMs = nowMs + kGrowingMs;
   if (fromBirth) entry.heavyUntilMs = nowMs + kYoungMs;
   wake(entry, nowMs);
   entry.woke = false;
