@@ -15,7 +15,7 @@ export type { KillOptions, KillResult } from './sampling/kill-tree';
 export type { LaunchedSampler } from './sampling/launch';
 export type { LaunchOptions, RoleRules, SnapshotOptions, WatchOptions } from './sampling/options';
 export type { Sampler, SamplerEvents } from './sampling/sampler';
-export type { Task, TrackOptions } from './sampling/task';
+export type { Task, TrackOptions } from './sampling/tasks/task';
 export type { Root, Target } from './sampling/target';
 
 function lazy<Call>(name: keyof typeof Library.MODULES): Call {

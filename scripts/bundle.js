@@ -1,5 +1,6 @@
 // Runs after tsc. Bundles the page, and joins the library and the command into a file each: to find and load a hundred
 // modules takes Node longer than a short capture does. The other entry points and the unit tests use tsc's files.
+const { accessSync } = require('node:fs');
 const path = require('node:path');
 const { build } = require('esbuild');
 
@@ -11,6 +12,7 @@ const SHARED = ['model/errors', 'sampling/addon'];
 const leaveShared = {
   name: 'shared',
   setup(bundler) {
+    for (const name of SHARED) accessSync(path.join(common.absWorkingDir, 'lib', `${name}.ts`));
     bundler.onResolve({ filter: /\/(errors|addon)$/ }, ({ path: specifier, resolveDir }) => {
       const name = path.relative(path.join(common.absWorkingDir, 'lib'), path.join(resolveDir, specifier));
       const shared = SHARED.find((each) => path.normalize(each) === name);

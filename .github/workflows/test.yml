@@ -15,7 +15,7 @@ jobs:
           node-version: 20
       - run: npm ci
       - run: npm test
-      - run: npm run test:plain
+      - run: npm run suite -- plain
 
   # The other Linux binaries, and those of macOS, that go into the tarball.
   zig:
@@ -120,7 +120,7 @@ jobs:
           path: build/Release
       - run: node dist/cli/main.js doctor
       - run: npm test
-      - run: npm run test:plain
+      - run: npm run suite -- plain
 
   wsl:
     strategy:

@@ -10,7 +10,7 @@ import { Events, type EventSink } from './events';
 import { Findings } from './findings/findings';
 import { Gaps } from './gaps';
 import { MachineLoads } from './machine-load';
-import { RoleTable } from './role-table';
+import { RoleTable } from './roles/table';
 import { roundMs } from './rounding';
 import { stepFor } from './series';
 import { SharedPages } from './shared-pages';

@@ -1,4 +1,5 @@
 // What a gap means for the counts of processes.
+import { isWindows } from '../model/platforms';
 import type { Platform } from '../model/types';
 
 export function hidesProcesses(reason: string): boolean {
@@ -11,6 +12,6 @@ export function isVirtualMachine(name: string): boolean {
 }
 
 /** A process whose exit was lost seems alive until it is next read, so no later count of those alive is to be trusted. */
-export function losesExits(reason: string, { kind }: Platform): boolean {
-  return reason === 'events-lost' && kind !== 'windows' && kind !== 'wine';
+export function losesExits(reason: string, platform: Platform): boolean {
+  return reason === 'events-lost' && !isWindows({ platform });
 }

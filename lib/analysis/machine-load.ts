@@ -1,3 +1,4 @@
+import { KINDS } from '../model/kinds';
 import type { LoadRecord, TickRecord } from '../model/records';
 import type { Finding, MachineLoad } from '../model/types';
 import { roundMs } from './rounding';
@@ -5,8 +6,6 @@ import type { CaptureState, Observer } from './stream';
 
 /** A part that is smaller, of the busy time or of a core, is what any machine spends on interrupts. */
 const LEAST_TO_EXPLAIN = 0.1;
-/** The faults that would show as busy time. */
-const BURNING = new Set<Finding['kind']>(['kernel-spin', 'busy-loop', 'process-churn', 'helper-overhead']);
 
 export function muchIsUnseen(machine: MachineLoad | null): boolean {
   return !!machine && (machine.unseenMs ?? 0) > LEAST_TO_EXPLAIN * Math.max(machine.busyMs ?? 0, machine.durationMs);
@@ -50,7 +49,7 @@ export class MachineLoads implements Observer {
   /** Why a fault of that kind can be in the part of the machine that was not seen, if it can. */
   unchecked(kind: Finding['kind']): string | undefined {
     if (this.#hidesProcesses && kind !== 'limit') return "other users' processes are hidden";
-    const isBlind = BURNING.has(kind) && muchIsUnseen(this.describe());
+    const isBlind = KINDS[kind].usesCpu && muchIsUnseen(this.describe());
     return isBlind ? "part of the machine's busy time was not seen" : undefined;
   }
 

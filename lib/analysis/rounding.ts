@@ -2,3 +2,7 @@
 export function roundMs(ms: number): number {
   return Math.round(ms * 1000) / 1000;
 }
+
+export function round(value: number, digits = 1): number {
+  return Number(value.toFixed(digits));
+}

@@ -1,7 +1,7 @@
+import { byRole } from '../model/group';
 import type { ResourcesRecord, TickRecord } from '../model/records';
 import { sumOf } from '../model/sum';
 import type { Tree } from '../model/tree';
-import { byRole } from './findings/detector';
 import type { CaptureState, Observer } from './stream';
 
 /** The tree is walked only near its peak, and at most this often. */

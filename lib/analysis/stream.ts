@@ -1,4 +1,5 @@
 // How tables, curves and detectors take the records of a capture.
+import { couldAddTrace, rulesOutTracing } from '../model/platforms';
 import type { CaptureRecord, ExecRecord, ExitRecord, SpawnRecord, StartRecord, TaskEndRecord } from '../model/records';
 import { type Activity, type ProcessNode, type TaskNode, type ThreadNode, Tree } from '../model/tree';
 import type { CpuTime, ExitStatus, ProcessCounters } from '../model/types';
@@ -47,6 +48,8 @@ export interface CaptureState {
   /** Whether a launched command has ended, as opposed to its capture being stopped. */
   readonly commandEnded: boolean;
   readonly sawEveryProcess: boolean;
+  /** Whether `--trace` is worth suggesting. */
+  readonly couldTrace: boolean;
 }
 
 type Hook = (first: unknown, second: unknown) => void;
@@ -60,6 +63,7 @@ export class RecordStream implements CaptureState {
   readonly #hooks = new Map<keyof Hooks, Hook[]>();
   readonly #briefUses: BriefUse[] = [];
   #missedProcesses = false;
+  #tracingIsRuledOut = false;
 
   /** `start` stands in until the records bring their own. */
   constructor(public start: StartRecord) {}
@@ -71,6 +75,10 @@ export class RecordStream implements CaptureState {
   get sawEveryProcess(): boolean {
     const { sources } = this.start;
     return (sources.includes('processEvents') || sources.includes('trace')) && !this.#missedProcesses;
+  }
+
+  get couldTrace(): boolean {
+    return couldAddTrace(this.start) && !this.#tracingIsRuledOut;
   }
 
   observe(...observers: Observer[]): void {
@@ -151,6 +159,7 @@ export class RecordStream implements CaptureState {
         break;
       case 'gap':
         this.#missedProcesses ||= hidesProcesses(record.reason);
+        this.#tracingIsRuledOut ||= rulesOutTracing(record.reason);
         break;
       case 'end':
         this.status = { exitCode: record.exitCode, exitSignal: record.exitSignal };

@@ -2,11 +2,11 @@
 import type { ExecRecord, SpawnRecord } from '../model/records';
 import type { Thresholds } from '../model/types';
 import type { Amend } from '../recording/replay';
-import { LONGEST_OWN_ROLE } from '../sampling/labels';
+import { LONGEST_OWN_ROLE } from '../sampling/decode/labels';
 import { checkOptions, WATCH_RULES } from '../sampling/options';
-import type { RolePatterns } from './capture';
-import { type GateFlags, requireLimits } from './gate';
-import { complain } from './output';
+import type { RolePatterns } from './flags/sampling';
+import { type GateFlags, requireLimits } from './flags/gate';
+import { complain } from './terminal/output';
 
 export interface AmendFlags extends GateFlags {
   role?: RolePatterns;

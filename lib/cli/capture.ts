@@ -2,18 +2,25 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
+import type { Command } from 'commander';
 import type { Summary, Thresholds } from '../model/types';
 import type { Material } from '../render/reports';
 import { renderMarkdown } from '../report/markdown';
 import { renderText } from '../report/text';
-import { DEFAULTS, LEAST_BUDGET_PERCENT, LONGEST_INTERVAL_MS, type WatchOptions } from '../sampling/options';
+import { type WatchOptions } from '../sampling/options';
 import type { Sampler } from '../sampling/sampler';
-import { durationBetween } from './duration';
-import { addGateFlag, type GateFlags, gateStatus, requireLimits } from './gate';
-import { limitOption } from './limit';
-import { checkLogs, type LogFlags, logOption } from './log-flag';
+import { addGateFlag, type GateFlags, gateStatus, requireLimits } from './flags/gate';
+import { limitOption } from './flags/limit';
+import { checkLogs, type LogFlags, logOption } from './flags/log';
+import {
+  addDurationFlag,
+  budgetOption,
+  intervalOption,
+  roleOption,
+  type RolePatterns,
+  thresholdOption,
+} from './flags/sampling';
+import { topOption } from './flags/top';
 import {
   appendFile,
   checkWritable,
@@ -24,10 +31,7 @@ import {
   UsageError,
   write,
   writeFile,
-} from './output';
-import { topOption } from './top-flag';
-
-export type RolePatterns = Record<string, RegExp>;
+} from './terminal/output';
 
 export interface CaptureFlags extends GateFlags, LogFlags {
   interval: number;
@@ -46,62 +50,6 @@ export interface CaptureFlags extends GateFlags, LogFlags {
   top?: number;
 }
 
-/** The longest delay of setTimeout. */
-const LONGEST_DURATION_MS = 2 ** 31 - 1;
-
-function addThreshold(text: string, thresholds: Partial<Thresholds> = {}): Partial<Thresholds> {
-  const [, name, value] = /^(\w+)=(\d+(?:\.\d+)?)$/.exec(text) ?? [];
-  if (!name) throw new InvalidArgumentError('Give a name and a number, such as stormProcesses=500.');
-  return { ...thresholds, [name]: Number(value) };
-}
-
-export function thresholdOption(): Option {
-  const meaning = `change when findings are raised: ${Object.keys(DEFAULT_THRESHOLDS).join(', ')}`;
-  return new Option('--threshold <name=value>', meaning).argParser(addThreshold);
-}
-
-function toBudget(text: string): number {
-  const percent = Number(/^(\d*\.?\d+)%?$/.exec(text)?.[1]);
-  if (percent >= LEAST_BUDGET_PERCENT && percent <= 100) return percent;
-  throw new InvalidArgumentError(`Give a percent from ${LEAST_BUDGET_PERCENT} to 100.`);
-}
-
-export function budgetOption(): Option {
-  const meaning = `the share of one core past which sampling slows down (default: ${DEFAULTS.cpuBudgetPercent})`;
-  return new Option('--budget <percent>', meaning).argParser(toBudget);
-}
-
-function toPattern(source: string): RegExp {
-  try {
-    return new RegExp(source);
-  } catch (error) {
-    const reason = (error as Error).message.split(': ').at(-1);
-    throw new InvalidArgumentError(`The pattern is no regular expression: ${reason}.`);
-  }
-}
-
-function addRole(text: string, roles: RolePatterns = {}): RolePatterns {
-  const [, name = '', source = ''] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
-  // An object lists numbers before its other keys, which would change the order of the rules.
-  if (!/[^\d\s]/.test(name))
-    throw new InvalidArgumentError('Give a name that is no number and a pattern, such as renderer=--type=renderer.');
-  if (Object.hasOwn(roles, name)) throw new InvalidArgumentError('Give each name once, and join its patterns with |.');
-  return { ...roles, [name]: toPattern(source) };
-}
-
-export function roleOption(): Option {
-  const meaning = 'give that role to command lines that match the regular expression (repeatable)';
-  return new Option('--role <name=pattern>', meaning).argParser(addRole);
-}
-
-export function addDurationFlag(command: Command): Command {
-  return command.option(
-    '--duration <time>',
-    'end the capture after this long, such as 30s',
-    durationBetween(1, LONGEST_DURATION_MS),
-  );
-}
-
 export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGQUIT', 'SIGBREAK', 'SIGHUP'];
 
 export function stopOnSignals(sampler: Sampler, signals = STOP_SIGNALS): void {
@@ -111,20 +59,16 @@ export function stopOnSignals(sampler: Sampler, signals = STOP_SIGNALS): void {
 export function addCaptureFlags(command: Command): Command {
   return addGateFlag(
     addDurationFlag(command)
-      .addOption(
-        new Option('--interval <time>', 'time between samples')
-          .argParser(durationBetween(1, LONGEST_INTERVAL_MS))
-          .default(10, '10ms'),
-      )
+      .addOption(intervalOption(10))
       .addOption(budgetOption())
-      .option('--output <file>', 'record the capture, for report and compare; compressed if it is named .gz')
+      .option('--output <file>', 'record it for report and compare; .gz compresses')
       .option('--json <file>', 'also write the summary as JSON; - is standard output')
       .option('--html <file>', 'also write a page with a timeline')
       .addOption(topOption())
       .option('--markdown <file>', 'also add the report to the end of this file as Markdown, as for a job summary')
       .addOption(logOption())
       .option('--pss', 'also measure memory with shared pages counted once (slower)')
-      .option('--syscalls', 'name the system calls of threads that stay hot in the kernel (traces them briefly)')
+      .option('--syscalls', 'name the system call of a spin (traces it briefly)')
       .option('--no-process-events', 'only poll, which misses brief processes and costs the target less')
       .addOption(roleOption())
       .option('--no-args', 'keep roles, and no command lines')

@@ -5,9 +5,10 @@ import { readPageAssets } from '../render/page-files';
 import { renderComparisonMarkdown, renderComparisonText } from '../report/comparison';
 import { renderComparisonPage } from '../report/html';
 import { amended } from './amend';
-import { failAboveOption, riseStatus } from './fail-above';
-import { DASH, describeTerminal, STDOUT, toJson, write, writeFile } from './output';
-import { addReplayFlags, type ReplayFlags } from './replay-flags';
+import { failAboveOption, riseStatus } from './flags/fail-above';
+import { addReplayFlags, type ReplayFlags } from './flags/replay';
+import { addHelp } from './help';
+import { DASH, describeTerminal, STDOUT, toJson, write, writeFile } from './terminal/output';
 
 const FORMATS = ['text', 'json', 'markdown', 'html'] as const;
 
@@ -39,7 +40,7 @@ async function compareFiles(
 }
 
 export function define(program: Command): void {
-  addReplayFlags(program.command('compare'), FORMATS)
+  const command = addReplayFlags(program.command('compare'), FORMATS)
     .summary('compare recordings, role by role')
     .description(
       'Compares the first recording with the last: as rates, and as totals for commands that ran to their end. ' +
@@ -48,13 +49,13 @@ export function define(program: Command): void {
     .addOption(failAboveOption())
     .argument('<before>')
     .argument('<after...>')
-    .addHelpText(
-      'after',
-      `
-Examples:
-  procscope compare old.ndjson new.ndjson --from 10s
-  procscope compare main.ndjson.gz branch.ndjson.gz --fail-above 20%
-  procscope compare 20-tasks.ndjson 50-tasks.ndjson 100-tasks.ndjson`,
-    )
     .action(compareFiles);
+  addHelp(command, {
+    common: ['--format', '--from', '--to', '--fail-above'],
+    examples: [
+      'old.ndjson new.ndjson --from 10s',
+      'main.ndjson.gz branch.ndjson.gz --fail-above 20%',
+      '20-tasks.ndjson 50-tasks.ndjson 100-tasks.ndjson',
+    ],
+  });
 }

@@ -1,20 +1,20 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { ProcscopeError } from '../model/errors';
-import { closeHungUpTerminalsAtExit, complain, STDERR, STDOUT, UsageError, write } from './output';
+import { closeHungUpTerminalsAtExit, complain, STDERR, STDOUT, UsageError, write } from './terminal/output';
 
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- outside the compiler's root
 const { version } = require('../../package.json') as { version: string };
 
 /** Loaded on demand, so that `run` does not keep its command waiting for the others. */
 const VERBS: Record<string, () => Promise<{ define: (program: Command) => void }>> = {
-  run: () => import('./run.js'),
+  run: () => import('./run/run.js'),
   attach: () => import('./attach.js'),
   top: () => import('./top.js'),
   report: () => import('./report.js'),
   compare: () => import('./compare.js'),
   serve: () => import('./serve.js'),
-  doctor: () => import('./doctor.js'),
+  doctor: () => import('./doctor/doctor.js'),
 };
 
 function failureStatus(error: unknown): number {
@@ -29,6 +29,7 @@ const program = new Command('procscope')
   .version(version)
   .enablePositionalOptions()
   .exitOverride()
+  .configureHelp({ subcommandTerm: (command) => command.name() })
   .configureOutput({
     writeOut: (text) => write(STDOUT, text),
     writeErr: (text) => write(STDERR, text),
@@ -45,9 +46,8 @@ const program = new Command('procscope')
     `
 Examples:
   procscope run -- terraform apply
-  procscope attach --name nomad --duration 30s --output new.ndjson
-  procscope compare old.ndjson new.ndjson
-  procscope doctor`,
+  procscope attach --all --duration 10s
+  procscope run --help`,
   );
 
 async function main(): Promise<void> {

@@ -1,13 +1,14 @@
 import type { Command } from 'commander';
 import { readMaterial, renderMaterial } from '../render/reports';
-import { renderTrace } from '../report/trace';
+import { renderTrace } from '../report/chrome-trace';
 import { amended } from './amend';
-import { addGateFlag, gateStatus } from './gate';
-import { pipeable } from './glyphs';
-import { limitOption } from './limit';
-import { type LogFlags, logOption } from './log-flag';
-import { complain, DASH, describeTerminal, STDOUT, toJson, UsageError, write, writeFile } from './output';
-import { addReplayFlags, type ReplayFlags } from './replay-flags';
+import { addGateFlag, gateStatus } from './flags/gate';
+import { limitOption } from './flags/limit';
+import { type LogFlags, logOption } from './flags/log';
+import { addReplayFlags, type ReplayFlags } from './flags/replay';
+import { addHelp } from './help';
+import { pipeable } from './terminal/glyphs';
+import { complain, DASH, describeTerminal, STDOUT, toJson, UsageError, write, writeFile } from './terminal/output';
 
 const FORMATS = ['text', 'json', 'markdown', 'html', 'trace'] as const;
 
@@ -29,19 +30,19 @@ async function report(file: string, flags: ReportFlags): Promise<void> {
 }
 
 export function define(program: Command): void {
-  addGateFlag(addReplayFlags(program.command('report'), FORMATS))
+  const command = addGateFlag(addReplayFlags(program.command('report'), FORMATS))
     .summary('report on a recording')
     .description('Reads a recording that --output made, and reports on it to standard output.')
     .argument('<file>')
     .addOption(limitOption())
     .addOption(logOption())
-    .addHelpText(
-      'after',
-      `
-Examples:
-  procscope report build.ndjson
-  procscope report nomad.ndjson --from 30s --format markdown
-  procscope report apply.ndjson --log terraform.log --format html > apply.html`,
-    )
     .action(report);
+  addHelp(command, {
+    common: ['--format', '--from', '--to', '--log', '--top'],
+    examples: [
+      'build.ndjson',
+      'apply.ndjson --log terraform.log --format html > apply.html',
+      'nomad.ndjson --from 30s --format markdown',
+    ],
+  });
 }

@@ -2,12 +2,13 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { describeSystemError } from '../model/errors';
-import { LONGEST_INTERVAL_MS } from '../sampling/options';
 import { watch } from '../sampling/watch';
-import { budgetOption, roleOption, type RolePatterns, stopOnSignals } from './capture';
-import { durationBetween } from './duration';
-import { complain, UsageError } from './output';
-import { addTargetFlags, chooseTarget, type TargetFlags } from './target';
+import { stopOnSignals } from './capture';
+import { countBetween } from './flags/limit';
+import { budgetOption, intervalOption, roleOption, type RolePatterns } from './flags/sampling';
+import { addTargetFlags, chooseTarget, type TargetFlags } from './flags/target';
+import { addHelp } from './help';
+import { complain, UsageError } from './terminal/output';
 
 interface Address {
   host: string;
@@ -29,11 +30,6 @@ function toAddress(text: string): Address {
   if (port === undefined || Number(port) > 65535)
     throw new InvalidArgumentError('Give HOST:PORT, such as 127.0.0.1:9873.');
   return { host: v6 ?? (name || DEFAULT_ADDRESS.host), port: Number(port) };
-}
-
-function toRoleCount(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= 1000) return Number(text);
-  throw new InvalidArgumentError('Give a number from 1 to 1000.');
 }
 
 async function serve(pids: number[], flags: ServeFlags): Promise<void> {
@@ -74,7 +70,7 @@ async function serve(pids: number[], flags: ServeFlags): Promise<void> {
 }
 
 export function define(program: Command): void {
-  addTargetFlags(program.command('serve'))
+  const command = addTargetFlags(program.command('serve'))
     .summary('expose metrics by role to Prometheus')
     .description('Serves /metrics until it is stopped or the tree ends. With --name or --service it outlasts restarts.')
     .addOption(
@@ -82,14 +78,13 @@ export function define(program: Command): void {
         .argParser(toAddress)
         .default(DEFAULT_ADDRESS, '127.0.0.1:9873'),
     )
-    .addOption(
-      new Option('--interval <time>', 'time between samples')
-        .argParser(durationBetween(1, LONGEST_INTERVAL_MS))
-        .default(250, '250ms'),
-    )
+    .addOption(intervalOption(250))
     .addOption(budgetOption())
     .addOption(roleOption())
-    .option('--max-roles <count>', 'sum later roles as (other) (default: 50)', toRoleCount)
-    .addHelpText('after', '\nExamples:\n  procscope serve --name nomad\n  procscope serve 4242 --listen 127.0.0.1:9100')
+    .option('--max-roles <count>', 'sum later roles as (other) (default: 50)', countBetween(1, 1000))
     .action(serve);
+  addHelp(command, {
+    common: ['--name', '--service', '--listen', '--interval'],
+    examples: ['--name nomad', '4242 --listen 127.0.0.1:9100'],
+  });
 }

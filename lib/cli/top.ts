@@ -3,13 +3,15 @@ import { type Command, Option } from 'commander';
 import type { Finding } from '../model/types';
 import { truncate } from '../report/layout';
 import { type Reading, SORTS, topFrame, type View } from '../report/top-frame';
-import { MACHINE_INTERVAL_MS } from '../sampling/machine';
 import type { Sampler } from '../sampling/sampler';
-import { addDurationFlag, budgetOption, roleOption, type RolePatterns, stopOnSignals, untilDone } from './capture';
-import { durationBetween } from './duration';
-import { describeTerminal, STDOUT, terminalAt, write } from './output';
-import { Screen } from './screen';
-import { addTargetFlags, chooseScope, namesTarget, requireMatch, type TargetFlags, watchScope } from './target';
+import { MACHINE_INTERVAL_MS } from '../sampling/watch-machine';
+import { stopOnSignals, untilDone } from './capture';
+import { durationBetween } from './flags/duration';
+import { addDurationFlag, budgetOption, roleOption, type RolePatterns } from './flags/sampling';
+import { addTargetFlags, chooseScope, namesTarget, requireMatch, type TargetFlags, watchScope } from './flags/target';
+import { addHelp } from './help';
+import { describeTerminal, STDOUT, terminalAt, write } from './terminal/output';
+import { Screen } from './terminal/screen';
 
 interface TopFlags extends TargetFlags {
   refresh: number;
@@ -113,7 +115,7 @@ async function top(pids: number[], flags: TopFlags): Promise<void> {
 }
 
 export function define(program: Command): void {
-  addDurationFlag(addTargetFlags(program.command('top')))
+  const command = addDurationFlag(addTargetFlags(program.command('top')))
     .summary('watch a process tree, or the whole machine, live')
     .description(
       'Shows a live tree, with user and kernel time for each role; with no target, the whole machine. Into a pipe, it prints plain frames.',
@@ -129,9 +131,9 @@ export function define(program: Command): void {
     .option('--threads', 'show the busiest threads of each row (key t)')
     .option('--no-fold', 'give each process a row (key f)')
     .option('--syscalls', 'name the system call of a spin (traces it briefly)')
-    .addHelpText(
-      'after',
-      '\nExamples:\n  procscope top\n  procscope top --name nomad\n  procscope top 4242 --threads --duration 10s > frames.txt',
-    )
     .action(top);
+  addHelp(command, {
+    common: ['--name', '--service', '--threads', '--sort', '--refresh'],
+    examples: ['', '--name nomad', '4242 --threads --duration 10s > frames.txt'],
+  });
 }

@@ -1,6 +1,6 @@
 // The interface of pidtree 1.
-import { WINDOWS } from '../sampling/platform';
 import { type Listing, listProcesses } from '../sampling/listing';
+import { WINDOWS } from '../sampling/system/platform';
 import { respond } from './respond';
 
 type Found = number | { ppid?: number; pid: number };

@@ -1,12 +1,11 @@
 // The interface of pidusage 4. It holds no descriptor and no timer.
-import { MACOS, WINDOWS } from '../sampling/platform';
-import { isPid } from '../sampling/target';
+// On Linux the original reads /proc. Elsewhere it asks a program, and so has other habits.
 import { type Listing, listProcesses } from '../sampling/listing';
+import { LINUX } from '../sampling/system/platform';
+import { isPid } from '../sampling/target';
 import { respond } from './respond';
 
 const DEFAULT_MAXAGE_MS = 60_000;
-/** The original reads /proc there. Elsewhere it asks a program, and so has other habits. */
-const LINUX = !WINDOWS && !MACOS;
 
 interface Reading {
   listing: Listing;

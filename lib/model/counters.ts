@@ -14,7 +14,7 @@ export const processCounters = (next: ColumnReader) => ({
   state: next.state(),
   rssBytes: next.gauge(),
   pageFaults: next.count(),
-  /** Through `read` and `write` calls, whether or not a disk was involved. */
+  /** Through `read` and `write` calls, whether or not a disk was involved. On macOS, from disks alone. */
   readBytes: next.count(),
   readCalls: next.count(),
   writeBytes: next.count(),
@@ -24,7 +24,7 @@ export const processCounters = (next: ColumnReader) => ({
   majorPageFaults: next.count(),
   /** RSS with each shared page divided among its users. Needs the `pss` option. */
   pssBytes: next.gauge(),
-  /** Committed memory that is not shared. Windows only. */
+  /** Memory that is not shared: what is committed on Windows, and the footprint on macOS. Null on Linux. */
   privateBytes: next.gauge(),
   /** I/O that is neither a read nor a write, which on Windows includes sockets. Windows only. */
   otherBytes: next.count(),

@@ -94,7 +94,18 @@ export function formatKernelShare(time: CpuTime, share = kernelShare(time)): str
   return (share !== null && isPartlySplit(time) ? '~' : '') + formatPercent(share);
 }
 
-export function formatLogLine({ timeMs, text, tie, file }: LogLine): string {
+export function formatLogLine(line: LogLine): string {
+  return `${(line.timeMs / 1000).toFixed(3).padStart(8)} s  ${printable(logLineText(line).replaceAll('\t', ' '))}`;
+}
+
+/** With its file, and the process that it is about. It is not yet safe to print. */
+export function logLineText({ text, tie, file }: LogLine): string {
   const about = tie ? `[${tie.doubtful ? 'perhaps ' : ''}${tie.role}, pid ${tie.pid}] ` : '';
-  return `${(timeMs / 1000).toFixed(3).padStart(8)} s  ${printable((file ? `${file}: ` : '') + about + text.replaceAll('\t', ' '))}`;
+  return (file === undefined ? '' : `${file}: `) + about + text;
+}
+
+/** How a process or a task stands. */
+export function formatStatus(life: { ended: boolean; exitCode: number | null; exitSignal: string | null }): string {
+  if (!life.ended) return 'running';
+  return printable(life.exitSignal ?? (life.exitCode === null ? 'ended' : `exit ${life.exitCode}`));
 }

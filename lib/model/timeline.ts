@@ -60,8 +60,7 @@ export interface LogLine {
 
 export interface Log {
   lines: LogLine[];
-  /** How many lines were placed, and why the others were not: a line for each log. */
-  notice: string | null;
+  /** `notice` says how many lines were placed, and why the others were not. */
   files: { name: string; shown: number; notice: string }[];
 }
 

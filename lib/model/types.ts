@@ -1,9 +1,9 @@
 // The public data types. Unknown is null. Later releases may add fields.
 import type { CpuTime, ProcessIdentity, ProcessInfo } from './counters';
 import type { Finding, Unchecked } from './findings';
+import type { GapReason } from './gaps';
 import type { Mark, ProcessCounts, TaskSummary } from './tasks';
 import type { CostlyProcess, Stretch, StretchKind } from './time';
-import type { GapReason } from './gaps';
 
 export type { State } from './columns';
 export type { CpuTime, ProcessCounters, ProcessIdentity, ProcessInfo, ThreadCounters, ThreadInfo } from './counters';

@@ -1,11 +1,11 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { ComparisonPage } from '../model/page';
-import { chartsOf, topOf } from './charts';
+import { chartsOf, topOf } from './charts/charts';
+import { Timeline } from './charts/timeline';
 import { matcher, useSelection } from './selection';
 import { Table } from './table';
 import { Message, Notes, Title } from './text';
-import { Timeline } from './timeline';
 import { Toolbar } from './toolbar';
 
 /** The runs share their scales, so that heights can be compared. */

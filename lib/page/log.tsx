@@ -1,9 +1,9 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { formatCount, plural, printable } from '../model/format';
+import { formatCount, logLineText, plural, printable } from '../model/format';
 import type { Span, Subject } from '../model/page';
 import type { Log, LogLine } from '../model/timeline';
-import { instant } from './axis';
+import { instant } from './charts/axis';
 import { Grid, type GridColumn, type GridRow } from './grid';
 import { matcher, type Selection } from './selection';
 import { formatTime } from './text';
@@ -15,11 +15,6 @@ const COLUMNS: GridColumn[] = [
 
 export type Entry = Span & { line: LogLine; lowerCase: string };
 
-function textOf({ text, tie, file }: LogLine): string {
-  const about = tie ? `[${tie.doubtful ? 'perhaps ' : ''}${tie.role}, pid ${tie.pid}] ` : '';
-  return (file === undefined ? '' : `${file}: `) + about + text;
-}
-
 /** The lines within the selection. */
 export function useEntries(log: Log | null, durationMs: number, { fromMs, toMs, filter }: Selection): Entry[] {
   const all = useMemo(
@@ -27,7 +22,7 @@ export function useEntries(log: Log | null, durationMs: number, { fromMs, toMs, 
       (log?.lines ?? []).map((line): Entry => {
         // Lines just outside the capture belong to its ends.
         const timeMs = Math.max(0, Math.min(line.timeMs, durationMs));
-        return { startMs: timeMs, endMs: timeMs, line, lowerCase: textOf(line).toLowerCase() };
+        return { startMs: timeMs, endMs: timeMs, line, lowerCase: logLineText(line).toLowerCase() };
       }),
     [log],
   );
@@ -49,7 +44,7 @@ interface Props {
 export function LogView({ log, entries, selection, pid, choose }: Props): JSX.Element {
   const { span, fromMs, toMs, filter } = selection;
   const draw = ({ line, startMs }: Entry): GridRow => {
-    const text = printable(textOf(line).replaceAll('\t', ' '));
+    const text = printable(logLineText(line).replaceAll('\t', ' '));
     const selected =
       (startMs === span?.startMs && startMs === span.endMs) || (line.tie !== null && line.tie.pid === pid);
     return { cells: [formatTime(line.timeMs), <code>{text}</code>], selected };

@@ -3,7 +3,7 @@ import { useMemo, useState } from 'preact/hooks';
 import { formatCount } from '../model/format';
 import type { PageRow, PageTable, Subject } from '../model/page';
 import { sumOf } from '../model/sum';
-import { Band, Ruler } from './axis';
+import { Band, Ruler } from './charts/axis';
 import { Grid, type GridColumn, type GridRow, type Sort, sorted } from './grid';
 import { processMatcher, type Selection } from './selection';
 

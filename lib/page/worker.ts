@@ -7,7 +7,7 @@ import type { ProcessNode, ThreadNode } from '../model/tree';
 import { LineDecoder } from '../recording/format';
 import { fromHeader } from '../recording/header';
 import { RecordWindow } from '../recording/window';
-import { figuresOf } from '../report/figures';
+import { figuresOf } from '../report/page-figures';
 import { unpack } from './unpack';
 
 export type Use = Pick<ProcessLife, 'cpuMs' | 'estimatedMs' | 'peakRssBytes'>;

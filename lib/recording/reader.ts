@@ -1,8 +1,8 @@
 import { ProcscopeError } from '../model/errors';
 import type { CaptureRecord } from '../model/records';
 import { LineDecoder } from './format';
+import { unpack } from './gunzip';
 import { FORMAT, fromHeader, VERSION } from './header';
-import { unpack } from './unpack';
 import { RecordWindow } from './window';
 
 const LONGEST_LINE = 1 << 20;

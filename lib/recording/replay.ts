@@ -1,5 +1,5 @@
 import { Analysis } from '../analysis/analysis';
-import { compareSummaries } from '../analysis/compare';
+import { compareSummaries } from '../analysis/compare/rates';
 import type { Observer } from '../analysis/stream';
 import { between, checkRules, invalid, isPath, isPlain, type Rules, TOP } from '../model/checks';
 import type { Comparison } from '../model/comparison';

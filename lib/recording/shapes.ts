@@ -1,6 +1,5 @@
 // What the records that are written as JSON objects must look like. A recording may come from anyone.
-import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
-import { LIMIT_NAMES } from '../analysis/findings/limit';
+import { DEFAULT_THRESHOLDS, LIMIT_NAMES } from '../model/kinds';
 import { type CaptureRecord, LEAST_LISTED, MOST_LISTED, type StartRecord } from '../model/records';
 import { MOST_CGROUPS } from '../model/resources';
 

@@ -1,6 +1,6 @@
-import { CurveBuilder } from '../analysis/curves';
-import { Lifetimes } from '../analysis/lifetimes';
 import { RecordStream } from '../analysis/stream';
+import { CurveBuilder } from '../analysis/timeline/curves';
+import { Lifetimes } from '../analysis/timeline/lifetimes';
 import type { CaptureRecord } from '../model/records';
 import type { Timeline } from '../model/timeline';
 import { readWindow } from './reader';

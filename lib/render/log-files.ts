@@ -5,8 +5,8 @@ import { fileURLToPath } from 'node:url';
 import { TextDecoder } from 'node:util';
 import { describeSystemError, ProcscopeError } from '../model/errors';
 import type { Log } from '../model/timeline';
-import { type AlignedFile, mergeLogs } from '../report/log';
 import { type Capture, LogAligner } from '../report/log/aligner';
+import { type AlignedFile, mergeLogs } from '../report/log/merge';
 
 const LONGEST_LINE = 64 * 1024;
 const BYTE_ORDER_MARKS: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };

@@ -1,5 +1,6 @@
 // Two or more captures side by side, as text or markdown.
-import { byChange } from '../analysis/compare';
+import { byChange } from '../analysis/compare/rates';
+import type { Comparison, CpuCost, RoleComparison, RoleCost } from '../model/comparison';
 import {
   formatBytes,
   formatCount,
@@ -10,7 +11,6 @@ import {
   printable,
   UNKNOWN,
 } from '../model/format';
-import type { Comparison, CpuCost, RoleComparison, RoleCost } from '../model/comparison';
 import { describeNewWarnings, describeTotals, totalsOf, whyOnlyRates } from './comparison-totals';
 import { ESTIMATE_LEGEND } from './content';
 import { fitTable, type Table, toTable, wrap } from './layout';

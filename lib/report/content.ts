@@ -15,12 +15,12 @@ import {
   UNKNOWN,
 } from '../model/format';
 import { sumOf } from '../model/sum';
-import type { Finding, Role, Summary, Syscall, Thread } from '../model/types';
+import type { Role, Summary, Syscall, Thread } from '../model/types';
 import { briefChildrenOf, isWorthShowing, UNATTRIBUTED, unattributedRest } from '../model/unattributed';
 import { type Column, cutTitle, type Table, toTable } from './layout';
-import { machineNotes, machineTotals } from './machine';
+import { machineNotes, machineTotals } from './sections/machine';
+import { traceAdvice } from './sections/trace-advice';
 import { sparkline } from './sparkline';
-import { traceAdvice } from './trace-advice';
 
 const SPARK_WIDTH = 12;
 /** I/O matters from this much, in all and for each second of CPU time. A compiler reads far less in headers. */
@@ -48,42 +48,6 @@ export function facts(summary: Summary): string[] {
   const { durationMs, fromMs, platform } = summary;
   const span = formatMs(durationMs) + (fromMs > 0 ? `, from ${formatMs(fromMs)} into a longer capture` : '');
   return [span, ...outcome(summary), printable(platform.name)];
-}
-
-/** Not the kinds themselves, which a script may look for in a report. */
-const FAULTS: Record<Exclude<Finding['kind'], 'limit'>, string> = {
-  'kernel-spin': 'kernel spins',
-  'busy-loop': 'busy loops',
-  'process-storm': 'process storms',
-  'process-churn': 'restarts',
-  'helper-overhead': 'costly helpers',
-  crash: 'fatal faults',
-  'out-of-memory': 'kills for memory',
-  zombies: 'unreaped children',
-  growth: 'leaks',
-  'cpu-starved': 'lack of CPU',
-  stall: 'hangs',
-  orphans: 'leftover processes',
-};
-
-/** For a capture with no finding. */
-export function verdict({ unchecked, fromMs }: Summary): string {
-  const checked = Object.entries(FAULTS).flatMap(([kind, fault]) =>
-    unchecked.some((each) => each.kind === kind) ? [] : fault,
-  );
-  // Where no command has ended, nothing can be left over.
-  const groups = [...new Set(unchecked.flatMap(({ kind, reason }) => (kind === 'orphans' ? [] : reason)))]
-    .map((reason) => ({
-      reason,
-      faults: unchecked.flatMap((each) => (each.reason === reason && each.kind !== 'limit' ? FAULTS[each.kind] : [])),
-    }))
-    .sort((a, b) => a.faults.length - b.faults.length);
-  const blind = groups.map(({ reason, faults }) => `${faults.length > 5 ? 'the rest' : faults.join(', ')} (${reason})`);
-  return [
-    `Nothing wrong was found${fromMs > 0 ? ' in this part' : ''}.`,
-    ...(checked.length > 0 ? [`Checked: ${checked.join(', ')}.`] : []),
-    ...(blind.length > 0 ? [`Not fully checked: ${blind.join('; ')}.`] : []),
-  ].join(' ');
 }
 
 /** A sum of RSS must not pass for the memory that was used, where much of it is the same pages. */

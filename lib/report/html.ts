@@ -1,13 +1,13 @@
 // One file that opens offline. All untrusted text travels packed, and the script only ever makes text nodes of it.
 import { createHash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
-import { formatCommand, printable } from '../model/format';
-import type { Log, Timeline } from '../model/timeline';
 import type { Comparison } from '../model/comparison';
+import { formatCommand, printable } from '../model/format';
 import type { CapturePage, ComparisonPage, HeldRecording } from '../model/page';
+import type { Log, Timeline } from '../model/timeline';
 import { comparisonTable, conclusions, heading, legend } from './comparison';
 import { facts, subject } from './content';
-import { figuresOf, toPageTable } from './figures';
+import { figuresOf, toPageTable } from './page-figures';
 
 /** The bundles of lib/page. */
 export interface PageAssets {

@@ -2,10 +2,11 @@
 import { formatLogLine, printable } from '../model/format';
 import type { Log } from '../model/timeline';
 import type { Summary } from '../model/types';
-import { facts, quality, subject, totals, verdict } from './content';
+import { facts, quality, subject, totals } from './content';
 import type { Table } from './layout';
-import { linesAround, logNotices } from './log';
+import { linesAround, logNotices } from './log/merge';
 import { sections } from './sections';
+import { verdict } from './sections/verdict';
 
 const LENGTHS = { roles: 20, processes: 10, threads: 10, stretches: 5 };
 

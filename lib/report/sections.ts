@@ -2,9 +2,9 @@
 import type { Summary, Thread } from '../model/types';
 import { notes, roleTable, threadTable } from './content';
 import type { Table } from './layout';
-import { processTable } from './processes';
-import { longestStretches, wallTime } from './stretches';
-import { describeMarks, taskTable } from './tasks';
+import { processTable } from './sections/processes';
+import { longestStretches, wallTime } from './sections/stretches';
+import { describeMarks, taskTable } from './sections/tasks';
 
 /** Of the CPU time or the wall time. Less is shown only on request. */
 const LEAST_PROCESS_SHARE = 0.02;

@@ -3,10 +3,11 @@ import { coresOverTime } from '../analysis/series';
 import { formatLogLine, formatPercent, plural, printable } from '../model/format';
 import type { Log } from '../model/timeline';
 import type { Finding, Summary } from '../model/types';
-import { facts, quality, subject, totals, verdict } from './content';
+import { facts, quality, subject, totals } from './content';
 import { fitTable, type Table, truncate, wrap } from './layout';
-import { linesAround, logNotices } from './log';
+import { linesAround, logNotices } from './log/merge';
 import { sections } from './sections';
+import { verdict } from './sections/verdict';
 import { sparkline } from './sparkline';
 
 export interface TextOptions {

@@ -11,11 +11,12 @@ import {
   printable,
   UNKNOWN,
 } from '../model/format';
+import { groupBy } from '../model/group';
 import { sumOf } from '../model/sum';
 import type { CpuTime, Finding, ProcessInfo, Sample, Snapshot, Summary } from '../model/types';
 import { briefChildrenOf, briefGrowth, type Unowned } from '../model/unattributed';
 import { fitTable, toTable, truncate } from './layout';
-import { machineLoad } from './machine';
+import { machineLoad } from './sections/machine';
 
 export const SORTS = ['cpu', 'kernel', 'memory', 'name'] as const;
 
@@ -72,12 +73,7 @@ function loadOf(usedMs: (time: keyof CpuTime) => number, spanMs: number): Load {
 }
 
 function flatGroups(processes: readonly ProcessInfo[], keyOf: (process: ProcessInfo) => string): Branch[] {
-  const groups = new Map<string, Branch>();
-  for (const process of processes) {
-    const key = keyOf(process);
-    if (!groups.get(key)?.members.push(process)) groups.set(key, { members: [process], children: [] });
-  }
-  return [...groups.values()];
+  return Array.from(groupBy(processes, keyOf).values(), (members) => ({ members, children: [] }));
 }
 
 function buildRows(now: Reading, before: Reading, view: View, spanMs: number): Row[] {

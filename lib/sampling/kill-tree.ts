@@ -5,8 +5,8 @@ import { NameMasker } from '../analysis/secrets/titles';
 import { between, checkRules, invalid, type Rules } from '../model/checks';
 import { ProcscopeError } from '../model/errors';
 import { addon, type KillStep, type NativeFate, type NativeKiller, type Seed } from './addon';
-import { WINDOWS } from './platform';
-import { signalNumber } from './signals';
+import { WINDOWS } from './system/platform';
+import { signalNumber } from './system/signals';
 import { toNativeTarget } from './target';
 
 /** How a tree is ended. */

@@ -3,9 +3,9 @@ import type { Readable, Writable } from 'node:stream';
 import { invalid } from '../model/checks';
 import type { ExitStatus } from '../model/types';
 import type { RecordingWriter } from '../recording/writer';
-import { Command } from './command';
+import { Command } from './launcher/command';
+import type { Original } from './launcher/original';
 import { type Checked, checkOptions, LAUNCH_RULES, type LaunchOptions } from './options';
-import type { Original } from './original';
 import { Sampler } from './sampler';
 import { withOutput } from './with-output';
 

@@ -1,8 +1,7 @@
 import type { StdioOptions } from 'node:child_process';
 import { types } from 'node:util';
-import { DEFAULT_THRESHOLDS } from '../analysis/findings/detector';
-import { LIMIT_NAMES } from '../analysis/findings/limit';
 import { between, BOOLEAN, checkRules, isPath, isPlain, type Rules, TOP } from '../model/checks';
+import { DEFAULT_THRESHOLDS, LIMIT_NAMES } from '../model/kinds';
 import type { Limits, Thresholds } from '../model/types';
 
 /**

@@ -1,28 +1,28 @@
 import { EventEmitter } from 'node:events';
 import { Analysis } from '../analysis/analysis';
 import type { AnalysisEvents } from '../analysis/events';
+import { roundMs } from '../analysis/rounding';
 import { checkRules, invalid, isPath } from '../model/checks';
 import { ProcscopeError } from '../model/errors';
 import type { CaptureRecord, SpawnRecord } from '../model/records';
 import type { ProcessNode } from '../model/tree';
 import type { ExitEvent, ExitStatus, Finding, ProcessEvent, Sample, Snapshot, Summary } from '../model/types';
-import { roundMs } from '../analysis/rounding';
 import type * as Keepers from '../recording/keeper';
 import type { RecordingWriter } from '../recording/writer';
 import type { NativeCapture, NativeTarget } from './addon';
-import { Decoder, type Replies } from './decoder';
+import { Decoder, type Replies } from './decode/decoder';
 import { Deferred } from './deferred';
-import { endKnown } from './end-known';
 import { Exclusion } from './exclusion';
+import { endKnown } from './kill-known';
 import { checkKillOptions, type KillOptions, type KillResult } from './kill-tree';
-import type { LauncherChannel } from './launcher-channel';
+import type { LauncherChannel } from './launcher/channel';
 import type { Checked, WatchOptions } from './options';
 import { SampleQueue } from './sample-queue';
 import { startCapture, type Started } from './start-capture';
-import { SyscallLooks } from './syscall-looks';
+import { SyscallLooks } from './syscalls/looks';
 import { type Root, throwIfAllMissing } from './target';
-import type { Task, TaskHost, TrackOptions } from './task';
-import { NAME, Tasks } from './tasks';
+import type { Task, TaskHost, TrackOptions } from './tasks/task';
+import { NAME, Tasks } from './tasks/tasks';
 
 /** A host that watches itself is held up until the first sample, so that nothing that it starts next is missed. */
 const LONGEST_START_MS = 100;

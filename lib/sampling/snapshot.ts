@@ -1,9 +1,9 @@
 import { Tree } from '../model/tree';
 import type { Snapshot } from '../model/types';
 import { addon, type NativeTarget } from './addon';
-import { Decoder } from './decoder';
-import { namespaceError } from './namespace';
+import { Decoder } from './decode/decoder';
 import { checkOptions, SNAPSHOT_RULES, type SnapshotOptions } from './options';
+import { namespaceError } from './system/namespace';
 import { type Target, throwIfAllMissing, toNativeTarget } from './target';
 
 /**

@@ -3,7 +3,7 @@ import { invalid } from '../model/checks';
 import { ProcscopeError } from '../model/errors';
 import type { MissingTarget, Snapshot } from '../model/types';
 import type { NativeTarget } from './addon';
-import { WINDOWS } from './platform';
+import { WINDOWS } from './system/platform';
 
 /** One process: a pid, or any object that has one, such as a `ChildProcess` or a subprocess of execa. */
 export type Root = number | { readonly pid?: number | undefined };

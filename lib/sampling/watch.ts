@@ -1,12 +1,12 @@
 import type { ChildProcess } from 'node:child_process';
 import type { ExitStatus } from '../model/types';
 import type { NativeTarget } from './addon';
-import { namespaceError } from './namespace';
 import { isNewborn } from './newborn';
 import { type Checked, checkOptions, WATCH_RULES, type WatchOptions } from './options';
 import type * as Samplers from './sampler';
 import type { Sampler, Subject } from './sampler';
 import { startCapture } from './start-capture';
+import { namespaceError } from './system/namespace';
 import { childOf, endedEarlier, hasEnded, pidOf, streamsOf, type Target, toNativeTarget } from './target';
 import { withOutput } from './with-output';
 

@@ -1,4 +1,4 @@
-// The stream that crosses to JavaScript; lib/sampling/decoder.ts reads it.
+// The stream that crosses to JavaScript; lib/sampling/decode/decoder.ts reads it.
 //
 // A record is its kind and then its fields, each one double. NaN is unknown. A text is its length in bytes (NaN for
 // none) and then those bytes, padded to whole doubles.

@@ -63,7 +63,7 @@ ProcessRef WindowsSource::addRoot(HeldProcess& process) {
     const Pid ppid = held.handle->ppid();
     root = &admit(held.pid, ppid, createTime, std::move(held.program), std::move(held.handle),
                   isOld ? context_.system.now() : 0);
-    if (job_) context_.tracker.gap("left-job");
+    placeInJob(*root, held.pid);
   }
   root->isHeld = true;
   return root->announced;
@@ -294,11 +294,7 @@ void WindowsSource::admitFromSnapshot(const Snapshot& snapshot, double takenAtMs
         admit(entry.pid(), entry.ppid(), entry.createTime(), std::move(program), std::move(handle));
     process.listedAtMs = takenAtMs;
     process.read(entry, takenAtMs);
-    if (job_ && job_->contains(entry.pid())) {
-      joinJob(process);
-    } else if (job_) {
-      context_.tracker.gap("left-job");
-    }
+    placeInJob(process, entry.pid());
     const auto children = byParent.equal_range(entry.pid());
     for (auto child = children.first; child != children.second; ++child) {
       if (child->second->createTime() >= entry.createTime()) pending.push_back(child->second);
@@ -340,6 +336,10 @@ WindowsProcess& WindowsSource::admit(Pid pid, Pid ppid, std::uint64_t createTime
   process->joinTime = joinTime;
   alive_.push_back(process.get());
   return *process;
+}
+
+void WindowsSource::placeInJob(WindowsProcess& process, Pid pid) {
+  if (job_) job_->contains(pid) ? joinJob(process) : context_.tracker.gap("left-job");
 }
 
 void WindowsSource::joinJob(WindowsProcess& process) {

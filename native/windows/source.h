@@ -55,6 +55,7 @@ class WindowsSource final : public Source {
   WindowsProcess& admit(Pid pid, Pid ppid, std::uint64_t createTime, Program program,
                         std::unique_ptr<ProcessHandle> handle, std::uint64_t joinTime = 0);
   WindowsProcess* parentOf(Pid ppid, std::uint64_t createTime) const;
+  void placeInJob(WindowsProcess& process, Pid pid);
   void joinJob(WindowsProcess& process);
   void noteExits();
   void forget(Pid pid);

@@ -61,13 +61,13 @@ class Job {
   virtual bool contains(Pid pid) const = 0;
 };
 
-// Thread-safe.
 struct ServiceStatus {
   Pid pid = 0;           // 0 unless it is installed and has a process
   bool pending = false;  // while it starts or stops, the pid may be an old one
   bool shared = false;   // its process may run other services too
 };
 
+// Thread-safe.
 class System {
  public:
   enum class Query { Done, TooSmall, Failed };

@@ -2,7 +2,7 @@
 const assert = require('node:assert/strict');
 const { execFileSync, spawnSync } = require('node:child_process');
 const fs = require('node:fs');
-const { syscallName } = require('../../dist/sampling/syscall-names');
+const { syscallName } = require('../../dist/sampling/syscalls/names');
 const { MINGW } = require('../../scripts/build-windows');
 const { gypTargets } = require('../../scripts/gyp');
 const t = require('../support');

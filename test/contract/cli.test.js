@@ -208,11 +208,19 @@ describe('procscope doctor', () => {
 });
 
 describe('procscope --help', () => {
-  it('has examples for each command', async () => {
+  it('explains in full the options that the short form only names', async () => {
+    const [short, full] = await Promise.all([t.cli(['attach', '--help']), t.cli(['help', 'attach'])]);
+    const named = short.stdout.match(/--[a-z-]+/g);
+    assert.ok(named.includes('--keep-files'));
+    for (const flag of named) assert.match(full.stdout, new RegExp(`^  ${flag} .*  [a-z]`, 'm'));
+  });
+
+  it('fits a screen, with examples, for each command', async () => {
     const commands = [[], ['run'], ['attach'], ['top'], ['report'], ['compare'], ['serve'], ['doctor']];
     await t.each(commands, async (command) => {
       const { status, stdout } = await t.cli([...command, '--help']);
       assert.equal(status, 0);
+      assert.match(stdout, /^(.{0,80}\r?\n){1,23}$/);
       assert.match(stdout, new RegExp(`^Examples:\n  procscope ${command[0] ?? ''}`, 'm'));
     });
   });

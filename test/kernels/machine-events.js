@@ -5,7 +5,7 @@ const fs = require('node:fs');
 
 const { PACKAGE } = process.env;
 const { watch } = require(PACKAGE);
-const { watchMachine } = require(`${PACKAGE}/dist/sampling/machine`);
+const { watchMachine } = require(`${PACKAGE}/dist/sampling/watch-machine`);
 
 const THREADS = 'repeat 20 [ thread [ hold ] ]';
 const STRANGERS = 'for i in 1 2 3 4 5; do /bin/true; done';

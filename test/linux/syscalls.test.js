@@ -2,7 +2,7 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { capabilities } = require('../..');
 const { summarizeCalls } = require('../../dist/analysis/syscalls');
-const { Looker, startLookingLauncher } = require('../../dist/sampling/looker');
+const { Looker, startLookingLauncher } = require('../../dist/sampling/syscalls/looker');
 const t = require('../support');
 const { withFault } = require('../support/programs');
 

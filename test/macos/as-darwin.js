@@ -1,4 +1,4 @@
-// Loaded into each Node of `npm run test:macos`, so that JavaScript finds a Mac too: by name, and with no /proc.
+// Loaded into each Node of `npm run suite -- macos`, so that JavaScript finds a Mac too: by name, and with no /proc.
 const fs = require('node:fs');
 const os = require('node:os');
 

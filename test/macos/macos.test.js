@@ -126,7 +126,7 @@ describe('on macOS', () => {
           measured: await require(`${root}/dist/compat/pidusage`)(1).catch(({ code }) => code),
           shown: (await snapshot()).processes.some(({ pid }) => pid === 1),
           listed: (await require(`${root}/dist/compat/pidtree`)(1)).includes(process.pid),
-          gaps: (await require(`${root}/dist/sampling/machine`).watchMachine({}).stop()).gaps.map(
+          gaps: (await require(`${root}/dist/sampling/watch-machine`).watchMachine({}).stop()).gaps.map(
             ({ reason }) => reason,
           ),
         }),

@@ -267,6 +267,18 @@ TEST("windows: a process that left the job, or that cannot be opened, is followe
   CHECK(rig.records(Record::Gap).at(0).texts[0] == "details-denied");
 }
 
+TEST("windows: a task's root that no sample has shown yet is a member of the command's job") {
+  FakeWindows system;
+  system.add({100, 4, 1});
+  Options options = watching({});
+  options.target = Command{100, 4, {}};
+  WindowsRig rig(system, options);
+  system.add({104, 100, system.now()});
+  rig.source.addRoot(*WindowsHeld::open(system, 104));
+  rig.sample(true);
+  CHECK(rig.spawned() == PidSet{104} && rig.records(Record::Gap).empty());
+}
+
 TEST("windows: a command line that could not be read at birth is read again") {
   FakeWindows system;
   system.add({100, 4, 1});

@@ -10,7 +10,7 @@ const { renderComparisonText } = require('../../dist/report/comparison');
 const { renderCapturePage } = require('../../dist/report/html');
 const { renderMarkdown } = require('../../dist/report/markdown');
 const { renderText } = require('../../dist/report/text');
-const { renderTrace } = require('../../dist/report/trace');
+const { renderTrace } = require('../../dist/report/chrome-trace');
 const t = require('../support');
 
 const FIXTURE = path.join(t.ROOT, 'test', 'fixtures', 'version-1.ndjson');
@@ -116,7 +116,7 @@ describe('the readers', function () {
     const property = fc.asyncProperty(fc.array(line), async (lines) => {
       fs.writeFileSync(file, lines.join('\n'));
       const log = await readLog([file], timeline);
-      assert.match(log.notice, new RegExp(`Placed ${log.lines.length} of |is empty`));
+      assert.match(log.files[0].notice, new RegExp(`Placed ${log.lines.length} of |is empty`));
       log.lines.forEach(({ timeMs }, i) =>
         t.assertBetween(timeMs, log.lines[i - 1]?.timeMs ?? -1000, durationMs + 1000),
       );

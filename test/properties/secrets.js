@@ -1,7 +1,7 @@
 // Any process chooses its own command line, and each one is masked on the host's event loop.
 const assert = require('node:assert/strict');
 const fc = require('fast-check');
-const { maskArguments } = require('../../dist/analysis/secrets');
+const { maskArguments } = require('../../dist/analysis/secrets/mask');
 const t = require('../support');
 
 const PIECES = [

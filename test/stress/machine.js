@@ -119,7 +119,7 @@ describe('the whole machine', () => {
           await sampler.stop();
           return codes;
         },
-        { input: path.join(t.ROOT, 'dist/sampling/machine'), wrapper: t.IN_PID_NAMESPACE },
+        { input: path.join(t.ROOT, 'dist/sampling/watch-machine'), wrapper: t.IN_PID_NAMESPACE },
       );
       assert.deepEqual(codes, Array(3).fill('ERR_INVALID_ARGUMENT'));
     });

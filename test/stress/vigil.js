@@ -4,7 +4,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { setTimeout: delay } = require('node:timers/promises');
 const { replay } = require('../..');
-const { toEnvironment } = require('../../dist/cli/vigil/handler');
+const { toEnvironment } = require('../../dist/cli/on-finding/handler');
 const t = require('../support');
 
 const lines = (file) => (fs.existsSync(file) ? fs.readFileSync(file, 'utf8').split('\n').slice(0, -1) : []);

@@ -1,2 +1,2 @@
-// For `npm run test:plain`. Shells differ in how they set a variable, so it is set here.
+// For `npm run suite -- plain`. Shells differ in how they set a variable, so it is set here.
 process.env.PROCSCOPE_DISABLE = 'all';

@@ -4,7 +4,7 @@ const { LineEncoder } = require('../../dist/recording/format');
 const { Analysis } = require('../../dist/analysis/analysis');
 const { RowReader } = require('../../dist/model/columns');
 const { processCounters, threadCounters } = require('../../dist/model/counters');
-const { DEFAULT_THRESHOLDS } = require('../../dist/analysis/findings/detector');
+const { DEFAULT_THRESHOLDS } = require('../../dist/model/kinds');
 
 const START = {
   type: 'start',

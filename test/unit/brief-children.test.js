@@ -8,7 +8,7 @@ const { readTimeline } = require('../../dist/recording/timeline');
 const { renderComparisonText } = require('../../dist/report/comparison');
 const { renderText } = require('../../dist/report/text');
 const { topFrame } = require('../../dist/report/top-frame');
-const { renderTrace } = require('../../dist/report/trace');
+const { renderTrace } = require('../../dist/report/chrome-trace');
 const t = require('../support');
 const { Story } = require('../support/story');
 

@@ -101,6 +101,22 @@ describe('kernel-spin, where a runtime blurs it or work may be hidden', () => {
   });
 });
 
+describe('a process that turns busy after a long quiet time', () => {
+  it('gets the finding that it would have got without that time', () => {
+    for (const kernelMs of [0, 90]) {
+      const outcomeAfter = (quietMs) => {
+        const story = new Story().spawn(1, 'tool').resources(1, { sockets: 0 });
+        const bytes = (sample) => ({ readBytes: 1000 * sample, readCalls: sample });
+        story.during(quietMs, (sample) => story.use(1, { userMs: 0.4, kernelMs: 0.4, ...bytes(sample) }));
+        story.during(6000, () => story.use(1, { userMs: 100 - kernelMs, kernelMs, ...bytes(quietMs / 100) }));
+        const { kind, severity, evidence } = only(story);
+        return [kind, severity, Math.round(evidence.cpuPercent), Math.round(evidence.kernelPercent)];
+      };
+      assert.deepEqual(outcomeAfter(600_000), outcomeAfter(0));
+    }
+  });
+});
+
 describe('busy-loop', () => {
   const logging = (sample) => ({ userMs: 50, kernelMs: 50, writeCalls: 5000 * sample, writeBytes: 200e3 * sample });
 

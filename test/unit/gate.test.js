@@ -1,7 +1,7 @@
 const assert = require('node:assert/strict');
 const path = require('node:path');
 const { compare, replay } = require('../..');
-const { limitOption } = require('../../dist/cli/limit');
+const { limitOption } = require('../../dist/cli/flags/limit');
 const t = require('../support');
 const { Story } = require('../support/story');
 

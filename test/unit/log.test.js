@@ -4,7 +4,7 @@ const path = require('node:path');
 const { readTimeline } = require('../../dist/recording/timeline');
 const { readLog } = require('../../dist/render/log-files');
 const { render } = require('../../dist/render/render');
-const { linesAround } = require('../../dist/report/log');
+const { linesAround } = require('../../dist/report/log/merge');
 const { LogAligner } = require('../../dist/report/log/aligner');
 const t = require('../support');
 const { recordPlugins } = require('../support/plugins');
@@ -20,7 +20,8 @@ function saveLog(text, name = 'log') {
 /** The capture lasts ten seconds from 2026-01-05T10:00:00+01:00, unless `summary` says otherwise. */
 async function align(text, summary) {
   timeline ??= await readTimeline(recordPlugins(), {});
-  return readLog([saveLog(text)], { ...timeline, summary: { ...timeline.summary, ...summary } });
+  const log = await readLog([saveLog(text)], { ...timeline, summary: { ...timeline.summary, ...summary } });
+  return { ...log, notice: log.files[0].notice };
 }
 
 const timesOf = async (...args) => (await align(...args)).lines.map(({ timeMs }) => timeMs);

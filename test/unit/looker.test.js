@@ -1,5 +1,5 @@
 const assert = require('node:assert/strict');
-const { withoutSleep } = require('../../dist/sampling/looker');
+const { withoutSleep } = require('../../dist/sampling/syscalls/looker');
 
 describe('the calls of a thread on Windows', () => {
   const kept = (counts, busyShare) => {

@@ -1,7 +1,7 @@
 const assert = require('node:assert/strict');
-const { windowsRoleOf } = require('../../dist/analysis/roles');
-const { identify } = require('../../dist/sampling/platform');
-const { quoteArgument, splitCommandLine } = require('../../dist/sampling/windows-command');
+const { windowsRoleOf } = require('../../dist/analysis/roles/role-of');
+const { identify } = require('../../dist/sampling/system/platform');
+const { quoteArgument, splitCommandLine } = require('../../dist/sampling/launcher/windows-command');
 const { Story } = require('../support/story');
 
 describe('platforms', () => {

@@ -1,9 +1,9 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
-const { RoleAliases } = require('../../dist/analysis/role-aliases');
-const { roleOf, windowsRoleOf } = require('../../dist/analysis/roles');
-const { labeller, splitAtNul } = require('../../dist/sampling/labels');
+const { RoleAliases } = require('../../dist/analysis/roles/aliases');
+const { roleOf, windowsRoleOf } = require('../../dist/analysis/roles/role-of');
+const { labeller, splitAtNul } = require('../../dist/sampling/decode/labels');
 
 const CAPTURED = path.join(__dirname, '..', 'fixtures', 'command-lines.ndjson');
 

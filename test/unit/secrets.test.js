@@ -1,7 +1,7 @@
 const assert = require('node:assert/strict');
-const { maskArguments } = require('../../dist/analysis/secrets');
+const { maskArguments } = require('../../dist/analysis/secrets/mask');
 const { NameMasker } = require('../../dist/analysis/secrets/titles');
-const { labeller, splitAtNul } = require('../../dist/sampling/labels');
+const { labeller, splitAtNul } = require('../../dist/sampling/decode/labels');
 
 const lines = (text) => text.trim().split(/\s*\n\s*/);
 /** A secret is written «so». */

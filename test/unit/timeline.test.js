@@ -1,7 +1,7 @@
 const assert = require('node:assert/strict');
 const path = require('node:path');
 const { readTimeline } = require('../../dist/recording/timeline');
-const { renderTrace } = require('../../dist/report/trace');
+const { renderTrace } = require('../../dist/report/chrome-trace');
 const t = require('../support');
 const { recordPlugins } = require('../support/plugins');
 const { Story } = require('../support/story');

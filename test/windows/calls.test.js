@@ -5,7 +5,7 @@ const { once } = require('node:events');
 const { setTimeout: delay } = require('node:timers/promises');
 const { snapshot } = require('../..');
 const { addon } = require('../../dist/sampling/addon');
-const { LauncherChannel } = require('../../dist/sampling/launcher-channel');
+const { LauncherChannel } = require('../../dist/sampling/launcher/channel');
 const t = require('../support');
 
 async function suspensionsOf(tid) {

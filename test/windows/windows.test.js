@@ -1,4 +1,4 @@
-// What only Windows has. These run on Windows, or under Wine with `npm run test:windows`.
+// What only Windows has. These run on Windows, or under Wine with `npm run suite -- windows`.
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');

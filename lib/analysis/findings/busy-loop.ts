@@ -1,24 +1,15 @@
 // A process that keeps busy with calls that fail, with a flood of short writes, with polling, or with computing.
 import { formatCount, formatMs, formatPercent } from '../../model/format';
+import { isMac, traitsOf } from '../../model/platforms';
 import type { StartRecord } from '../../model/records';
 import { sumOf } from '../../model/sum';
 import type { ProcessNode, ThreadNode } from '../../model/tree';
 import type { Finding, Syscall } from '../../model/types';
+import { round } from '../rounding';
 import type { CaptureState } from '../stream';
-import { Bursts } from './bursts';
-import { addSyscalls, callsDoWork, callsOf, describeCall, failsHard, syscallsFlag } from './calls';
-import {
-  type Detector,
-  ifShorterThan,
-  isMac,
-  isWindows,
-  nameOf,
-  NOTE_MS,
-  type Report,
-  round,
-  toFinding,
-  type Window,
-} from './detector';
+import { type Detector, ifShorterThan, nameOf, NOTE_MS, type Report, toFinding, type Window } from './detector';
+import { Bursts } from './evidence/bursts';
+import { addSyscalls, callsDoWork, callsOf, describeCall, failsHard, syscallsFlag } from './evidence/calls';
 import {
   type Effort,
   emptyCalls,
@@ -28,8 +19,8 @@ import {
   perCpuSecond,
   type Run,
   showsWork,
-} from './effort';
-import { isHot } from './heat';
+} from './evidence/effort';
+import { isHot } from './evidence/heat';
 
 const LEAST_SHORT_WRITES = 2000;
 const LONGEST_SHORT_WRITE = 1000;
@@ -76,9 +67,7 @@ function busiestThread({ threads }: ProcessNode): ThreadNode | undefined {
 function profilerFor(process: ProcessNode, start: StartRecord): string {
   const tid = busiestThread(process)?.tid ?? process.pid;
   if (/^python/.test(process.role)) return `py-spy top --pid ${process.pid}`;
-  if (isWindows(start)) return `cdb -pv -p ${process.pid} -c "~~[0x${tid.toString(16)}]k; qd"`;
-  if (isMac(start)) return `sample ${process.pid}`;
-  return `perf record -g --tid ${tid} -- sleep 10`;
+  return traitsOf(start).profiler(process.pid, tid);
 }
 
 function failing(process: ProcessNode, { hot, quiet }: Watch, { start }: Window): Verdict | undefined {

@@ -1,24 +1,15 @@
 // A tree that wants more CPU time than a cgroup's quota, or the rest of the machine, leaves it.
 import { formatMs, formatPercent } from '../../model/format';
+import { isMac, isWindows } from '../../model/platforms';
 import type { CgroupRecord, LoadRecord } from '../../model/records';
 import type { Cgroup } from '../../model/resources';
 import { sumOf } from '../../model/sum';
 import type { ProcessNode } from '../../model/tree';
 import type { Finding } from '../../model/types';
+import { round } from '../rounding';
 import type { CaptureState } from '../stream';
-import {
-  type Detector,
-  ifShorterThan,
-  isMac,
-  isWindows,
-  nameOf,
-  NOTE_MS,
-  type Report,
-  round,
-  toFinding,
-  type Window,
-} from './detector';
-import { isRunning } from './effort';
+import { type Detector, ifShorterThan, nameOf, NOTE_MS, type Report, toFinding, type Window } from './detector';
+import { isRunning } from './evidence/effort';
 
 const LEAST_THROTTLED_SHARE = 0.5;
 /** A cgroup is read once a second while the tree runs. */

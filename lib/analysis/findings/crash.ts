@@ -1,11 +1,12 @@
 // Processes that end by a fault.
 import { formatCount, formatMs } from '../../model/format';
+import { isWindows } from '../../model/platforms';
 import type { ExitRecord } from '../../model/records';
 import type { ProcessNode } from '../../model/tree';
 import type { Finding } from '../../model/types';
 import type { CaptureState } from '../stream';
-import { type Detector, isWindows, nameOf, type Report, toFinding } from './detector';
-import { crashOf, isUnknown, whyEndsAreUnknown } from './statuses';
+import { type Detector, nameOf, type Report, toFinding } from './detector';
+import { crashOf, isUnknown, whyEndsAreUnknown } from './evidence/statuses';
 
 /** A configure script or a test crashes a brief program or two on purpose. */
 const FEWEST_FAULTS = 3;

@@ -1,19 +1,9 @@
 import { formatCount } from '../../model/format';
 import type { StartRecord } from '../../model/records';
 import type { ProcessNode, Tree } from '../../model/tree';
-import type { Finding, Thresholds } from '../../model/types';
+import type { Finding } from '../../model/types';
 import type { CaptureState, Observer } from '../stream';
-import type { Effort } from './effort';
-
-export const DEFAULT_THRESHOLDS: Thresholds = {
-  spinMs: 3000,
-  spinCpuPercent: 50,
-  spinKernelPercent: 10,
-  stormProcesses: 100,
-  helperProcesses: 10,
-  helperCpuPercent: 5,
-  helperWarningPercent: 50,
-};
+import type { Effort } from './evidence/effort';
 
 /** How long what a healthy program also does must last, to be worth a note. */
 export const NOTE_MS = 5000;
@@ -49,8 +39,8 @@ export interface Window {
 /** Looks for one kind of finding, in the records that it observes or in each window. */
 export interface Detector extends Observer {
   window?(window: Window): void;
-  /** Why its kind could have gone unnoticed so far, if it could. */
-  unchecked?(): string | undefined;
+  /** Why its kind could have gone unnoticed so far, if it could. Otherwise a report says that it was checked. */
+  unchecked(): string | undefined;
 }
 
 /** A finding that still holds is reported again in each window, with its evidence so far. */
@@ -75,29 +65,6 @@ export function nameOf({ role, pid }: Pick<ProcessNode, 'role' | 'pid'>, others 
   return `${role} (pid ${pid}${others > 0 ? `, and ${formatCount(others)} more like it` : ''})`;
 }
 
-export function isWindows({ platform }: StartRecord): boolean {
-  return platform.kind === 'windows' || platform.kind === 'wine';
-}
-
-export const isMac = ({ platform }: StartRecord): boolean => platform.kind === 'macos';
-
-/** Whether `--trace` could be added. */
-export function canTrace(start: StartRecord): boolean {
-  return Boolean(start.command) && !isWindows(start) && !isMac(start);
-}
-
 export function ifShorterThan(neededMs: number, { tree }: CaptureState): string | undefined {
   return tree.timeMs < neededMs ? 'the capture was too short' : undefined;
-}
-
-export function byRole(processes: Iterable<ProcessNode>): Map<string, ProcessNode[]> {
-  const groups = new Map<string, ProcessNode[]>();
-  for (const process of processes) {
-    if (!groups.get(process.role)?.push(process)) groups.set(process.role, [process]);
-  }
-  return groups;
-}
-
-export function round(value: number, digits = 1): number {
-  return Number(value.toFixed(digits));
 }

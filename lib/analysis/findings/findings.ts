@@ -1,12 +1,13 @@
+import { byRole } from '../../model/group';
 import type { TickRecord } from '../../model/records';
 import { sumOf } from '../../model/sum';
 import type { Activity, ProcessNode } from '../../model/tree';
 import type { Finding, Unchecked } from '../../model/types';
 import { isKernelThread } from '../roles/kernel';
 import type { CaptureState, Observer } from '../stream';
-import { byRole, type Census, type Detector } from './detector';
+import { type Census, type Detector } from './detector';
 import { DETECTORS } from './detectors';
-import { type Effort, Efforts } from './effort';
+import { type Effort, Efforts } from './evidence/effort';
 
 const WINDOW_MS = 500;
 const SATURATED_SHARE = 0.6;
@@ -65,8 +66,9 @@ export class Findings implements Observer {
     const saturated = sumOf(usedMs.values(), (ms) => ms) >= SATURATED_SHARE * start.platform.cpus * (toMs - fromMs);
     const efforts = new Map<ProcessNode, Effort>();
     for (const [process, ms] of usedMs) {
-      if (ms < LEAST_EFFORT_SHARE * (toMs - fromMs) || process.counters.state === 'exited') continue;
-      if (isProgram(process)) efforts.set(process, this.#efforts.measure(process, start));
+      if (process.counters.state === 'exited' || !isProgram(process)) continue;
+      if (ms < LEAST_EFFORT_SHARE * (toMs - fromMs)) this.#efforts.passOver(process, start);
+      else efforts.set(process, this.#efforts.measure(process, start));
     }
     const [census, parents, cpuMs, explained] = [this.#census, this.#parents, totalMs - this.#cpuMs, this.#explained];
     const window = { start, tree, census, fromMs, toMs, cpuMs, usedMs, efforts, explained, parents, saturated };
@@ -86,7 +88,7 @@ export class Findings implements Observer {
   /** `otherwise` gives a reason where the detector has none. */
   unchecked(otherwise: (kind: Finding['kind']) => string | undefined): Unchecked[] {
     return (Object.keys(DETECTORS) as Finding['kind'][]).flatMap((kind, i) => {
-      const reason = this.#detectors[i]?.unchecked?.() ?? otherwise(kind);
+      const reason = this.#detectors[i]?.unchecked() ?? otherwise(kind);
       return reason ? [{ kind, reason }] : [];
     });
   }

@@ -1,21 +1,13 @@
 // A process that takes ever more memory, threads or descriptors.
 import { formatBytes, formatCount, formatMs } from '../../model/format';
+import { isWindows, traitsOf } from '../../model/platforms';
 import { sumOf } from '../../model/sum';
 import type { ProcessNode, Tree } from '../../model/tree';
 import type { Finding, GrowthFinding } from '../../model/types';
+import { round } from '../rounding';
 import type { CaptureState } from '../stream';
-import {
-  type Detector,
-  ifShorterThan,
-  isMac,
-  isWindows,
-  nameOf,
-  type Report,
-  round,
-  toFinding,
-  type Window,
-} from './detector';
-import { type High, Highs } from './highs';
+import { type Detector, ifShorterThan, nameOf, type Report, toFinding, type Window } from './detector';
+import { type High, Highs } from './evidence/highs';
 
 /** Longer spans are tried too, each twice the last. Near a limit, half of this is enough. */
 const SHORTEST_SPAN_MS = 8000;
@@ -90,11 +82,6 @@ function findRise(resource: Resource, highs: Highs, limit: number | null): Rise 
   return found;
 }
 
-function listerOfDescriptors(pid: number, start: Window['start']): string {
-  if (isWindows(start)) return `handle -s -p ${pid}`;
-  return isMac(start) ? `lsof -p ${pid}` : `ls -l /proc/${pid}/fd`;
-}
-
 function describe(process: ProcessNode, resource: Resource, rise: Rise, { start }: Window): Finding {
   const { from, to, spanMs, perSecond, limit, isNear, mayBeWork } = rise;
   const { name } = resource;
@@ -104,7 +91,7 @@ function describe(process: ProcessNode, resource: Resource, rise: Rise, { start 
   const next = {
     memory: 'a heap profile of it shows what is kept',
     threads: `\`procscope top ${process.pid}\` shows what they wait in`,
-    descriptors: `\`${listerOfDescriptors(process.pid, start)}\` shows what is left open`,
+    descriptors: `\`${traitsOf(start).descriptorLister(process.pid)}\` shows what is left open`,
   }[name];
   return toFinding('growth', {
     severity: isNear && !mayBeWork ? 'warning' : 'note',

@@ -3,9 +3,10 @@ import { formatCount, formatMs, formatPercent } from '../../model/format';
 import { sumOf } from '../../model/sum';
 import type { ProcessNode } from '../../model/tree';
 import type { Finding } from '../../model/types';
+import { round } from '../rounding';
 import type { CaptureState } from '../stream';
-import { Bursts } from './bursts';
-import { type Detector, ifShorterThan, type Report, round, toFinding, type Window } from './detector';
+import { type Detector, ifShorterThan, type Report, toFinding, type Window } from './detector';
+import { Bursts } from './evidence/bursts';
 
 /** What a process uses to start up is not its running cost. */
 const SETTLED_MS = 1000;

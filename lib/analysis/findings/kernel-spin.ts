@@ -1,21 +1,14 @@
 // A process that stays hot, much of that in the kernel, and gets nothing done.
 import { formatMs, formatPercent, plural } from '../../model/format';
+import { byRole } from '../../model/group';
+import { isMac } from '../../model/platforms';
 import type { StartRecord } from '../../model/records';
 import type { ProcessNode } from '../../model/tree';
 import type { Finding, Syscall } from '../../model/types';
+import { round } from '../rounding';
 import type { CaptureState } from '../stream';
-import { addSyscalls, callsDoWork, callsOf, describeCall, failsHard } from './calls';
-import {
-  byRole,
-  type Detector,
-  ifShorterThan,
-  isMac,
-  nameOf,
-  type Report,
-  round,
-  toFinding,
-  type Window,
-} from './detector';
+import { type Detector, ifShorterThan, nameOf, type Report, toFinding, type Window } from './detector';
+import { addSyscalls, callsDoWork, callsOf, describeCall, failsHard } from './evidence/calls';
 import {
   type Effort,
   emptyCalls,
@@ -26,8 +19,8 @@ import {
   perCpuSecond,
   type Run,
   showsWork,
-} from './effort';
-import { isHot } from './heat';
+} from './evidence/effort';
+import { isHot } from './evidence/heat';
 
 /** For each second of CPU time. One that sleeps more often is being woken for something. */
 const MOST_WAKEUPS = 5000;

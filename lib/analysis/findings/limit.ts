@@ -1,11 +1,12 @@
 // The tree has gone over a limit that its user set.
 import { formatBytes, formatCount, formatMs } from '../../model/format';
+import { byRole } from '../../model/group';
 import { sumOf } from '../../model/sum';
 import type { ProcessNode } from '../../model/tree';
 import type { Finding, Limits } from '../../model/types';
 import { losesExits } from '../blind-spots';
 import type { CaptureState } from '../stream';
-import { byRole, type Detector, type Report, toFinding } from './detector';
+import { type Detector, type Report, toFinding } from './detector';
 
 type Name = keyof Limits;
 
@@ -17,8 +18,6 @@ const WORDING: Record<Name, { format: (value: number) => string; reached: string
   rssBytes: { format: formatBytes, reached: "The tree's RSS reached", blame: 'held most of it' },
   processes: { format: formatCount, reached: 'The processes alive at once reached', blame: 'had started last' },
 };
-
-export const LIMIT_NAMES = Object.keys(WORDING) as Name[];
 
 interface Excess {
   limit: number;
@@ -49,11 +48,11 @@ function largest(amounts: Iterable<[string, number]>): string {
 
 export function limits(report: Report, capture: CaptureState): Detector {
   const { tree } = capture;
-  if (Object.keys(capture.start.limits).length === 0) return {};
+  if (Object.keys(capture.start.limits).length === 0) return { unchecked: () => undefined };
   const excesses = new Map<Name, Excess>();
   const usedMs = new Map<string, number>();
   /** Of the sample so far, as processes can come and go within it. */
-  let [mostAlive, markBytes, marked] = [0, 0, ''];
+  let [mostAlive, peakBytes, peakRole] = [0, 0, ''];
   /** Its role is taken late, as it has its parent's until it execs. */
   let newest: ProcessNode | undefined;
   let countIsKnown = true;
@@ -63,8 +62,8 @@ export function limits(report: Report, capture: CaptureState): Detector {
   const noteUse = (role: string, cpuMs: number): void => {
     if (usedMs.size < MOST_ROLES || usedMs.has(role)) usedMs.set(role, (usedMs.get(role) ?? 0) + cpuMs);
   };
-  const noteMark = (bytes: number | null, role = 'one process'): void => {
-    if (bytes !== null && bytes > markBytes) [markBytes, marked] = [bytes, role];
+  const notePeak = (bytes: number | null, role = 'one process'): void => {
+    if (bytes !== null && bytes > peakBytes) [peakBytes, peakRole] = [bytes, role];
   };
   const check = (name: Name, value: number, blame: () => string): void => {
     const limit = capture.start.limits[name] ?? Infinity;
@@ -81,22 +80,22 @@ export function limits(report: Report, capture: CaptureState): Detector {
   let windowEndMs = 0;
 
   return {
-    appliesTo: ({ limits }) => Object.keys(limits).length > 0,
+    unchecked: () => undefined,
     gap: ({ reason }) => void (countIsKnown &&= !losesExits(reason, capture.start.platform)),
     spawn(process) {
       if (tree.processes.size > mostAlive) [mostAlive, newest] = [tree.processes.size, process];
     },
-    peak: ({ id, rssBytes }) => noteMark(rssBytes, tree.processes.get(id ?? 0)?.role),
-    exit: ({ counters, role }) => noteMark(counters.rssBytes, role),
+    peak: ({ id, rssBytes }) => notePeak(rssBytes, tree.processes.get(id ?? 0)?.role),
+    exit: ({ counters, role }) => notePeak(counters.rssBytes, role),
     ran: ({ process, cpuMs }) => noteUse(process.role, cpuMs),
     briefChildren: ({ parentRole, cpuMs }) => noteUse(parentRole, cpuMs),
     tick({ timeMs, cpuMs }) {
       check('cpuMs', cpuMs, () => largest(usedMs));
       check('durationMs', timeMs, () => [...tree.processes.values()].at(-1)?.role ?? largest(usedMs));
       check('rssBytes', tree.rssBytes, () => heaviest(({ counters }) => counters.rssBytes));
-      check('rssBytes', markBytes, () => marked);
+      check('rssBytes', peakBytes, () => peakRole);
       if (countIsKnown) check('processes', mostAlive, () => newest?.role ?? 'the tree');
-      [mostAlive, markBytes] = [tree.processes.size, 0];
+      [mostAlive, peakBytes] = [tree.processes.size, 0];
     },
     window({ fromMs, toMs }) {
       reportSince(fromMs);

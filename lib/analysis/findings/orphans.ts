@@ -1,10 +1,11 @@
 // What a command left running when it ended.
 import { formatBytes, formatCount, plural } from '../../model/format';
+import { byRole } from '../../model/group';
 import { sumOf } from '../../model/sum';
 import type { Tree } from '../../model/tree';
 import type { Finding } from '../../model/types';
 import type { CaptureState } from '../stream';
-import { byRole, type Detector, nameOf, type Report, toFinding } from './detector';
+import { type Detector, nameOf, type Report, toFinding } from './detector';
 
 const MOST_NAMED = 3;
 const MOST_PIDS = 100;

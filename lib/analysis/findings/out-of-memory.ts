@@ -1,12 +1,13 @@
 // Processes that the system killed for lack of memory. Linux counts such kills for each cgroup, and names no victim.
 import { formatBytes, formatMs } from '../../model/format';
+import { isMac, isWindows } from '../../model/platforms';
 import type { CgroupRecord, ExitRecord, PeakRecord } from '../../model/records';
 import type { Cgroup } from '../../model/resources';
 import type { ProcessNode } from '../../model/tree';
 import type { Finding } from '../../model/types';
 import type { CaptureState } from '../stream';
-import { type Detector, isMac, isWindows, nameOf, type Report, toFinding } from './detector';
-import { formatCode, isUnknown, saysOutOfMemory } from './statuses';
+import { type Detector, nameOf, type Report, toFinding } from './detector';
+import { formatCode, isUnknown, saysOutOfMemory } from './evidence/statuses';
 
 /** A kill is counted before its victim has ended, and that end can be seen this much later. */
 const LONGEST_DYING_MS = 4000;

@@ -5,18 +5,10 @@ import { sumOf } from '../../model/sum';
 import type { ProcessNode } from '../../model/tree';
 import type { Finding } from '../../model/types';
 import { briefChildrenOf } from '../../model/unattributed';
+import { round } from '../rounding';
 import type { BriefUse, CaptureState } from '../stream';
-import {
-  canTrace,
-  type Detector,
-  ifShorterThan,
-  NOTE_MS,
-  type Report,
-  round,
-  toFinding,
-  type Window,
-} from './detector';
-import { crashOf, formatCode, isUnknown, whyEndsAreUnknown } from './statuses';
+import { type Detector, ifShorterThan, NOTE_MS, type Report, toFinding, type Window } from './detector';
+import { crashOf, formatCode, isUnknown, whyEndsAreUnknown } from './evidence/statuses';
 
 /** A rest of this length ends an episode, and so does a minute that comes to nothing. */
 const LONGEST_REST_MS = 10_000;
@@ -150,7 +142,7 @@ function describeCost(
   role: string,
   episode: Episode,
   episodes: Map<string, Episode>,
-  { start }: Window,
+  { start, couldTrace }: CaptureState,
 ): Finding | undefined {
   const { count, cpuMs, firsts, parentRole } = episode;
   const spanMs = spanOf(episode);
@@ -165,7 +157,7 @@ function describeCost(
     const used = unseen ? `. With what no reading saw of that parent's children, it used` : ', and used';
     return toChurn(role, episode, episode, false, [
       `${started(role, episode, episode)}${used} ${cost}.`,
-      episode.unknown > count / 2 && canTrace(start)
+      episode.unknown > count / 2 && couldTrace
         ? 'See whether it can be started less often; --trace shows whether it fails.'
         : 'See whether it can be started less often, or be kept running.',
     ]);
@@ -173,7 +165,7 @@ function describeCost(
   if (usual) return undefined;
   return toChurn(role, episode, episode, false, [
     `Children of ${parentRole} that were too brief to be seen used ${cost} for ${formatMs(spanMs)}.`,
-    `${canTrace(start) ? '--trace would' : 'A shorter interval may'} name them.`,
+    `${couldTrace ? '--trace would' : 'A shorter interval may'} name them.`,
   ]);
 }
 
@@ -233,7 +225,7 @@ export function processChurn(report: Report, capture: CaptureState): Detector {
       if (episode.lastMs < window.fromMs) continue;
       const failures = describeFailures(role, episode);
       const finding =
-        failures?.severity === 'warning' ? failures : (describeCost(role, episode, episodes, window) ?? failures);
+        failures?.severity === 'warning' ? failures : (describeCost(role, episode, episodes, capture) ?? failures);
       if (finding) report(finding);
       else if (spanOf(episode) > LONGEST_TRIAL_MS) episodes.delete(role);
       episode.failing = undefined;

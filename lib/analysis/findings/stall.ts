@@ -4,7 +4,7 @@ import type { ProcessNode } from '../../model/tree';
 import type { Finding } from '../../model/types';
 import type { CaptureState } from '../stream';
 import { type Detector, ifShorterThan, nameOf, NOTE_MS, type Report, toFinding, type Window } from './detector';
-import { isRunning } from './effort';
+import { isRunning } from './evidence/effort';
 
 /** Of a core, which leaves room for a runtime's own timers. */
 const MOST_SHARE = 0.001;

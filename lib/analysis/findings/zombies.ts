@@ -1,18 +1,10 @@
 // A process that does not wait for children that have ended.
 import { formatCount, formatMs } from '../../model/format';
+import { isWindows } from '../../model/platforms';
 import type { ProcessNode, Tree } from '../../model/tree';
 import type { Finding } from '../../model/types';
 import type { CaptureState } from '../stream';
-import {
-  type Detector,
-  ifShorterThan,
-  isWindows,
-  nameOf,
-  NOTE_MS,
-  type Report,
-  toFinding,
-  type Window,
-} from './detector';
+import { type Detector, ifShorterThan, nameOf, NOTE_MS, type Report, toFinding, type Window } from './detector';
 
 const FEWEST_FOR_A_NOTE = 20;
 const FEWEST_FOR_A_WARNING = 100;

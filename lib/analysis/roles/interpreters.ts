@@ -1,5 +1,5 @@
 // Finds what an interpreter runs.
-import { MASK } from '../secrets';
+import { MASK } from '../secrets/mask';
 import { baseName, steadyName } from './names';
 
 export interface Interpreter {

@@ -1,5 +1,5 @@
 // Linux keeps the first 15 bytes of a title as the name of the process, and new threads and children inherit it.
-import { MASK, maskArguments } from '../secrets';
+import { MASK, maskArguments } from './mask';
 
 const NAME_BYTES = 15;
 const MOST_NAMES = 1024;

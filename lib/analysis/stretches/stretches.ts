@@ -2,7 +2,7 @@ import type { ExitRecord, StartRecord, TickRecord } from '../../model/records';
 import type { Activity, ProcessNode, ThreadNode } from '../../model/tree';
 import type { Summary } from '../../model/types';
 import { briefChildrenOf } from '../../model/unattributed';
-import { isRunning } from '../findings/effort';
+import { isRunning } from '../findings/evidence/effort';
 import type { BriefUse, CaptureState, Observer } from '../stream';
 import { Runs } from './runs';
 import { MOST_WAITING_CORES, Slice } from './slice';

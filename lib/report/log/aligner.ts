@@ -1,5 +1,5 @@
 // Puts the lines of one log at their times in a capture.
-import { MASK, maskArguments } from '../../analysis/secrets';
+import { MASK, maskArguments } from '../../analysis/secrets/mask';
 import type { LogLine, Timeline } from '../../model/timeline';
 import { Account, type Reason } from './account';
 import { Calendar, type Span } from './calendar';
