@@ -26,8 +26,7 @@ const SPARK_WIDTH = 12;
 /** I/O matters from this much, in all and for each second of CPU time. A compiler reads far less in headers. */
 const LEAST_IO_BYTES = 50e6;
 
-export const ESTIMATE_LEGEND =
-  'CPU with ~ is an estimate: a share of what Linux counted for several ended processes, or the cycles of bursts too short for Windows to charge.';
+export const ESTIMATE_LEGEND = 'CPU with ~ is an estimate, as part of it was used too briefly to be measured exactly.';
 
 /** A row of the role table, which may stand for several roles or for none. */
 type RoleRow = Pick<Role, 'name' | 'cpuMs' | 'userMs' | 'kernelMs' | 'timeline'> & Partial<Role>;

@@ -2,6 +2,7 @@ const assert = require('node:assert/strict');
 const path = require('node:path');
 const fs = require('node:fs');
 const { capabilities, snapshot, watch } = require('../..');
+const { PROCESS_COLUMNS } = require('../../dist/model/counters');
 const t = require('../support');
 const { unpackPage } = require('../support/page');
 
@@ -129,5 +130,16 @@ describe('Linux processes', () => {
     for (const { processes } of [await snapshot(root), sampler.tree()]) {
       t.assertBetween(processes[0].writeBytes, 20_000, 20_100, 'bytes written');
     }
+  });
+});
+
+describe('the counters of a process', () => {
+  it('are each given both by a snapshot and by a sampler, or by neither', async () => {
+    const root = t.start('say ready hold');
+    await root.heard('ready');
+    const unknown = ([process]) => PROCESS_COLUMNS.flatMap(({ name }) => (process[name] === null ? name : []));
+    const [once, sampled] = (await t.bothWays(root)).map(unknown);
+    assert.deepEqual(once, sampled);
+    assert.ok(!once.includes('rssBytes') && once.includes('otherBytes'));
   });
 });

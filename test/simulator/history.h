@@ -141,8 +141,10 @@ class History {
       // An orphan that has left before it could be seen is a stranger.
       const Process* above = process.parent;
       while (above != nullptr && shown.count(above->pid) == 0) above = above->parent;
-      const bool isAnnounced = machineEvents_ && shown.count(process.maker->pid) != 0 &&
-                               (process.wasAnnounced || process.stage == Process::Stage::Forking);
+      const bool isForking = process.stage == Process::Stage::Forking;
+      const bool isAnnounced =
+          shown.count(process.maker->pid) != 0 &&
+          (machineEvents_ ? process.wasAnnounced || isForking : isForking && process.maker->hasHadEvents);
       process.inTree = above != nullptr || process.hasHadEvents || isAnnounced;
     }
   }

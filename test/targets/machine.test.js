@@ -1,6 +1,7 @@
 // What differs between processors, C libraries and sizes of page.
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
+const { launch } = require('../..');
 const t = require('../support');
 const { inNamespace } = require('../support/kill');
 
@@ -60,6 +61,13 @@ describe(`on ${process.arch}, with pages of ${PAGE_BYTES / 1024} KiB, the binari
       new Set(sizes),
       new Set([256 * 1024, ...(summary.sources.includes('exitTimes') ? [128 * 1024] : [])]),
     );
+  });
+
+  it('run a script with no #! line, or say that it lacks one', async () => {
+    const script = `${t.scratchFolder()}/script`;
+    fs.writeFileSync(script, 'exit 7\n', { mode: 0o755 });
+    const outcome = await launch(script).done.catch((error) => error);
+    assert.match(String(outcome.exitCode ?? outcome.message), /^7$|has no #! line/);
   });
 
   it('end a tree that ignores SIGTERM', async function () {

@@ -6,6 +6,7 @@ import { addCaptureFlags, type CaptureFlags, deliver, toWatchOptions, untilDone 
 import { addHelp } from '../help';
 import { STDERR, UsageError, write } from '../terminal/output';
 import { inheritedStdio, letGo, letGoAtExit } from './inherited';
+import { deferOptimiser } from './optimiser';
 import { readOriginal } from './original';
 import { SignalRelay } from './relay';
 
@@ -20,6 +21,7 @@ async function run([file, ...args]: string[], flags: CaptureFlags & { trace?: bo
   signals.connect(command);
   letGo(stdio, [flags.json, flags.html, flags.markdown, flags.output]);
 
+  deferOptimiser(sampler.done);
   const summary = await untilDone(sampler, flags);
   try {
     write(STDERR, '\n');

@@ -22,6 +22,8 @@ import { quoteArgument, toWindowsCommand, windowsError } from './windows-command
 const UNKNOWN_STATUS: ExitStatus = { exitCode: null, exitSignal: null };
 
 function systemError(errno: number): [code: string, reason: string] {
+  // libuv has no text for it. glibc hands such a file to a shell, and musl does not.
+  if (-errno === osConstants.errno.ENOEXEC) return ['ENOEXEC', 'it is no program for this machine, and has no #! line'];
   return getSystemErrorMap().get(errno) ?? ['', `error ${-errno}`];
 }
 
