@@ -13,6 +13,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   }
   parseSchedstat(text);
   parseIo(text);
+  parseStatus(text);
+  if (parseIdleMs(text) <= 0 || parseUnusedTicks(text) < 0) std::abort();
   parseNewestPid(text);
   if (parsePids(text).size() > (size + 1) / 2 || sumOfLines(text, "Pss:") < 0) std::abort();
   if (const auto line = parseCmdline(text); line && text.substr(0, line->size()) != *line) std::abort();
