@@ -31,6 +31,7 @@ function wrongField(shape: Shape, value: object): string | undefined {
 const program = { name: string, argv: orNull(listOf(string)), role: string };
 const status = { exitCode: orNull(number), exitSignal: orNull(string) };
 
+const CALL = { name: string, atOnce: orNull(boolean), error: orNull(string), count: positive };
 const PLATFORM = {
   kind: string,
   name: string,
@@ -95,10 +96,7 @@ const SHAPES: Record<Exclude<CaptureRecord['type'], 'start' | 'tick' | 'process'
   exit: { id: number, timeMs: number, ...status },
   threadInfo: { id: number, processId: number, tid: number, name: string, waitingIn: orNull(string) },
   threadExit: { id: number },
-  syscalls: {
-    id: number,
-    calls: listOf(object({ name: string, atOnce: orNull(boolean), error: orNull(string), count: positive })),
-  },
+  syscalls: { id: number, calls: listOf(object(CALL)) },
   task: {
     id: number,
     timeMs: number,
@@ -115,7 +113,7 @@ const SHAPES: Record<Exclude<CaptureRecord['type'], 'start' | 'tick' | 'process'
   },
   taskEnd: { id: number, timeMs: number, ...status },
   mark: { name: string, timeMs: number },
-  gap: { reason: string },
+  gap: { reason: string, detail: (value) => value === undefined || string(value) },
   end: status,
 };
 
@@ -148,12 +146,21 @@ export function toStartRecord(header: Record<string, unknown>): StartRecord {
   } as StartRecord;
 }
 
+/** Records are held in memory, where a field such as `[{},{},…]` takes twenty times the room of its text. */
+function dropUnknown(shape: Shape, value: object, kept?: string): void {
+  for (const name in value) if (name !== kept && !Object.hasOwn(shape, name)) Reflect.deleteProperty(value, name);
+}
+
 /** Undefined for a kind that we do not know. Throws if it is no record. */
 export function toRecord(value: unknown): CaptureRecord | undefined {
   const { type } = (value ?? {}) as { type?: unknown };
   if (typeof type !== 'string') throw new RangeError('it is of no known kind');
   if (type === 'start') throw new RangeError('a recording has one header, at its start');
   if (!Object.hasOwn(SHAPES, type)) return undefined;
-  check(SHAPES[type as keyof typeof SHAPES], value as object);
-  return value as CaptureRecord;
+  const record = value as CaptureRecord;
+  const shape = SHAPES[type as keyof typeof SHAPES];
+  check(shape, record);
+  dropUnknown(shape, record, 'type');
+  if (record.type === 'syscalls') for (const call of record.calls) dropUnknown(CALL, call);
+  return record;
 }

@@ -102,7 +102,7 @@ describe('a recording of another release', () => {
       lines.splice(4, 0, { type: 'phase', name: 'link' }, ['m', 1, [2]], { type: 'constructor' });
     });
     assert.deepEqual(await replay(file), story.summary());
-    assert.deepEqual((await recordsOf(file))[0], story.records[0]);
+    assert.deepEqual(await recordsOf(file), story.records);
   });
 
   it('may lack columns, which are then unknown', async () => {
