@@ -46,8 +46,12 @@ export class Tasks implements Observer {
     this.#open.set(task, undefined);
     const send = (to: NativeCapture): void => {
       const error = child && hasEnded(child) ? endedEarlier(pid) : namespaceError(root);
-      if (error) this.#fail(task, error);
-      else this.#byRequest.set(to.addRoot(pid, streamsOf(child)), task);
+      if (error) return this.#fail(task, error);
+      try {
+        this.#byRequest.set(to.addRoot(pid, streamsOf(child)), task);
+      } catch (cause) {
+        this.#fail(task, new ProcscopeError('ERR_SAMPLING_FAILED', (cause as Error).message));
+      }
     };
     if (capture) send(capture);
     else this.#unsent.push(send);

@@ -26,8 +26,12 @@ function aim(target: Target, native: NativeTarget, calledAtMs: number): Subject[
   if (pid === undefined || typeof target === 'number') return native;
   const choose = (newborn: boolean): NativeTarget =>
     newborn ? { kind: 'pids', pids: [pid], newborn: streamsOf(child) } : native;
-  const newborn = isNewborn(pid, child, calledAtMs);
-  return newborn instanceof Promise ? newborn.then(choose) : choose(newborn);
+  try {
+    const newborn = isNewborn(pid, child, calledAtMs);
+    return newborn instanceof Promise ? newborn.then(choose) : choose(newborn);
+  } catch (error) {
+    return Promise.reject(error as Error);
+  }
 }
 
 /** Loading the analysis takes as long as a brief child lives, so a newborn is being sampled before that. */

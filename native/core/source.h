@@ -150,7 +150,7 @@ class Machine {
   virtual Hardware hardware() const = 0;
   // Those of `pids` that exist; with none, every process.
   virtual std::vector<Listing> list(const std::vector<Pid>& pids) = 0;
-  // Null if there is no such process. `streams` are the host's ends of its standard streams.
+  // Null if there is no such process, and throws if that cannot be told. `streams` are the host's ends of its stdio.
   virtual std::unique_ptr<HeldProcess> hold(Pid, const std::vector<int>& /* streams */) { return nullptr; }
   // Switches on, for the whole process, what its account holds that opens others' processes. Returns whether it did.
   virtual bool claimPrivileges() { return false; }

@@ -23,7 +23,10 @@ class LinuxMachine final : public Machine {
   std::vector<Listing> list(const std::vector<Pid>& pids) override { return listings_.list(*kernel_.connect(), pids); }
 
   std::unique_ptr<HeldProcess> hold(Pid pid, const std::vector<int>& streams) override {
-    return LinuxHeld::read(*kernel_.connect(), pid, streams);
+    const auto kernel = kernel_.connect();
+    auto held = LinuxHeld::read(*kernel, pid, streams);
+    if (!held) kernel->throwIfShort();
+    return held;
   }
 
   std::unique_ptr<Killer> createKiller(const std::vector<Seed>& seeds, int signal) override {

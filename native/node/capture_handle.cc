@@ -106,7 +106,11 @@ Napi::Object startCapture(Napi::Env env, std::shared_ptr<Machine> machine, Optio
   define("nowMs", [=](Call info) { return number(info, handle->open().nowMs()); });
   define("sampleNow", [=](Call info) { return number(info, handle->open().sampleNow()); });
   define("addRoot", [=](Call info) {
-    return number(info, handle->open().addRoot(info[0].As<Napi::Number>(), toDescriptors(info[1])));
+    try {
+      return number(info, handle->open().addRoot(info[0].As<Napi::Number>(), toDescriptors(info[1])));
+    } catch (const Failure& failure) {
+      throw Napi::Error::New(info.Env(), failure.what());
+    }
   });
   define("awaitStart", [handle](Call info) { handle->open().awaitStart(info[0].As<Napi::Number>()); });
   define("close", [handle](Call) { handle->close(); });
