@@ -255,9 +255,9 @@ describe('the stretches of a command', () => {
 
   it('are bounded in number, while their totals cover all the time', () => {
     const story = child(make(), 2, 'a');
-    for (let i = 0; i < 500; i++) burn(burn(story, 200, [2], 400), 200, [2]);
+    for (let i = 0; i < 1000; i++) burn(burn(story, 200, [2], 400), 200, [2]);
     const { stretches, stretchTotals } = story.summary();
-    assert.deepEqual([stretches.length, stretchTotals.full, stretchTotals.serial], [200, 100_000, 100_000]);
+    assert.deepEqual([stretches.length, stretchTotals.full, stretchTotals.serial], [200, 200_000, 200_000]);
   });
 
   it('are left out for a tree that was not launched', () => {
