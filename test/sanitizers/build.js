@@ -12,8 +12,6 @@ async function build(sanitizers, target, output, ...rest) {
   const flags = [
     `-fsanitize=${sanitizers}`,
     '-fno-sanitize-recover=all',
-    // That check opens a pipe, and so reports a fault in any host that has no descriptors left.
-    '-fno-sanitize=vptr',
     '-D_GLIBCXX_ASSERTIONS',
     '-D_FILE_OFFSET_BITS=64',
     '-g1',
@@ -33,9 +31,10 @@ async function buildBinaries(sanitizers) {
   await build(sanitizers, { ...LAUNCHER, sources: unify(LAUNCHER.sources) }, 'procscope-launcher');
   return build(
     sanitizers,
-    { ...ADDON, sources: [...ADDON.sources.filter(isGlue), ...CORE] },
+    { ...ADDON, sources: [...ADDON.sources.filter(isGlue), ...CORE, 'test/sanitizers/vptr.cc'] },
     'procscope.node',
     '-shared',
+    '-Wl,--wrap=__ubsan_handle_dynamic_type_cache_miss_abort',
   );
 }
 

@@ -7,6 +7,10 @@ const path = require('node:path');
 const t = require('../support');
 const { buildBinaries, buildLiveCaptures } = require('./build');
 
+const LAUNCHER = path.join(t.ROOT, 'build', 'Release', 'procscope-launcher');
+/** It is pid 1, and reaps orphans. */
+const BELOW_A_SHELL = [...t.IN_PID_NAMESPACE, 'sh', '-c', '"$@"; exit $?', 'sh'];
+
 // These compilers' sanitizers do not know the address layouts of newer kernels.
 const startSanitized = (args, options) => t.finished(t.spawnOwned('setarch', ['-R', ...args], options));
 
@@ -14,13 +18,18 @@ describe('sanitizers', function () {
   this.timeout(t.scaled(400_000, 3_600_000));
 
   for (const sanitizers of ['thread', 'address,undefined']) {
-    it(`${sanitizers}: captures that share a machine start, drain and stop`, async () => {
+    it(`${sanitizers}: captures that share a machine start, drain and stop, beside tracing and killing`, async function () {
+      t.requiresNamespaces(this);
+      const rounds = t.scaled(150, 10_000);
       const churn = 'fork [ thread [ burn 2 ] join ] spawn [ burn 1 ] sleep 20 reap';
-      const script = `repeat 5 [ fork [ sleep 2500 burn 10 ] ] thread [ repeat ${t.scaled(150, 10_000)} [ ${churn} ] ] join`;
+      const script = `repeat 5 [ fork [ sleep 2500 burn 10 ] ] thread [ repeat ${rounds} [ ${churn} ] ] join`;
       const program = await buildLiveCaptures(sanitizers);
-      const { status, stdout, stderr } = await startSanitized([program, t.SUBJECT, ...t.steps(script)]);
+      const words = [program, LAUNCHER, t.SUBJECT, ...t.steps(script)];
+      const { status, stdout, stderr } = await startSanitized([...BELOW_A_SHELL, ...words]);
       assert.deepEqual([status, stderr], [0, '']);
-      assert.ok(Number(stdout) >= 10);
+      const [ended, roots, answers, killed, traced] = stdout.split(' ').map(Number);
+      assert.ok(ended >= 10 && roots > 0 && answers > 0 && killed > 0, stdout);
+      assert.equal(traced, 6 + 2 * rounds);
     });
   }
 
@@ -44,7 +53,9 @@ describe('sanitizers', function () {
     const suites = [
       'test/contract/*.test.js',
       'test/linux/*.test.js',
-      ...t.scaled(['test/stress/extremes.js', 'test/stress/looks.js', 'test/stress/totals.js'], ['test/stress/*.js']),
+      ...t
+        .scaled(['descriptors', 'extremes', 'looks', 'totals', 'workers'], ['*'])
+        .map((name) => `test/stress/${name}.js`),
     ];
     const { status, stdout } = await startSanitized(['npx', 'mocha', '--reporter=dot', ...suites], {
       cwd: t.ROOT,
