@@ -11,7 +11,7 @@ if (require.main === module) {
   collector.registerTaskProcess('tree', settings.pid);
   collector.subscribe((error, { processes }) => sampled(processes.length));
   collector.startCollection();
-  // It does not keep Node running.
-  setInterval(() => {}, 1e9);
+  // It does not keep Node running, and it stops if it is garbage collected.
+  setInterval(() => collector, 1e9);
   measure();
 }

@@ -23,9 +23,11 @@ function ownCpuMs() {
 /** Prints the result that bench/measure.js expects, and exits. */
 async function measure(cpuMs = ownCpuMs) {
   const afterNextSample = () =>
-    new Promise((resolve) => {
+    new Promise((resolve, reject) => {
+      const deadline = setTimeout(reject, 60_000, new Error('no sample came for a minute'));
       onSample = () => {
         onSample = null;
+        clearTimeout(deadline);
         resolve({ ...progress, ms: performance.now(), cpuMs: cpuMs() });
       };
     });
