@@ -40,7 +40,7 @@ void Surroundings::read(double nowMs, bool last) {
   ran_.clear();
   if (tracker_.treeChanged()) cgroups_.noteExit();
   cgroups_.read(nowMs, runs, last);
-  if (!wholeMachine_ && runs && kernel_.features.load && nowMs - loadAtMs_ >= kLoadGapMs) {
+  if (!wholeMachine_ && kernel_.features.load && (last || (runs && nowMs - loadAtMs_ >= kLoadGapMs))) {
     loadAtMs_ = nowMs;
     if (const double idleMs = kernel_.readIdleMs(); idleMs > 0) tracker_.load(nowMs, idleMs);
   }

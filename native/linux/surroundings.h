@@ -1,6 +1,7 @@
 // What only findings need: descriptors, cgroups, zombies and the machine's load. An idle tree costs none of it.
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "linux/read/cgroup_watch.h"
@@ -38,7 +39,7 @@ class Surroundings {
   const bool wholeMachine_;
   std::vector<ProcessId> ran_;
   std::vector<ProcessId> zombieParents_;
-  double loadAtMs_ = 0;
+  double loadAtMs_ = -INFINITY;
   double zombiesAtMs_ = 0;
 };
 

@@ -195,6 +195,20 @@ describe('the stretches of a command', () => {
     assert.deepEqual(outline(shutOut.during(1000, () => {})), ['starved 0 1000']);
   });
 
+  it('are starved only if other programs used the cores, as threads can queue behind each other beside an idle one', () => {
+    const queued = (othersCores) => {
+      const story = child(child(make(), 2, 'terraform'), 3, 'provider');
+      const load = () =>
+        story.add({ type: 'load', timeMs: story.timeMs, idleMs: (4 - 1.4 - othersCores) * story.timeMs });
+      load().tick(0);
+      story.during(2000, (i) => {
+        for (const id of [2, 3]) story.use(id, { userMs: 70, thread: { runQueueMs: 30 * (i + 1) } });
+      });
+      return outline(load().tick(0));
+    };
+    assert.deepEqual([queued(0.1), queued(2.6)], [['partial 0 2000'], ['starved 0 2000']]);
+  });
+
   it('keep a serial step whole, though it waits for a core now and then', () => {
     const story = child(make(), 2, 'ld');
     let runQueueMs = 0;

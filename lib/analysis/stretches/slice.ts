@@ -30,6 +30,8 @@ export class Slice {
   cpuMs = 0;
   /** Summed over threads. */
   queuedMs = 0;
+  /** What the rest of the machine used, over the second or so around it. */
+  othersCores: number | undefined;
   readonly uses = new Map<ProcessNode, Use>();
   /** By the name of their row. */
   readonly briefMs = new Map<string, number>();
@@ -60,7 +62,8 @@ export class Slice {
   kind(cores: number): StretchKind {
     const { cpuMs, spanMs, wait } = this;
     if (cpuMs >= FULL_SHARE * cores * spanMs) return 'full';
-    const lostMs = Math.min(this.queuedMs, cores * spanMs - cpuMs);
+    // Threads that wake each other often queue on one core while another is idle. Nobody took that time from them.
+    const lostMs = Math.min(this.queuedMs, cores * spanMs - cpuMs, (this.othersCores ?? Infinity) * spanMs);
     if (lostMs >= LEAST_LOST_SHARE * Math.max(Math.min(1, cores) * spanMs, cpuMs)) return 'starved';
     if (wait?.state === 'blocked' && cpuMs < MOST_WAITING_CORES * spanMs) return 'blocked';
     const isShutOut = wait?.state === 'running' && !this.uses.get(wait.process)?.cpuMs;

@@ -1,4 +1,4 @@
-import type { ExitRecord, StartRecord, TickRecord } from '../../model/records';
+import type { ExitRecord, LoadRecord, StartRecord, TickRecord } from '../../model/records';
 import type { Activity, ProcessNode, ThreadNode } from '../../model/tree';
 import type { Summary } from '../../model/types';
 import { briefChildrenOf } from '../../model/unattributed';
@@ -15,6 +15,8 @@ const OPEN_MS = 3000;
 const LEAST_SAY = 0.25;
 /** Of a core. The states of a process that uses less are read seldom. */
 const LEAST_FRESH_SHARE = 0.1;
+/** The machine's idle time moves in steps of 10 ms. */
+const SHORTEST_LOAD_MS = 100;
 
 /** Divides a command's wall time. Its cost follows who ran, and it does nothing for a tree that we did not launch. */
 export class Stretches implements Observer {
@@ -30,6 +32,9 @@ export class Stretches implements Observer {
   #unattributedMs = 0;
   #waitsChanged = false;
   #wait: Wait | undefined;
+  /** It waits for its tick, which has the tree's CPU time at that moment. */
+  #newLoad: LoadRecord | undefined;
+  #lastLoad: { timeMs: number; idleMs: number; cpuMs: number } | undefined;
 
   constructor(capture: CaptureState) {
     this.#capture = capture;
@@ -92,13 +97,18 @@ export class Stretches implements Observer {
     });
   }
 
-  tick({ timeMs, unattributedMs, unattributedSinceMs, partial }: TickRecord): void {
+  load(record: LoadRecord): void {
+    this.#newLoad = record;
+  }
+
+  tick({ timeMs, cpuMs, unattributedMs, unattributedSinceMs, partial }: TickRecord): void {
     const slice = this.#slice;
     const restMs = unattributedMs - this.#unattributedMs;
     this.#unattributedMs = unattributedMs;
     if (restMs > 0)
       this.#spread(unattributedSinceMs ?? slice.toMs, timeMs, (to, share) => (to.cpuMs += share * restMs));
     slice.toMs = timeMs;
+    if (this.#newLoad) this.#noteOthers(this.#newLoad, cpuMs);
     if (!partial && slice.spanMs >= SLICE_MS) this.#endSlice();
   }
 
@@ -134,6 +144,18 @@ export class Stretches implements Observer {
       add(slice, (toMs - fromMs) / (nowMs - startMs), fromMs, toMs);
       toMs = fromMs;
     }
+  }
+
+  #noteOthers({ timeMs, idleMs }: LoadRecord, cpuMs: number): void {
+    const before = this.#lastLoad;
+    this.#newLoad = undefined;
+    if (before && timeMs - before.timeMs < SHORTEST_LOAD_MS) return;
+    this.#lastLoad = { timeMs, idleMs, cpuMs };
+    if (!before) return;
+    const cores =
+      this.#capture.start.platform.cpus - (idleMs - before.idleMs + cpuMs - before.cpuMs) / (timeMs - before.timeMs);
+    for (const slice of this.#slices)
+      if (slice.toMs > before.timeMs) slice.othersCores = Math.max(slice.othersCores ?? 0, cores);
   }
 
   /** Those of the processes that did its work, or else those of the slice before. */
