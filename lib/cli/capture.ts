@@ -4,7 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import type { Command } from 'commander';
 import type { Summary, Thresholds } from '../model/types';
-import type { Material } from '../render/reports';
+import type { ReportInput } from '../render/reports';
 import { renderMarkdown } from '../report/markdown';
 import { renderText } from '../report/text';
 import { type WatchOptions } from '../sampling/options';
@@ -129,10 +129,10 @@ const pages = (): Promise<typeof import('../render/reports')> => import('../rend
 /** `flags.output` is where the capture was recorded. Returns the exit status that it calls for. */
 export async function deliver(summary: Summary, flags: CaptureFlags, output: Output, title?: string): Promise<number> {
   const failure = summary.gaps.find(({ reason }) => reason === 'recording-failed');
-  const read = async (log?: string[]): Promise<Material | undefined> =>
+  const read = async (log?: string[]): Promise<ReportInput | undefined> =>
     failure || flags.output === undefined
       ? undefined
-      : (await pages()).readMaterial(flags.output, { format: 'html', top: flags.top, log, optionalLogs: true });
+      : (await pages()).readInput(flags.output, { format: 'html', top: flags.top, log, optionalLogs: true });
   const logged = flags.log && (await read(flags.log));
   const log = logged?.log;
   write(output, renderText(summary, { ...describeTerminal(output), title, top: flags.top, log }));
@@ -140,9 +140,8 @@ export async function deliver(summary: Summary, flags: CaptureFlags, output: Out
   if (flags.markdown !== undefined) appendFile(flags.markdown, renderMarkdown(summary, title, log, flags.top));
   if (failure) throw new UsageError(`${flags.output}: ${failure.message}`);
   if (flags.html !== undefined) {
-    const material = logged ?? (await read());
-    if (material)
-      writeFile(flags.html, (await pages()).renderMaterial(material, { format: 'html', title, top: flags.top }));
+    const input = logged ?? (await read());
+    if (input) writeFile(flags.html, (await pages()).renderInput(input, { format: 'html', title, top: flags.top }));
   }
   return gateStatus(summary, flags);
 }

@@ -3,7 +3,7 @@ import { BOOLEAN, invalid, isPath, type Rules, TOP } from '../model/checks';
 import { ProcscopeError } from '../model/errors';
 import type { Summary } from '../model/types';
 import { checkWindow, isSummary, WINDOW_RULES } from '../recording/replay';
-import { readMaterial, renderMaterial, type RenderOptions } from './reports';
+import { readInput, renderInput, type RenderOptions } from './reports';
 
 export type { RenderOptions };
 
@@ -21,7 +21,7 @@ function renderSummary(summary: Summary, options: RenderOptions): string {
   const refused = options.format === 'html' ? 'html' : ['from', 'to', 'log'].find((name) => name in options);
   if (refused) throw invalid(`"${refused}" needs a recording, and not a Summary`);
   try {
-    return renderMaterial({ summary }, options);
+    return renderInput({ summary }, options);
   } catch (cause) {
     const message = 'the Summary is incomplete, or is from another release; give its recording instead';
     throw new ProcscopeError('ERR_INVALID_ARGUMENT', message, { cause });
@@ -33,5 +33,5 @@ export function render(capture: string | URL | Summary, options: RenderOptions =
   const checked = checkWindow(options, RULES);
   if (isSummary(capture)) return Promise.resolve(renderSummary(capture, checked));
   if (!isPath(capture)) throw invalid('render takes the path of a recording, or a Summary', capture);
-  return readMaterial(capture, checked).then((material) => renderMaterial(material, checked));
+  return readInput(capture, checked).then((material) => renderInput(material, checked));
 }

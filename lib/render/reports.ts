@@ -28,7 +28,7 @@ export interface RenderOptions extends WindowOptions {
 }
 
 /** @internal */
-export interface Material {
+export interface ReportInput {
   summary: Summary;
   /** The heading, unless the caller has one. */
   title?: string;
@@ -38,7 +38,7 @@ export interface Material {
 }
 
 /** @internal A timeline takes a second reading of the file, so there is one only where it is needed. */
-export async function readMaterial(
+export async function readInput(
   file: string | URL,
   {
     format,
@@ -49,7 +49,7 @@ export async function readMaterial(
     optionalLogs,
   }: Omit<RenderOptions, 'format'> & { format?: string; optionalLogs?: boolean },
   amend?: Amend,
-): Promise<Material> {
+): Promise<ReportInput> {
   const logs = [log ?? []].flat();
   const drawn = format === 'html' || format === 'trace' || logs.length > 0;
   const packer = format === 'html' ? new RecordingPacker() : undefined;
@@ -65,9 +65,9 @@ export async function readMaterial(
 }
 
 /** @internal */
-export function renderMaterial(material: Material, options: RenderOptions): string {
-  const { summary, timeline, log, held } = material;
-  const { format, title = material.title, width = 100, color = false, top } = options;
+export function renderInput(input: ReportInput, options: RenderOptions): string {
+  const { summary, timeline, log, held } = input;
+  const { format, title = input.title, width = 100, color = false, top } = options;
   if (timeline && held && format === 'html') return renderCapturePage(timeline, held, title, log, readPageAssets());
   if (format === 'markdown') return renderMarkdown(summary, title, log, top);
   return renderText(summary, { width, color, title, log, top });

@@ -16,7 +16,7 @@ struct Seed {
   double start;
 };
 
-struct Fate {
+struct Outcome {
   // It ended after the chosen signal, or after it was forced to; or why it still runs.
   enum Kind { Asked, Forced, Denied, Protected, Stuck };
   static constexpr const char* kKindNames[] = {"asked", "forced", "denied", "protected", "stuck"};
@@ -39,7 +39,7 @@ class Killer {
   // Returns whether nothing is left to wait for. It leaves no process stopped, even if it throws.
   virtual bool step(Step step) = 0;
   // As of the last step, without those that ended before any signal.
-  virtual std::vector<Fate> fates() const = 0;
+  virtual std::vector<Outcome> outcomes() const = 0;
 };
 
 }  // namespace procscope

@@ -85,7 +85,7 @@ class Reconciler {
   std::size_t aliveCount() const { return aliveCount_; }
 
  private:
-  using Records = std::vector<TaskRecord>;
+  using Records = std::vector<PerfRecord>;
 
   struct Gone {
     ProcessId id;
@@ -103,7 +103,7 @@ class Reconciler {
   void closeJournal();
   void doubtIdentities();
   void addForked(Records::const_iterator birth, double nowMs);
-  void apply(const Tree::Process& process, const TaskRecord& record);
+  void apply(const Tree::Process& process, const PerfRecord& record);
   void apply(const Tree::Process& process, const PidReading& reading, Depth depth, double nowMs);
   void reportMove(const Tree::Process& process, Tree::Move move);
   double noteExit(const Tree::Process& process, double nowMs);

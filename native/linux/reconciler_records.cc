@@ -49,14 +49,14 @@ bool Reconciler::apply(Records::const_iterator record, double nowMs) {
 }
 
 bool Reconciler::apply(const JournalRecord& record, double nowMs) {
-  const auto asEvent = [&](TaskRecord::Kind kind, Pid ppid) {
+  const auto asEvent = [&](PerfRecord::Kind kind, Pid ppid) {
     records_ = {{kind, record.timeMs, record.pid, record.pid, ppid, 0, 0, record.program.name}};
     return apply(records_.cbegin(), nowMs);
   };
   const Tree::Process* const process = tree_.withPid(record.pid);
   switch (record.kind) {
     case JournalRecord::Kind::Fork: {
-      const bool pidWasFree = asEvent(TaskRecord::Kind::Fork, record.makerPid);
+      const bool pidWasFree = asEvent(PerfRecord::Kind::Fork, record.makerPid);
       ProgramReader& program = reader(tree_.withPid(record.pid)->id).program();
       if (record.program.argv && record.program.argv != program.program().argv) {
         program.report({record.program}, clock_.toElapsedMs(record.timeMs));
@@ -64,7 +64,7 @@ bool Reconciler::apply(const JournalRecord& record, double nowMs) {
       return pidWasFree;
     }
     case JournalRecord::Kind::Exec:
-      asEvent(TaskRecord::Kind::Exec, 0);
+      asEvent(PerfRecord::Kind::Exec, 0);
       if (process != nullptr) reader(process->id).program().flush(record.program);
       break;
     case JournalRecord::Kind::Zombie: {
@@ -74,7 +74,7 @@ bool Reconciler::apply(const JournalRecord& record, double nowMs) {
       // The launcher sees a zombie again if it adopts it.
       if (process == nullptr || reader(process->id).isInJournal()) break;
       if (process->forkMs > record.timeMs || (zombie && !tree_.owns(*process, zombie->stat))) break;
-      if (traced_) asEvent(TaskRecord::Kind::Exit, zombie ? zombie->stat.ppid : record.pid);
+      if (traced_) asEvent(PerfRecord::Kind::Exit, zombie ? zombie->stat.ppid : record.pid);
       reader(process->id).reportZombie(zombie, nowMs);
       request(process->id);
       break;
@@ -118,9 +118,9 @@ void Reconciler::addForked(Records::const_iterator birth, double nowMs) {
   ProcessReader* const makersReader = findReader(maker);
   // It inherits the program of its maker's last exec, whose command line may still be there to read.
   if (makersReader != nullptr && makersReader->program().hasWaitingExecs()) {
-    makersReader->program().flush(std::none_of(birth, records_.cend(), [&](const TaskRecord& later) {
+    makersReader->program().flush(std::none_of(birth, records_.cend(), [&](const PerfRecord& later) {
       return later.pid == maker->pid &&
-             (later.kind == TaskRecord::Kind::Exec || (later.kind == TaskRecord::Kind::Exit && later.tid == later.pid));
+             (later.kind == PerfRecord::Kind::Exec || (later.kind == PerfRecord::Kind::Exit && later.tid == later.pid));
     }));
   }
 
@@ -136,13 +136,13 @@ void Reconciler::addForked(Records::const_iterator birth, double nowMs) {
   request(process.id, Depth::Details);
 }
 
-void Reconciler::apply(const Tree::Process& process, const TaskRecord& record) {
+void Reconciler::apply(const Tree::Process& process, const PerfRecord& record) {
   const bool wasEnding = process.hasExitRecord();
   const bool parentWasOurs = removedEarly_.count(record.ppid) != 0;
   reportMove(process, tree_.apply(process.id, record, !parentWasOurs));
   if (process.hasExitRecord() && !wasEnding) ending_.push_back(process.id);
   ProcessReader& own = reader(process.id);
-  const bool isExec = process.events && own.tracked() && record.kind == TaskRecord::Kind::Exec;
+  const bool isExec = process.events && own.tracked() && record.kind == PerfRecord::Kind::Exec;
   if (isExec) own.program().noteExec(clock_.toElapsedMs(record.timeMs), record.name);
   if (isExec || process.hasExitRecord() || process.identity != Tree::Identity::Confirmed) request(process.id);
 }

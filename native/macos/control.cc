@@ -29,12 +29,12 @@ class MacControl final : public Control {
     return Standing{entry->name, entry->ppid, entry->startUs, entry->exited};
   }
 
-  Motion readMotion(Pid pid, std::uint64_t start) override {
+  StopState readMotion(Pid pid, std::uint64_t start) override {
     const Read<Entry> entry = readEntry(pid);
-    if (!entry || entry->startUs != start || entry->exited) return Motion::Stopped;
+    if (!entry || entry->startUs != start || entry->exited) return StopState::Stopped;
     // The status is set by the sender, before the threads have stopped. If it is not, an exec has lost the signal.
     if (!entry->stopped) send(pid, nullptr, Signal::Stop);
-    return entry->stopped && !readTask(pid).value_or(TaskCounts()).isRunning ? Motion::Stopped : Motion::Running;
+    return entry->stopped && !readTask(pid).value_or(TaskCounts()).isRunning ? StopState::Stopped : StopState::Running;
   }
 
   Delivery send(Pid pid, const Held*, Signal signal) override {

@@ -65,11 +65,12 @@ inline Napi::Value createKiller(Napi::Env env, const std::shared_ptr<Machine>& m
   };
   const auto close = [held](const Napi::CallbackInfo& info) -> Napi::Value {
     Napi::Array list = Napi::Array::New(info.Env());
-    for (const Fate& fate : std::exchange(held->killer, nullptr)->fates()) {
+    for (const Outcome& outcome : std::exchange(held->killer, nullptr)->outcomes()) {
       Napi::Object described = Napi::Object::New(info.Env());
-      described.Set("pid", fate.pid);
-      described.Set("name", fate.name ? Napi::Value(Napi::String::New(info.Env(), *fate.name)) : info.Env().Null());
-      described.Set("kind", Fate::kKindNames[fate.kind]);
+      described.Set("pid", outcome.pid);
+      described.Set("name",
+                    outcome.name ? Napi::Value(Napi::String::New(info.Env(), *outcome.name)) : info.Env().Null());
+      described.Set("kind", Outcome::kKindNames[outcome.kind]);
       list.Set(list.Length(), described);
     }
     return list;

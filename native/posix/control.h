@@ -14,7 +14,7 @@ namespace procscope {
 enum class Signal { Stop, Continue, Chosen, Kill };
 enum class Delivery { Sent, Gone, Denied };
 // Of the least stopped of a process's threads.
-enum class Motion { Stopped, Uninterruptible, Running };
+enum class StopState { Stopped, Uninterruptible, Running };
 
 struct Standing {
   std::string name;
@@ -46,7 +46,7 @@ class Control {
   virtual std::vector<Pid> listProcesses() = 0;
   virtual Read<Standing> read(Pid pid) = 0;
   // Of one that has been sent Signal::Stop. `Stopped` if the process that had that pid and start has gone.
-  virtual Motion readMotion(Pid pid, std::uint64_t start) = 0;
+  virtual StopState readMotion(Pid pid, std::uint64_t start) = 0;
   // Also true of a process that is hidden from us.
   virtual bool exists(Pid pid) = 0;
 

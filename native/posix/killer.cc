@@ -63,16 +63,16 @@ bool PosixKiller::step(Step step) {
   return whole && !waits && changes_ == changesBefore;
 }
 
-std::vector<Fate> PosixKiller::fates() const {
-  std::vector<Fate> fates = refused_;
+std::vector<Outcome> PosixKiller::outcomes() const {
+  std::vector<Outcome> outcomes = refused_;
   for (const auto& [identity, member] : members_) {
     if (!member.gone) {
-      fates.push_back({member.pid, member.name, member.denied ? Fate::Denied : Fate::Stuck});
+      outcomes.push_back({member.pid, member.name, member.denied ? Outcome::Denied : Outcome::Stuck});
     } else if (member.signalled) {
-      fates.push_back({member.pid, member.name, *member.signalled});
+      outcomes.push_back({member.pid, member.name, *member.signalled});
     }
   }
-  return fates;
+  return outcomes;
 }
 
 // A process gains no ancestors. But when one ends during the walk, the way to those above it changes.
@@ -100,13 +100,13 @@ void PosixKiller::admitSeeds() {
     if (exists) standing = read(seed.pid);
     if (standing.failedWith(ReadError::Transient)) throw unreadable();
     if (!standing) {
-      if (exists && control_->exists(seed.pid)) refused_.push_back({seed.pid, std::nullopt, Fate::Denied});
+      if (exists && control_->exists(seed.pid)) refused_.push_back({seed.pid, std::nullopt, Outcome::Denied});
     } else if (static_cast<double>(standing->start) > seed.start || standing->start > latestStart_) {
       continue;
     } else if (standing->isThread) {
       throw Failure("ERR_NOT_A_PROCESS", std::to_string(seed.pid) + " is a thread; use the pid of its process");
     } else if (isProtected(seed.pid, *standing)) {
-      refused_.push_back({seed.pid, standing->name, Fate::Protected});
+      refused_.push_back({seed.pid, standing->name, Outcome::Protected});
     } else {
       admit(seed.pid, *standing);
     }
@@ -235,9 +235,9 @@ void PosixKiller::stop(Member& member) {
 // A fork that is under way goes on after SIGSTOP, and its child is not listed until it is done.
 void PosixKiller::awaitStop(const Member& member, double sinceMs) {
   for (;; control_->sleep(kPauseMs)) {
-    const Motion motion = control_->readMotion(member.pid, member.start);
-    if (motion == Motion::Stopped) return;
-    const double longestMs = motion == Motion::Running ? kLongestStopMs : kLongestSleepMs;
+    const StopState motion = control_->readMotion(member.pid, member.start);
+    if (motion == StopState::Stopped) return;
+    const double longestMs = motion == StopState::Running ? kLongestStopMs : kLongestSleepMs;
     if (control_->monotonicMs() - sinceMs >= longestMs) return;
   }
 }
@@ -284,7 +284,7 @@ bool PosixKiller::signalFrozen(Step step) try {
   for (auto entry = members_.rbegin(); entry != members_.rend(); ++entry) {
     Member& member = entry->second;
     if (member.isForced() || !send(member, step == Step::Ask ? Signal::Chosen : Signal::Kill)) continue;
-    member.signalled = step == Step::Ask ? Fate::Asked : Fate::Forced;
+    member.signalled = step == Step::Ask ? Outcome::Asked : Outcome::Forced;
   }
   resume();
   return whole;

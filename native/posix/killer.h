@@ -18,7 +18,7 @@ class PosixKiller final : public Killer {
   PosixKiller(std::unique_ptr<Control> control, std::vector<Seed> seeds);
 
   bool step(Step step) override;
-  std::vector<Fate> fates() const override;
+  std::vector<Outcome> outcomes() const override;
 
  private:
   // A start time and a pid, so parents sort before their children.
@@ -31,9 +31,9 @@ class PosixKiller final : public Killer {
     bool gone = false;
     bool denied = false;
     bool stopped = false;  // by us, in this step
-    std::optional<Fate::Kind> signalled;
+    std::optional<Outcome::Kind> signalled;
 
-    bool isForced() const { return signalled == Fate::Forced; }
+    bool isForced() const { return signalled == Outcome::Forced; }
   };
   enum class Presence { Here, Gone, Hidden, Unknown };
 
@@ -60,7 +60,7 @@ class PosixKiller final : public Killer {
   std::vector<Seed> seeds_;                // those that have not been read yet
   std::unordered_set<Pid> presentAtCall_;  // only if the host is a seed
   std::optional<std::set<Identity>> ancestors_;
-  std::vector<Fate> refused_;               // seeds that are no members
+  std::vector<Outcome> refused_;            // seeds that are no members
   std::map<Identity, Member> members_;      // ended ones too
   std::unordered_map<Pid, Member*> byPid_;  // the latest with each pid
   std::unordered_set<std::uint64_t> tags_;

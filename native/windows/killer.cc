@@ -61,16 +61,16 @@ bool WindowsKiller::step(Step) {
                                                  [](const Member& member) { return member.gone || member.denied; });
 }
 
-std::vector<Fate> WindowsKiller::fates() const {
-  std::vector<Fate> fates = refused_;
+std::vector<Outcome> WindowsKiller::outcomes() const {
+  std::vector<Outcome> outcomes = refused_;
   for (const Member& member : members_) {
     if (!member.gone) {
-      fates.push_back({member.pid, member.name, member.denied ? Fate::Denied : Fate::Stuck});
+      outcomes.push_back({member.pid, member.name, member.denied ? Outcome::Denied : Outcome::Stuck});
     } else if (member.terminated) {
-      fates.push_back({member.pid, member.name, Fate::Forced});
+      outcomes.push_back({member.pid, member.name, Outcome::Forced});
     }
   }
-  return fates;
+  return outcomes;
 }
 
 WindowsKiller::Table WindowsKiller::readTable() {
@@ -101,7 +101,7 @@ void WindowsKiller::admitSeeds(const Table& table) {
     const Row row = listed != table.end() ? listed->second : Row{0, createTimeOf(*held.handle), ""};
     if (row.createTime == 0 && listed == table.end()) continue;
     if (static_cast<double>(row.createTime) > held.seed.start) continue;
-    if (protected_.count({pid, row.createTime}) != 0) refused_.push_back({pid, row.name, Fate::Protected});
+    if (protected_.count({pid, row.createTime}) != 0) refused_.push_back({pid, row.name, Outcome::Protected});
     admit(pid, row);
   }
 }

@@ -16,7 +16,7 @@ class WindowsKiller final : public Killer {
 
   // Windows has no signal that asks, so every step terminates.
   bool step(Step) override;
-  std::vector<Fate> fates() const override;
+  std::vector<Outcome> outcomes() const override;
 
  private:
   struct Row {
@@ -51,7 +51,7 @@ class WindowsKiller final : public Killer {
   std::vector<HeldSeed> seeds_;  // until the first step
   std::set<std::pair<Pid, std::uint64_t>> protected_, known_;
   std::vector<Member> members_;  // parents first
-  std::vector<Fate> refused_;
+  std::vector<Outcome> refused_;
 };
 
 }  // namespace procscope

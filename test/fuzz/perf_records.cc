@@ -4,10 +4,10 @@
 #include <cstdlib>
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
-  std::vector<procscope::TaskRecord> records;
+  std::vector<procscope::PerfRecord> records;
   procscope::parseTaskRecords({data, size}, records);
   if (records.size() > size / 32) std::abort();
-  for (const procscope::TaskRecord& record : records) {
+  for (const procscope::PerfRecord& record : records) {
     if (record.name.find('\0') != std::string::npos) std::abort();
   }
   return 0;

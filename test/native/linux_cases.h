@@ -61,10 +61,10 @@ TEST("perf records: reads forks and execs, and tells of a loss or a cut") {
   const std::string fork = record(7, 0, {20, 10, 21, 11, 0, 0, 5, 0});
   const std::string exec = record(3, 1 << 13, {20, 20, 's' | 'h' << 8, 0, 6, 0});
   const std::string rename = record(3, 0, {20, 20, 'x', 0, 7, 0});
-  std::vector<TaskRecord> records;
+  std::vector<PerfRecord> records;
   CHECK(parseTaskRecords(fork + exec + rename, records) && records.size() == 2);
   CHECK(records[0].pid == 20 && records[0].ppid == 10 && records[0].tid == 21 && records[0].timeMs == 5e-6);
-  CHECK(records[1].kind == TaskRecord::Kind::Exec && records[1].name == "sh" && records[1].timeMs == 6e-6);
+  CHECK(records[1].kind == PerfRecord::Kind::Exec && records[1].name == "sh" && records[1].timeMs == 6e-6);
   CHECK(!parseTaskRecords(record(2, 0, {0, 0, 9, 0}), records) && !parseTaskRecords(record(7, 0, {1, 2}), records));
   for (std::size_t cut = 1; cut < fork.size(); ++cut) CHECK(!parseTaskRecords(fork.substr(0, cut), records));
 }

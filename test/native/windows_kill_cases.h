@@ -9,7 +9,7 @@
 namespace procscope {
 
 struct KillRig {
-  using Fates = std::map<Pid, Fate::Kind>;
+  using Fates = std::map<Pid, Outcome::Kind>;
 
   KillRig() {
     windows.whenTerminated = [this](Pid pid) {
@@ -23,9 +23,9 @@ struct KillRig {
   Fates finish(WindowsKiller&& killer) { return finish(killer); }
   Fates finish(WindowsKiller& killer) {
     for (int steps = 0; steps < 10 && !done; ++steps) done = killer.step(Killer::Step::Force);
-    Fates fates;
-    for (const Fate& fate : killer.fates()) fates[fate.pid] = fate.kind;
-    return fates;
+    Fates outcomes;
+    for (const Outcome& outcome : killer.outcomes()) outcomes[outcome.pid] = outcome.kind;
+    return outcomes;
   }
   WindowsKiller start(const std::vector<Seed>& seeds) { return {windows, snapshots, seeds}; }
 
@@ -71,7 +71,7 @@ TEST("killTree on Windows spares the host, its console, its ancestors and what i
   rig.windows.add({32, kHost, 5});
   WindowsKiller killer = rig.start({{kHost, HUGE_VAL}, {20, HUGE_VAL}});
   rig.windows.add({36, kHost, 5});
-  CHECK(rig.finish(killer) == KillRig::Fates{{20, Fate::Protected}, {32, Fate::Forced}});
+  CHECK(rig.finish(killer) == KillRig::Fates{{20, Outcome::Protected}, {32, Outcome::Forced}});
   CHECK(rig.done && rig.terminated == std::vector<Pid>{32});
 }
 
@@ -82,7 +82,7 @@ TEST("killTree on Windows lists what it may not end and what does not end, and g
   rig.windows.add({rig.stuckPid = 28, 24, 120});
   rig.windows.add({32, 28, 130});
   CHECK(rig.finish(rig.start({{20, HUGE_VAL}})) ==
-        KillRig::Fates{{20, Fate::Denied}, {24, Fate::Denied}, {28, Fate::Stuck}, {32, Fate::Forced}});
+        KillRig::Fates{{20, Outcome::Denied}, {24, Outcome::Denied}, {28, Outcome::Stuck}, {32, Outcome::Forced}});
   CHECK(!rig.done);
 }
 

@@ -81,7 +81,7 @@ void keepKilling(const std::shared_ptr<Machine>& machine, const char* subject) {
     const auto killer = machine->createKiller({{static_cast<Pid>(victim), INFINITY}}, SIGTERM);
     for (const auto step : {Killer::Step::Ask, Killer::Step::Wait}) killer->step(step);
     while (!killer->step(Killer::Step::Force)) usleep(2000);
-    killed += killer->fates().size();
+    killed += killer->outcomes().size();
     waitpid(victim, nullptr, 0);
   }
 }

@@ -56,9 +56,9 @@ class Call {
 
   void finish() {
     std::set<Pid> survivors;
-    for (const Fate& fate : killer_->fates()) {
-      demand(fate.kind != Fate::Stuck, "one was called stuck");
-      if (fate.kind == Fate::Denied) survivors.insert(fate.pid);
+    for (const Outcome& outcome : killer_->outcomes()) {
+      demand(outcome.kind != Outcome::Stuck, "one was called stuck");
+      if (outcome.kind == Outcome::Denied) survivors.insert(outcome.pid);
     }
     for (const auto& [pid, process] : world_.owners) {
       if (!process->runs() || (process->owed & bit_) == 0) continue;

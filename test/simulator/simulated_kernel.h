@@ -189,10 +189,10 @@ class SimulatedKernel final : public Kernel {
     }
   }
 
-  bool drainEvents(std::vector<TaskRecord>& records) override {
+  bool drainEvents(std::vector<PerfRecord>& records) override {
     enter();
     world_.say("  drain");
-    for (TaskRecord& record : std::exchange(world_.records, {})) records.push_back(std::move(record));
+    for (PerfRecord& record : std::exchange(world_.records, {})) records.push_back(std::move(record));
     return !std::exchange(world_.lostRecords, false);
   }
 

@@ -114,7 +114,7 @@ class World {
   std::deque<Process> everyone;  // in order of birth
   std::vector<Process*> present;
   Pid newestPid = 0;
-  std::vector<TaskRecord> records;
+  std::vector<PerfRecord> records;
   bool coversMachine = false;  // our events do
   bool lostRecords = false;    // since they were last taken
   std::vector<Pid> firedTimers;
@@ -216,7 +216,7 @@ class World {
   }
 
   void finishFork(Process& child) {
-    emit(*withTid(child.makerTid).second, TaskRecord::Kind::Fork, child.pid, child.pid, child.maker->pid);
+    emit(*withTid(child.makerTid).second, PerfRecord::Kind::Fork, child.pid, child.pid, child.maker->pid);
     if (child.traced) {
       journal.push_back({JournalRecord::Kind::Fork, nowMs, child.pid, child.maker->pid});
       if (random_.chance(0.5)) {
@@ -237,7 +237,7 @@ class World {
     Thread thread = inherit(maker);
     thread.tid = newestPid = nextPid(false);
     thread.startMs = nowMs;
-    emit(maker, TaskRecord::Kind::Fork, process.pid, thread.tid, process.pid);
+    emit(maker, PerfRecord::Kind::Fork, process.pid, thread.tid, process.pid);
     say(process.pid, " starts thread ", thread.tid);
     process.threads.push_back(std::move(thread));
   }
@@ -261,7 +261,7 @@ class World {
     everSetId |= setId && process.inTree && !traits.machineEvents;
     process.ranSetId |= setId && process.hasHadEvents;
     if (setId) dropEvents(process, thread);
-    emit(thread, TaskRecord::Kind::Exec, process.pid, process.pid, 0, name);
+    emit(thread, PerfRecord::Kind::Exec, process.pid, process.pid, 0, name);
   }
 
   // Its last records are written here, and it is a zombie after finishExit.
@@ -400,20 +400,20 @@ class World {
 
   void dropEvents(const Process& process, Thread& thread) {
     const Pid ppid = traits.exitNamesParent ? process.parent->pid : process.pid;
-    emit(thread, TaskRecord::Kind::Exit, process.pid, thread.tid, ppid);
+    emit(thread, PerfRecord::Kind::Exit, process.pid, thread.tid, ppid);
     for (std::uint32_t processor = 0; processor < kProcessors && traits.timeAtExit; ++processor) {
       const std::vector<double>& counts = thread.eventsMs[processor];
       if (!counts.empty()) reportedAtExitMs += counts.front();
       for (const double ms : counts) {
         const auto ns = static_cast<std::uint64_t>(ms * 1e6);
-        records.push_back({TaskRecord::Kind::CpuTime, nowMs, process.pid, thread.tid, 0, ns, processor, {}});
+        records.push_back({PerfRecord::Kind::CpuTime, nowMs, process.pid, thread.tid, 0, ns, processor, {}});
       }
     }
     thread.eventsMs = {};
   }
 
   // Once for each event that the thread has on the processor where it happens to run.
-  void emit(const Thread& thread, TaskRecord::Kind kind, Pid pid, Pid tid, Pid ppid, const std::string& name = {}) {
+  void emit(const Thread& thread, PerfRecord::Kind kind, Pid pid, Pid tid, Pid ppid, const std::string& name = {}) {
     const std::size_t processor = random_.below(kProcessors);
     for (std::size_t copies = coversMachine ? 1 : thread.eventsMs[processor].size(); copies > 0; --copies) {
       // Each processor has a ring, so one can be full while another has room.

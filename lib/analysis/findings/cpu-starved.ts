@@ -24,7 +24,7 @@ const LEAST_BUSY_SHARE = 0.85;
 const LEAST_OTHERS_SHARE = 0.4;
 
 /** Windows in which the tree was held back, and what it got in them. */
-class Spell {
+class Episode {
   cpuMs = 0;
   readonly #byProcess = new Map<ProcessNode, number>();
 
@@ -89,8 +89,8 @@ function fillTheirCores({ efforts, start }: Window, usedCores: number): boolean 
 
 export function starvation(report: Report, capture: CaptureState): Detector {
   const known = new Map<number, Cgroup>();
-  const throttled = new Map<number, { readAtMs: number; spell: Spell }>();
-  let queueing: { spell: Spell; misses: number; firstLoad?: LoadRecord; lastLoad?: LoadRecord } | undefined;
+  const throttled = new Map<number, { readAtMs: number; episode: Episode }>();
+  let queueing: { episode: Episode; misses: number; firstLoad?: LoadRecord; lastLoad?: LoadRecord } | undefined;
   /** The tree is starved, whichever of its roles is the busiest just now. */
   let role: string | undefined;
   /** What the tree used while queueing that has no owner. */
@@ -103,33 +103,34 @@ export function starvation(report: Report, capture: CaptureState): Detector {
     const isThrottled =
       before?.path === now.path && growth('throttledPeriods') > LEAST_THROTTLED_SHARE * growth('periods');
     const readAtMs = capture.tree.timeMs;
-    if (isThrottled) throttled.set(now.id, { readAtMs, spell: throttled.get(now.id)?.spell ?? new Spell(readAtMs) });
+    if (isThrottled)
+      throttled.set(now.id, { readAtMs, episode: throttled.get(now.id)?.episode ?? new Episode(readAtMs) });
     else if (growth('periods') !== 0) throttled.delete(now.id);
   };
 
   const byQuota = (window: Window): Finding[] =>
-    [...throttled].flatMap(([id, { readAtMs, spell }]) => {
+    [...throttled].flatMap(([id, { readAtMs, episode }]) => {
       const { path, quotaCores = null } = known.get(id) ?? {};
       if (window.toMs - readAtMs > LONGEST_UNREAD_MS) throttled.delete(id);
-      spell.add(window, ({ cgroupId }) => cgroupId === id);
+      episode.add(window, ({ cgroupId }) => cgroupId === id);
       const cause = [
         `Its cgroup ${path} has a quota of ${formatPercent(quotaCores)} of a core, and keeps using it up.`,
         'Raise the quota, as with `docker run --cpus` or `CPUQuota=`, or run less at once.',
       ];
-      return spell.describe(window, cause, quotaCores, null);
+      return episode.describe(window, cause, quotaCores, null);
     });
 
   const byLoad = (window: Window): Finding[] => {
     // The scheduler can leave it a core of its own for a moment.
-    if (isQueueing(window)) (queueing ??= { spell: new Spell(window.fromMs), misses: 0 }).misses = 0;
+    if (isQueueing(window)) (queueing ??= { episode: new Episode(window.fromMs), misses: 0 }).misses = 0;
     else if (queueing && ++queueing.misses > 1) queueing = undefined;
     if (!queueing) return [];
-    const { spell, firstLoad, lastLoad } = queueing;
-    spell.add(window, () => true);
+    const { episode, firstLoad, lastLoad } = queueing;
+    episode.add(window, () => true);
     if (!firstLoad || !lastLoad || lastLoad.timeMs <= firstLoad.timeMs || throttled.size > 0) return [];
     const { cpus } = window.start.platform;
     const busyCores = cpus - (lastLoad.idleMs - firstLoad.idleMs) / (lastLoad.timeMs - firstLoad.timeMs);
-    const usedCores = (spell.cpuMs + briefMs) / (window.toMs - spell.sinceMs);
+    const usedCores = (episode.cpuMs + briefMs) / (window.toMs - episode.sinceMs);
     const othersCores = busyCores - usedCores;
     if (busyCores < LEAST_BUSY_SHARE * cpus || othersCores < LEAST_OTHERS_SHARE * cpus) return [];
     if (fillTheirCores(window, usedCores)) return [];
@@ -137,7 +138,7 @@ export function starvation(report: Report, capture: CaptureState): Detector {
       `Others used about ${othersCores.toFixed(1)} of the machine's ${cpus} cores meanwhile, so this run was slower than it need be.`,
       'Find them, or measure again when the machine is quiet.',
     ];
-    return spell.describe(window, cause, null, othersCores);
+    return episode.describe(window, cause, null, othersCores);
   };
 
   return {

@@ -20,13 +20,13 @@ class LinuxControl : public Control {
                     stat->isThread, isVanishing, stat->rssLimit};
   }
 
-  Motion readMotion(Pid pid, std::uint64_t start) final {
+  StopState readMotion(Pid pid, std::uint64_t start) final {
     const std::vector<ThreadStat> threads = readThreadStats(pid);
-    Motion motion = threads.empty() && exists(pid) ? Motion::Uninterruptible : Motion::Stopped;
+    StopState motion = threads.empty() && exists(pid) ? StopState::Uninterruptible : StopState::Stopped;
     for (const auto& [tid, stat] : threads) {
-      if (tid == pid && stat.startTicks != start) return Motion::Stopped;
+      if (tid == pid && stat.startTicks != start) return StopState::Stopped;
       if (stat.state == 'T' || stat.state == 't' || stat.state == 'Z') continue;
-      motion = std::max(motion, stat.state == 'D' ? Motion::Uninterruptible : Motion::Running);
+      motion = std::max(motion, stat.state == 'D' ? StopState::Uninterruptible : StopState::Running);
     }
     return motion;
   }

@@ -141,7 +141,7 @@ class Kernel {
   virtual void detachEvents() = 0;
   // Appends the records up to now, in order of time. A process's last one is there before it is a zombie, and its
   // first one before it runs. Returns false if a fork, exec or exit was lost.
-  virtual bool drainEvents(std::vector<TaskRecord>& records) = 0;
+  virtual bool drainEvents(std::vector<PerfRecord>& records) = 0;
 };
 
 }  // namespace procscope

@@ -177,7 +177,7 @@ Attachment PerfEvents::open(const perf_event_attr& attributes, Pid tid, Rings& r
 
 // The rings are read one after another, so a record can be seen before an earlier one in a ring that was read just
 // before. After a second reading, nothing is missing that happened before the first one began.
-bool PerfEvents::drain(std::vector<TaskRecord>& records) {
+bool PerfEvents::drain(std::vector<PerfRecord>& records) {
   const double startMs = monotonicMs() - clockOffsetMs_;
   if (!keepsItsProcessors(startMs)) return false;
   if (!attached_) return true;
@@ -187,7 +187,7 @@ bool PerfEvents::drain(std::vector<TaskRecord>& records) {
   if (undelivered_.empty()) return whole;
 
   std::stable_sort(undelivered_.begin(), undelivered_.end(),
-                   [](const TaskRecord& a, const TaskRecord& b) { return a.timeMs < b.timeMs; });
+                   [](const PerfRecord& a, const PerfRecord& b) { return a.timeMs < b.timeMs; });
   auto next = undelivered_.begin();
   for (; next != undelivered_.end() && next->timeMs <= startMs; ++next) {
     records.emplace_back(std::move(*next)).timeMs += clockOffsetMs_;

@@ -29,7 +29,7 @@ class PerfEvents {
   // Covers this thread, and all that it starts from now on.
   Attachment attach(Pid tid);
   // As Kernel::drainEvents.
-  bool drain(std::vector<TaskRecord>& records);
+  bool drain(std::vector<PerfRecord>& records);
   // Whether a ring of forks, execs and exits is a quarter full.
   bool pileUp() const;
 
@@ -54,7 +54,7 @@ class PerfEvents {
   std::vector<Descriptor> events_;
   Rings taskRings_, timeRings_;
   std::string bytes_;
-  std::vector<TaskRecord> undelivered_;
+  std::vector<PerfRecord> undelivered_;
 };
 
 }  // namespace procscope

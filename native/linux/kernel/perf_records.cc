@@ -17,7 +17,7 @@ Value at(std::string_view bytes, std::size_t offset) {
 
 }  // namespace
 
-bool parseTaskRecords(std::string_view bytes, std::vector<TaskRecord>& records) {
+bool parseTaskRecords(std::string_view bytes, std::vector<PerfRecord>& records) {
   bool whole = true;
   while (bytes.size() >= sizeof(perf_event_header)) {
     const auto header = at<perf_event_header>(bytes, 0);
@@ -32,19 +32,19 @@ bool parseTaskRecords(std::string_view bytes, std::vector<TaskRecord>& records) 
     // Each has at least 16 bytes of its own before the time.
     if (body.size() < 24) return false;
 
-    TaskRecord& record = records.emplace_back();
+    PerfRecord& record = records.emplace_back();
     record.timeMs = static_cast<double>(at<std::uint64_t>(body, body.size() - 8)) / 1e6;
     body.remove_suffix(8);
     record.pid = at<Pid>(body, 0);
     record.tid = at<Pid>(body, isTask ? 8 : 4);
     if (isTask) {
-      record.kind = header.type == PERF_RECORD_FORK ? TaskRecord::Kind::Fork : TaskRecord::Kind::Exit;
+      record.kind = header.type == PERF_RECORD_FORK ? PerfRecord::Kind::Fork : PerfRecord::Kind::Exit;
       record.ppid = at<Pid>(body, 4);
     } else if (isExec) {
-      record.kind = TaskRecord::Kind::Exec;
+      record.kind = PerfRecord::Kind::Exec;
       record.name = body.substr(8, body.find('\0', 8) - 8);
     } else {
-      record.kind = TaskRecord::Kind::CpuTime;
+      record.kind = PerfRecord::Kind::CpuTime;
       record.cpuNs = at<std::uint64_t>(body, 8);
       if (record.cpuNs == 0) records.pop_back();
     }

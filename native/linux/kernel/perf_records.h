@@ -10,7 +10,7 @@
 
 namespace procscope {
 
-struct TaskRecord {
+struct PerfRecord {
   enum class Kind { Fork, Exec, Exit, CpuTime };
 
   Kind kind = Kind::Fork;
@@ -26,6 +26,6 @@ struct TaskRecord {
 };
 
 // Appends the records in `bytes`, each of which ends in its time. Returns false if some were lost or are damaged.
-bool parseTaskRecords(std::string_view bytes, std::vector<TaskRecord>& records);
+bool parseTaskRecords(std::string_view bytes, std::vector<PerfRecord>& records);
 
 }  // namespace procscope

@@ -105,11 +105,11 @@ std::optional<EventsSeen> followOwnThread(double clockOffsetMs) {
   for (int attempt = 0; attempt < 2000 && syscall(SYS_tgkill, getpid(), subject, 0) == 0; ++attempt) {
     std::this_thread::sleep_for(std::chrono::microseconds(20));
   }
-  std::vector<TaskRecord> records;
+  std::vector<PerfRecord> records;
   events.drain(records);
   EventsSeen seen;
-  for (const TaskRecord& record : records)
-    (record.kind == TaskRecord::Kind::CpuTime ? seen.exitTimes : seen.tasks) = true;
+  for (const PerfRecord& record : records)
+    (record.kind == PerfRecord::Kind::CpuTime ? seen.exitTimes : seen.tasks) = true;
   return seen;
 }
 

@@ -198,7 +198,7 @@ class RealKernel::Connection final : public Kernel {
     return events_.emplace(shared_.descriptors_, shared_.clockOffsetMs(), false).attach(PerfEvents::kMachine);
   }
   void detachEvents() override { events_.reset(); }
-  bool drainEvents(std::vector<TaskRecord>& records) override { return events().drain(records); }
+  bool drainEvents(std::vector<PerfRecord>& records) override { return events().drain(records); }
 
  private:
   std::string pathOf(Pid pid, const std::string& file) const {

@@ -15,7 +15,7 @@ class ThreadEvents {
   // The thread was already running, and reports from `timeMs` on.
   void attach(Pid tid, double timeMs);
   // Takes a record of this process. For a Fork, `maker` has the events of the process that made the thread, if any.
-  void apply(const TaskRecord& record, const ThreadEvents* maker);
+  void apply(const PerfRecord& record, const ThreadEvents* maker);
   void noteChild(double timeMs) { firstForkMs_ = firstForkMs_.value_or(timeMs); }
 
   bool covers(Pid tid) const { return live_.count(tid) != 0 && partlyCovered_.count(tid) == 0; }

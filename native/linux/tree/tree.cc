@@ -24,8 +24,8 @@ std::vector<ProcessId> Tree::ids() const {
   return ids;
 }
 
-bool Tree::isBirth(const TaskRecord& record) const {
-  if (record.kind != TaskRecord::Kind::Fork || record.pid == record.ppid) return false;
+bool Tree::isBirth(const PerfRecord& record) const {
+  if (record.kind != PerfRecord::Kind::Fork || record.pid == record.ppid) return false;
   const Process* const holder = withPid(record.pid);
   return holder == nullptr || holder->hasRun;
 }
@@ -57,7 +57,7 @@ const Tree::Process& Tree::add(Pid pid, const Stat& stat) {
   return process;
 }
 
-const Tree::Process& Tree::add(const TaskRecord& birth) {
+const Tree::Process& Tree::add(const PerfRecord& birth) {
   const Process* const maker = withPid(birth.ppid);
   Process& process = insert(birth.pid, birth.ppid);
   process.forkMs = birth.timeMs;
@@ -71,9 +71,9 @@ const Tree::Process& Tree::add(const TaskRecord& birth) {
   return process;
 }
 
-Tree::Move Tree::apply(ProcessId id, const TaskRecord& record, bool takesParent) {
+Tree::Move Tree::apply(ProcessId id, const PerfRecord& record, bool takesParent) {
   Process& process = processes_.at(id);
-  const bool isOwnFork = record.kind == TaskRecord::Kind::Fork && record.pid != record.ppid;
+  const bool isOwnFork = record.kind == PerfRecord::Kind::Fork && record.pid != record.ppid;
   process.hasRun |= !isOwnFork;
   if (isOwnFork && !process.events) {
     process.events = std::make_unique<ThreadEvents>();
@@ -82,7 +82,7 @@ Tree::Move Tree::apply(ProcessId id, const TaskRecord& record, bool takesParent)
   if (!process.events) return Move::None;
   const Process* const maker = withPid(record.ppid);
   process.events->apply(record, maker != nullptr ? maker->events.get() : nullptr);
-  const bool namesParent = takesParent && record.kind == TaskRecord::Kind::Exit && record.ppid != record.pid &&
+  const bool namesParent = takesParent && record.kind == PerfRecord::Kind::Exit && record.ppid != record.pid &&
                            process.identity == Identity::Confirmed;
   return namesParent ? setParent(process, record.ppid, parentOf(record.ppid, process.startTicks, id)) : Move::None;
 }

@@ -57,15 +57,15 @@ class Tree {
   ProcessId newestId() const { return ids_.newest(); }
 
   // Whether the record announces a process, and is no repeat. Whoever had its pid before is gone.
-  bool isBirth(const TaskRecord& record) const;
+  bool isBirth(const PerfRecord& record) const;
   // Whether a stat with its pid is its own. All records from before that reading must have been applied.
   bool owns(const Process& process, const Stat& stat) const;
 
   // Both need a pid that is free.
   const Process& add(Pid pid, const Stat& stat);
-  const Process& add(const TaskRecord& birth);
+  const Process& add(const PerfRecord& birth);
   // These two say whether its parent is another than we thought. An exit record names it, if `takesParent`.
-  Move apply(ProcessId id, const TaskRecord& record, bool takesParent);
+  Move apply(ProcessId id, const PerfRecord& record, bool takesParent);
   Move apply(ProcessId id, const Stat& stat);
   void remove(ProcessId id);
   // Gives parents to those from outside whose parent has joined since. Returns them.
