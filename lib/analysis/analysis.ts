@@ -10,6 +10,7 @@ import { Events, type EventSink } from './events';
 import { Findings } from './findings/findings';
 import { Gaps } from './gaps';
 import { MachineLoads } from './machine-load';
+import { Others } from './others';
 import { RoleTable } from './roles/table';
 import { roundMs } from './rounding';
 import { stepFor } from './series';
@@ -49,14 +50,15 @@ export class Analysis {
     this.#shared = new SharedPages(stream);
     this.#threads = new BusiestThreads(stream);
     this.#costliest = new Costliest(stream);
-    this.#stretches = new Stretches(stream);
-    this.#delay = new Delay(stream);
+    const rest = new Others(stream);
+    this.#stretches = new Stretches(stream, rest);
+    this.#delay = new Delay(stream, rest);
     this.#findings = new Findings(stream, (name, finding) => {
       if (sink.wants(name)) sink.put(name, structuredClone(finding));
     });
     stream.observe(this.#totals, this.#roles, this.#threads, this.#pace, this.#shared, this.#gaps, this.tasks);
     stream.observe((this.#loads = new MachineLoads(stream)));
-    stream.observe(this.#costliest, this.#stretches, this.#delay, ...this.#findings.observers);
+    stream.observe(this.#costliest, rest, this.#stretches, this.#delay, ...this.#findings.observers);
     stream.observe({
       gap: ({ reason }) => {
         if (!losesExits(reason, stream.start.platform)) return;

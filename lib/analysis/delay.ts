@@ -1,6 +1,7 @@
 import type { TickRecord } from '../model/records';
 import type { Activity, ThreadNode } from '../model/tree';
 import type { ThreadCounters } from '../model/types';
+import type { Others } from './others';
 import { roundMs } from './rounding';
 import type { CaptureState, Observer } from './stream';
 
@@ -13,14 +14,18 @@ const STEP_MS = 200;
  */
 export class Delay implements Observer {
   readonly #capture: CaptureState;
+  readonly #others: Others;
   readonly #ran = new Set<ThreadNode>();
   readonly #counted = new WeakMap<ThreadNode, ThreadCounters>();
   #from = { timeMs: 0, cpuMs: 0 };
   #last = this.#from;
   #delayMs: number | null = null;
+  /** Time that cannot have been lost to others, as they used less than that. */
+  #undisturbedMs = 0;
 
-  constructor(capture: CaptureState) {
+  constructor(capture: CaptureState, others: Others) {
     this.#capture = capture;
+    this.#others = others;
   }
 
   ran({ threads }: Activity): void {
@@ -29,6 +34,8 @@ export class Delay implements Observer {
 
   tick(tick: TickRecord): void {
     this.#last = tick;
+    const { span } = this.#others;
+    if (span) this.#undisturbedMs += Math.max(0, 1 - span.cores) * (span.toMs - span.fromMs);
     if (tick.timeMs - this.#from.timeMs < STEP_MS) return;
     this.#delayMs = this.#soFar();
     for (const thread of this.#ran) this.#counted.set(thread, thread.counters);
@@ -38,7 +45,7 @@ export class Delay implements Observer {
 
   get ms(): number | null {
     const delayMs = this.#soFar();
-    return delayMs === null ? null : roundMs(delayMs);
+    return delayMs === null ? null : roundMs(Math.max(0, Math.min(delayMs, this.#last.timeMs - this.#undisturbedMs)));
   }
 
   #soFar(): number | null {

@@ -18,12 +18,12 @@ async function report(file: string, flags: ReportFlags): Promise<void> {
   const { format, top } = flags;
   if (flags.log !== undefined && format === 'json')
     throw new UsageError('--log does not go with --format json; choose another format');
-  const material = await amended(file, flags, (amend) => readInput(file, flags, amend));
-  const { summary, timeline, log } = material;
+  const input = await amended(file, flags, (amend) => readInput(file, flags, amend));
+  const { summary, timeline, log } = input;
 
   if (format === 'json') write(STDOUT, toJson(summary));
-  else if (format === 'html') writeFile(DASH, renderInput(material, { format }));
-  else if (format !== 'trace') write(STDOUT, renderInput(material, { format, top, ...describeTerminal(STDOUT) }));
+  else if (format === 'html') writeFile(DASH, renderInput(input, { format }));
+  else if (format !== 'trace') write(STDOUT, renderInput(input, { format, top, ...describeTerminal(STDOUT) }));
   else if (timeline) writeFile(DASH, pipeable(renderTrace(timeline, log)));
   for (const { shown, notice } of log?.files ?? []) if (shown === 0) complain(notice);
   process.exitCode = gateStatus(summary, flags);

@@ -33,5 +33,5 @@ export function render(capture: string | URL | Summary, options: RenderOptions =
   const checked = checkWindow(options, RULES);
   if (isSummary(capture)) return Promise.resolve(renderSummary(capture, checked));
   if (!isPath(capture)) throw invalid('render takes the path of a recording, or a Summary', capture);
-  return readInput(capture, checked).then((material) => renderInput(material, checked));
+  return readInput(capture, checked).then((input) => renderInput(input, checked));
 }

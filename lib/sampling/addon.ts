@@ -48,7 +48,7 @@ export interface Seed {
 /** These three are as in native/core/killer.h. */
 export type KillStep = 'ask' | 'wait' | 'force';
 
-export interface NativeFate {
+export interface NativeOutcome {
   pid: number;
   name: string | null;
   kind: 'asked' | 'forced' | 'denied' | 'protected' | 'stuck';
@@ -58,7 +58,7 @@ export interface NativeKiller {
   /** Gives whether nothing is left to wait for. No other call may be made until then. */
   step(step: KillStep): Promise<boolean>;
   /** The last call. It frees everything. */
-  close(): NativeFate[];
+  close(): NativeOutcome[];
 }
 
 interface Hardware {

@@ -4,7 +4,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { NameMasker } from '../analysis/secrets/titles';
 import { between, checkRules, invalid, type Rules } from '../model/checks';
 import { ProcscopeError } from '../model/errors';
-import { addon, type KillStep, type NativeFate, type NativeKiller, type Seed } from './addon';
+import { addon, type KillStep, type NativeOutcome, type NativeKiller, type Seed } from './addon';
 import { WINDOWS } from './system/platform';
 import { signalNumber } from './system/signals';
 import { toNativeTarget } from './target';
@@ -64,10 +64,10 @@ async function repeat(killer: NativeKiller, first: KillStep, later: KillStep, fo
   }
 }
 
-function toResult(fates: NativeFate[], signal: NodeJS.Signals): KillResult {
+function toResult(outcomes: NativeOutcome[], signal: NodeJS.Signals): KillResult {
   const names = new NameMasker(false);
   const result: KillResult = { ended: [], survivors: [] };
-  for (const { pid, name, kind } of fates) {
+  for (const { pid, name, kind } of outcomes) {
     if (kind === 'asked' || kind === 'forced') {
       result.ended.push({ pid, name: names.alone(name ?? ''), signal: kind === 'asked' ? signal : 'SIGKILL' });
     } else {
@@ -82,14 +82,14 @@ export async function endProcesses(seeds: Seed[], options?: KillOptions): Promis
   const { signal, graceMs } = checkKillOptions(options);
   const killer = addon().killer(seeds, signalNumber(signal));
   let done: boolean;
-  let fates: NativeFate[];
+  let outcomes: NativeOutcome[];
   try {
     done = !WINDOWS && signal !== 'SIGKILL' && (await repeat(killer, 'ask', 'wait', graceMs));
     done ||= await repeat(killer, 'force', 'force', STUCK_MS);
   } finally {
-    fates = killer.close();
+    outcomes = killer.close();
   }
-  const result = toResult(fates, signal);
+  const result = toResult(outcomes, signal);
   if (!done && result.survivors.length === 0) {
     throw new ProcscopeError(
       'ERR_SAMPLING_FAILED',

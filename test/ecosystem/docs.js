@@ -104,7 +104,7 @@ describe('the manual', function () {
 
     await t.each([...commands], async (command) => {
       const { cwd, env } = stage();
-      for (const name of command.match(/\w+\.ndjson/g) ?? []) fs.copyFileSync(recording, path.join(cwd, name));
+      for (const name of command.match(/[\w.]+\.ndjson/g) ?? []) fs.copyFileSync(recording, path.join(cwd, name));
       // The only changes: our own pid and port, and times that a test can wait for.
       const brief = command
         .replace(' 4242', ' $!')

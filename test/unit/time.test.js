@@ -204,9 +204,13 @@ describe('the stretches of a command', () => {
       story.during(2000, (i) => {
         for (const id of [2, 3]) story.use(id, { userMs: 70, thread: { runQueueMs: 30 * (i + 1) } });
       });
-      return outline(load().tick(0));
+      return [...outline(load().tick(0)), Math.round(story.summary().delayMs)];
     };
-    assert.deepEqual([queued(0.1), queued(2.6)], [['partial 0 2000'], ['starved 0 2000']]);
+    assert.deepEqual(queued(0.1), ['partial 0 2000', 200]);
+    assert.deepEqual(queued(1)[0], 'partial 0 2000');
+    assert.deepEqual(queued(2.6), ['starved 0 2000', 600]);
+    // Idle time of more processors than we know says nothing of others.
+    assert.deepEqual(queued(-8), ['starved 0 2000', 600]);
   });
 
   it('keep a serial step whole, though it waits for a core now and then', () => {

@@ -63,7 +63,9 @@ export class Slice {
     const { cpuMs, spanMs, wait } = this;
     if (cpuMs >= FULL_SHARE * cores * spanMs) return 'full';
     // Threads that wake each other often queue on one core while another is idle. Nobody took that time from them.
-    const lostMs = Math.min(this.queuedMs, cores * spanMs - cpuMs, (this.othersCores ?? Infinity) * spanMs);
+    const unwantedMs = Math.max(0, cores * spanMs - cpuMs - this.queuedMs);
+    const takenMs = (this.othersCores ?? Infinity) * spanMs - unwantedMs;
+    const lostMs = Math.min(this.queuedMs, cores * spanMs - cpuMs, takenMs);
     if (lostMs >= LEAST_LOST_SHARE * Math.max(Math.min(1, cores) * spanMs, cpuMs)) return 'starved';
     if (wait?.state === 'blocked' && cpuMs < MOST_WAITING_CORES * spanMs) return 'blocked';
     const isShutOut = wait?.state === 'running' && !this.uses.get(wait.process)?.cpuMs;

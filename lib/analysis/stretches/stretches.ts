@@ -1,8 +1,9 @@
-import type { ExitRecord, LoadRecord, StartRecord, TickRecord } from '../../model/records';
+import type { ExitRecord, StartRecord, TickRecord } from '../../model/records';
 import type { Activity, ProcessNode, ThreadNode } from '../../model/tree';
 import type { Summary } from '../../model/types';
 import { briefChildrenOf } from '../../model/unattributed';
 import { isRunning } from '../findings/evidence/effort';
+import type { Others } from '../others';
 import type { BriefUse, CaptureState, Observer } from '../stream';
 import { Runs } from './runs';
 import { MOST_WAITING_CORES, Slice } from './slice';
@@ -15,12 +16,11 @@ const OPEN_MS = 3000;
 const LEAST_SAY = 0.25;
 /** Of a core. The states of a process that uses less are read seldom. */
 const LEAST_FRESH_SHARE = 0.1;
-/** The machine's idle time moves in steps of 10 ms. */
-const SHORTEST_LOAD_MS = 100;
 
 /** Divides a command's wall time. Its cost follows who ran, and it does nothing for a tree that we did not launch. */
 export class Stretches implements Observer {
   readonly #capture: CaptureState;
+  readonly #others: Others;
   readonly #runs = new Runs();
   readonly #waits = new Waits();
   readonly #queuedMs = new WeakMap<ThreadNode, number>();
@@ -32,12 +32,10 @@ export class Stretches implements Observer {
   #unattributedMs = 0;
   #waitsChanged = false;
   #wait: Wait | undefined;
-  /** It waits for its tick, which has the tree's CPU time at that moment. */
-  #newLoad: LoadRecord | undefined;
-  #lastLoad: { timeMs: number; idleMs: number; cpuMs: number } | undefined;
 
-  constructor(capture: CaptureState) {
+  constructor(capture: CaptureState, others: Others) {
     this.#capture = capture;
+    this.#others = others;
     this.#slices = [this.#slice];
   }
 
@@ -97,18 +95,14 @@ export class Stretches implements Observer {
     });
   }
 
-  load(record: LoadRecord): void {
-    this.#newLoad = record;
-  }
-
-  tick({ timeMs, cpuMs, unattributedMs, unattributedSinceMs, partial }: TickRecord): void {
+  tick({ timeMs, unattributedMs, unattributedSinceMs, partial }: TickRecord): void {
     const slice = this.#slice;
     const restMs = unattributedMs - this.#unattributedMs;
     this.#unattributedMs = unattributedMs;
     if (restMs > 0)
       this.#spread(unattributedSinceMs ?? slice.toMs, timeMs, (to, share) => (to.cpuMs += share * restMs));
     slice.toMs = timeMs;
-    if (this.#newLoad) this.#noteOthers(this.#newLoad, cpuMs);
+    if (this.#others.span) this.#noteOthers(this.#others.span);
     if (!partial && slice.spanMs >= SLICE_MS) this.#endSlice();
   }
 
@@ -146,16 +140,9 @@ export class Stretches implements Observer {
     }
   }
 
-  #noteOthers({ timeMs, idleMs }: LoadRecord, cpuMs: number): void {
-    const before = this.#lastLoad;
-    this.#newLoad = undefined;
-    if (before && timeMs - before.timeMs < SHORTEST_LOAD_MS) return;
-    this.#lastLoad = { timeMs, idleMs, cpuMs };
-    if (!before) return;
-    const cores =
-      this.#capture.start.platform.cpus - (idleMs - before.idleMs + cpuMs - before.cpuMs) / (timeMs - before.timeMs);
+  #noteOthers({ fromMs, cores }: NonNullable<Others['span']>): void {
     for (const slice of this.#slices)
-      if (slice.toMs > before.timeMs) slice.othersCores = Math.max(slice.othersCores ?? 0, cores);
+      if (slice.toMs > fromMs) slice.othersCores = Math.max(slice.othersCores ?? 0, cores);
   }
 
   /** Those of the processes that did its work, or else those of the slice before. */
