@@ -10,6 +10,7 @@ const { readTimeline } = require('../../dist/recording/timeline');
 const { render } = require('../../dist/render/render');
 const { LogAligner } = require('../../dist/report/log/aligner');
 const t = require('../support');
+const { fakeCgroups } = require('../support/cgroups');
 const { Story } = require('../support/story');
 
 const past = (limit) => t.scaled(Math.ceil(1.2 * limit), 10 * limit);
@@ -123,6 +124,62 @@ describe('past its limit', function () {
 
   it('the records that JavaScript has not collected lose processes, and the total stays right', async () => {
     assert.ok((await holdUp(past(1000), false)).includes('backlog'));
+  });
+
+  it('cgroups are not read, and their processes still are', async function () {
+    t.requiresNamespaces(this);
+    const count = past(64);
+    const root = t.start(`repeat ${count} [ fork [ say ready repeat 1e9 [ burn 0.1 sleep 300 ] ] ] hold`);
+    await t.until(() => root.lines.length >= count);
+    const pids = t.childrenOf(root.pid).map(({ pid }) => pid);
+    const { wrapper, write } = fakeCgroups({ membership: '0::/\n' });
+    write('cgroup.controllers', 'memory\n');
+    for (const pid of pids) {
+      write(`${pid}/memory.max`, '100000000\n');
+      write(`${pid}/membership`, `0::/${pid}\n`);
+    }
+    const output = scratch();
+    const placed = await t.inNode(
+      async ({ watch }, [output, root, ...pids]) => {
+        const mounts = pids.map((pid) => `mount --bind /sys/fs/cgroup/${pid}/membership /proc/${pid}/cgroup`);
+        require('node:child_process').execFileSync('sh', { input: mounts.join('\n') });
+        const sampler = watch(root, { output });
+        const ids = (pattern) =>
+          new Set(Array.from(require('node:fs').readFileSync(output, 'utf8').matchAll(pattern), ([, id]) => id));
+        // A process is placed when its descriptors are first counted.
+        await new Promise((resolve) =>
+          sampler.on('sample', () => ids(/"resources","id":(\d+),"descriptors":\d/g).size >= pids.length && resolve()),
+        );
+        await sampler.stop();
+        return ids(/"cgroup","id":(\d+)/g).size;
+      },
+      { wrapper, input: [output, root.pid, ...pids] },
+    );
+    assert.deepEqual([placed, (await replay(output)).processes.total], [64, count + 1]);
+  });
+
+  it('commands of --on-finding are not run, and procscope says so', async () => {
+    const log = path.join(t.scratchFolder(), 'log');
+    const host = t.startNode(
+      async ({ watch }, [file, pid, log]) => {
+        const sampler = watch(pid);
+        const responder = new (require(file).Responder)(sampler, { interval: 100, onFinding: `echo run >>${log}` });
+        await sampler.ready;
+        for (let role = 0; role < 200; role++) {
+          sampler.emit('warning', { kind: 'kernel-spin', role: `role ${role}`, message: '', evidence: { pid } });
+          // Enough for its save, and no turn of the event loop in which a command could end.
+          await new Promise(process.nextTick);
+        }
+        await responder.finish();
+        await sampler.stop();
+      },
+      { input: [require.resolve('../../dist/cli/on-finding/responder'), t.start('hold').pid, log] },
+    );
+    const { stderr } = await t.finished(host);
+    assert.deepEqual(
+      [stderr.match(/not running the command/g)?.length, fs.readFileSync(log, 'utf8')],
+      [180, 'run\n'.repeat(20)],
+    );
   });
 
   it('the text of a log is thinned', async () => {
