@@ -5,6 +5,8 @@ const path = require('node:path');
 const { TOOLS, condaTool } = require('./tools');
 
 const WINE = '/usr/lib/wine';
+/** A program waits for ever if Wine's server has crashed. */
+const DEADLINE = { timeout: 400_000, killSignal: 'SIGKILL' };
 const env = {
   ...process.env,
   // Wine's drive Z: is the root of this machine's files.
@@ -21,7 +23,7 @@ const nodeExe = () => path.join(condaTool('nodejs', '20.20', 'win-64'), 'node.ex
 function runInWine(words, cwd) {
   // About one process in 5,000 dies as it starts, when Linux has put its heap at an address that Wine needs.
   const wine = (args, stdio = 'ignore') =>
-    spawnSync('setarch', ['--addr-no-randomize', `${WINE}/wine64`, ...args], { cwd, env, stdio });
+    spawnSync('setarch', ['--addr-no-randomize', `${WINE}/wine64`, ...args], { cwd, env, stdio, ...DEADLINE });
   if (!fs.existsSync(env.WINEPREFIX)) {
     wine(['wineboot', '-i']);
     // The session that makes the prefix cannot start services.

@@ -9,7 +9,7 @@
 namespace procscope {
 
 struct KillRig {
-  using Fates = std::map<Pid, Outcome::Kind>;
+  using Outcomes = std::map<Pid, Outcome::Kind>;
 
   KillRig() {
     windows.whenTerminated = [this](Pid pid) {
@@ -20,10 +20,10 @@ struct KillRig {
     };
   }
 
-  Fates finish(WindowsKiller&& killer) { return finish(killer); }
-  Fates finish(WindowsKiller& killer) {
+  Outcomes finish(WindowsKiller&& killer) { return finish(killer); }
+  Outcomes finish(WindowsKiller& killer) {
     for (int steps = 0; steps < 10 && !done; ++steps) done = killer.step(Killer::Step::Force);
-    Fates outcomes;
+    Outcomes outcomes;
     for (const Outcome& outcome : killer.outcomes()) outcomes[outcome.pid] = outcome.kind;
     return outcomes;
   }
@@ -71,7 +71,7 @@ TEST("killTree on Windows spares the host, its console, its ancestors and what i
   rig.windows.add({32, kHost, 5});
   WindowsKiller killer = rig.start({{kHost, HUGE_VAL}, {20, HUGE_VAL}});
   rig.windows.add({36, kHost, 5});
-  CHECK(rig.finish(killer) == KillRig::Fates{{20, Outcome::Protected}, {32, Outcome::Forced}});
+  CHECK(rig.finish(killer) == KillRig::Outcomes{{20, Outcome::Protected}, {32, Outcome::Forced}});
   CHECK(rig.done && rig.terminated == std::vector<Pid>{32});
 }
 
@@ -82,7 +82,7 @@ TEST("killTree on Windows lists what it may not end and what does not end, and g
   rig.windows.add({rig.stuckPid = 28, 24, 120});
   rig.windows.add({32, 28, 130});
   CHECK(rig.finish(rig.start({{20, HUGE_VAL}})) ==
-        KillRig::Fates{{20, Outcome::Denied}, {24, Outcome::Denied}, {28, Outcome::Stuck}, {32, Outcome::Forced}});
+        KillRig::Outcomes{{20, Outcome::Denied}, {24, Outcome::Denied}, {28, Outcome::Stuck}, {32, Outcome::Forced}});
   CHECK(!rig.done);
 }
 

@@ -1,14 +1,16 @@
 const assert = require('node:assert/strict');
-const { killTree } = require('../..');
+const { capabilities, killTree } = require('../..');
 const { listProcesses } = require('../../dist/sampling/listing');
 const t = require('../support');
 
 const NOTHING = { ended: [], survivors: [] };
 
 describe('killTree', () => {
-  it('leaves nothing of a tree that is spawning, and spares a stranger', async () => {
+  it('leaves nothing of a tree, and spares a stranger', async () => {
+    // The tree is still spawning, except under Wine 8, whose server can crash if it is ended at that moment.
+    const branches = capabilities().platform.kind === 'wine' ? 3 : 30;
     const stranger = t.start('say up hold');
-    const root = t.start('repeat 30 [ spawn [ spawn [ say up hold ] hold ] sleep 50 ] hold');
+    const root = t.start(`repeat ${branches} [ spawn [ spawn [ say up hold ] hold ] sleep 50 ] hold`);
     await t.until(() => root.lines.length >= 3);
     let closed = false;
     root.on('close', () => (closed = true));
