@@ -5,8 +5,9 @@ const { MINGW } = require('../../scripts/build-windows');
 const { gypTargets, inParallel, run } = require('../../scripts/gyp');
 const { standInFlags } = require('../../scripts/test-macos');
 const { unify } = require('../../scripts/unity');
+const { scaled } = require('../support');
 
-/** These see only the main file. The others spend their time in the standard headers, and so get whole units. */
+/** These see only the main file, and are left to a long run. The others spend their time in the standard headers, and so get whole units. */
 const OF_MAIN_FILE = /^clang-analyzer-|^misc-unused-/;
 
 describe('clang-tidy', () => {
@@ -33,7 +34,7 @@ describe('clang-tidy', () => {
           );
         };
         const fresh = sources.filter((source) => !done.has(source) && done.add(source));
-        return [...unify(fresh).map(tidy(false)), ...fresh.map(tidy(true))];
+        return [...unify(fresh).map(tidy(false)), ...scaled([], fresh).map(tidy(true))];
       });
       assert.ok(jobs.length > 0);
       await inParallel(jobs);

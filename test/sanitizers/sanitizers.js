@@ -54,7 +54,7 @@ describe('sanitizers', function () {
       'test/contract/*.test.js',
       'test/linux/*.test.js',
       ...t
-        .scaled(['descriptors', 'extremes', 'looks', 'totals', 'workers'], ['*'])
+        .scaled(['crowd', 'descriptors', 'extremes', 'looks', 'totals', 'workers'], ['*'])
         .map((name) => `test/stress/${name}.js`),
     ];
     const { status, stdout } = await startSanitized(['npx', 'mocha', '--reporter=dot', ...suites], {
