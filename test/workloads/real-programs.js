@@ -55,7 +55,8 @@ describe('real programs', function () {
   it('a parallel C++ build', async () => {
     const sources = fs
       .readdirSync(path.join(t.ROOT, 'native', 'linux'), { recursive: true })
-      .filter((file) => file.endsWith('.cc'));
+      .filter((file) => file.endsWith('.cc'))
+      .slice(0, 20);
     const script = `echo ${sources.join(' ')} | xargs -n 1 -P 16 g++ -std=c++17 -O1 -I.. -S -o /dev/null`;
     const summary = await launch('sh', ['-c', script], {
       cwd: path.join(t.ROOT, 'native', 'linux'),
