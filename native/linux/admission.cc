@@ -102,6 +102,9 @@ Admission::Batch Admission::read(const std::vector<Pid>& pids, bool asRoots) {
     PidReading reading = readNewPid(kernel_, pid);
     // As when the host has run out of descriptors.
     if (reading.stat.failedWith(ReadError::Transient) && batch.undecided.insert(pid).second) discovery_.retry(pid);
+    // With hidepid=2, one of our own user's can look gone. The next poll drops it if its clock has gone too.
+    const bool mayBeHidden = reading.stat.failedWith(ReadError::Absent) && kernel_.features.cpuClock;
+    if (mayBeHidden || kernel_.isHidden(pid, reading.stat)) discovery_.retryHidden(pid);
     if (!reading.stat) continue;
     // A traced child can look as if it has run before its fork record has come.
     if (reconciler_.isTraced() && reconciler_.events() == Reconciler::Events::Complete &&

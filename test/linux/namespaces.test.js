@@ -106,7 +106,8 @@ describe('in namespaces', () => {
         fs.chownSync(setId, 65533, 65534);
         fs.chmodSync(setId, 0o4550);
         t.afterTest(() => fs.rmSync(setId));
-        const script = `fork [ sleep 100 become ${setId} sudo [ become ${subject} as-seen burn 300 ] reap ] reap`;
+        // The child is hidden too, until its exec.
+        const script = `fork [ sleep 100 become ${setId} sudo [ sleep 30 become ${subject} as-seen burn 300 ] reap ] reap`;
         const setUp = `mount -o remount,hidepid=${hidepid} /proc && ${t.AS_NOBODY.join(' ')} "$@"; exit`;
         const summary = await t.inNode(({ launch }, [file, ...args]) => launch(file, args, { intervalMs: 10 }).done, {
           root,

@@ -17,8 +17,11 @@ async function main() {
       (response) => response.text(),
       () => '',
     );
-  await t.until(async () => /^procscope_processes\{/m.test(await scrape()), 'a first sample');
-  const metrics = await scrape();
+  // The agent can start before `nomad job run` has ended, and then counts it until its next sample.
+  const metrics = await t.until(async () => {
+    const text = await scrape();
+    return /^procscope_processes\{/m.test(text) && !/^procscope_processes\{role="nomad job"\} 1/m.test(text) && text;
+  }, 'a sample of the agent alone');
 
   nomad('job', 'stop', 'procscope');
   const { TaskStates } = await t.until(async () =>

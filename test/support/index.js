@@ -252,13 +252,16 @@ function assertNeverFalls(samples) {
   }
 }
 
-/** Takes all of a capture's samples. Each has a rate once it can span 12 clock steps, and the highest is within bounds. */
+/** Takes all of a capture's samples. Each whole one has a rate once it can span 12 clock steps, and the highest is within bounds. */
 function assertHighestRate(samples, least, most) {
   const unknownMs = 12 * procscope.capabilities().clockStepMs;
+  const firstMs = samples.find(({ partial }) => !partial).timeMs;
   let highest = null;
-  for (const { timeMs, cpuPercent } of samples) {
+  for (const [i, { timeMs, cpuPercent, partial }] of samples.entries()) {
     const what = `the rate at ${timeMs} ms`;
-    if (timeMs - samples[0].timeMs < unknownMs) {
+    if (partial) {
+      assert.equal(cpuPercent, samples[i - 1]?.cpuPercent ?? null, what);
+    } else if (timeMs - firstMs < unknownMs) {
       assert.equal(cpuPercent, null, what);
     } else {
       assertBetween(cpuPercent, 0, most, what);

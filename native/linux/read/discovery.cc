@@ -17,6 +17,7 @@ constexpr double kNameScanMs = 200;
 // hidepid=1 lists processes that cannot be read. After a few tries, they get one in this many listings.
 constexpr unsigned kEagerTries = 3;
 constexpr unsigned kListingsForATry = 32;
+constexpr unsigned kMostHiddenTries = 20;
 
 }  // namespace
 
@@ -29,6 +30,7 @@ Discovery::Discovery(Kernel& kernel, ProcessTable& table, const Tree& tree)
 Discovery::Finds Discovery::poll(double nowMs, bool last) {
   const Features& features = kernel_.features;
   Finds finds{std::exchange(retries_, {})};
+  earlierHiddenTries_ = std::exchange(hiddenTries_, {});
   if (features.cpuClock) eraseIf(finds.pids, [&](Pid id) { return !kernel_.readCpuClock(id); });
   const bool anyRetried = !finds.pids.empty();
   const bool sawNewIds = features.newestPid && probeNewIds(finds.pids);
@@ -47,6 +49,11 @@ Discovery::Finds Discovery::poll(double nowMs, bool last) {
     searchedAtMs_ = nowMs;
   }
   return finds;
+}
+
+void Discovery::retryHidden(Pid pid) {
+  const auto [tries, isNew] = hiddenTries_.emplace(pid, earlierHiddenTries_[pid] + 1);
+  if (isNew && tries->second <= kMostHiddenTries) retry(pid);
 }
 
 std::vector<Pid> Discovery::searchWhereItRan(double nowMs) {
@@ -154,6 +161,8 @@ std::vector<Pid> Discovery::pollNamed(const Options& options, double nowMs, bool
 std::vector<Pid> Discovery::pollEverything(double nowMs, bool fresh) {
   ran_.clear();
   retries_.clear();
+  hiddenTries_.clear();
+  earlierHiddenTries_.clear();
   if (!fresh && nowMs < nextNameScanMs_) return {};
   nextNameScanMs_ = nowMs + kNameScanMs;
   auto before = std::exchange(listings_, {});

@@ -36,6 +36,8 @@ class Discovery {
   }
   // It is found again by the next poll, if it is a process then.
   void retry(Pid pid) { retries_.push_back(pid); }
+  // The same, for a few polls: hidepid hides the child of a set-id program until it runs a plain one.
+  void retryHidden(Pid pid);
 
   // What may be new since the last poll. A pid that is in the tree may have a new owner.
   Finds poll(double nowMs, bool last);
@@ -63,6 +65,7 @@ class Discovery {
   std::unordered_set<Pid> ran_;
   std::unordered_set<Pid> ancestors_;  // of those that ran
   std::vector<Pid> retries_;
+  std::unordered_map<Pid, unsigned> hiddenTries_, earlierHiddenTries_;  // as of this poll, and of the last
   std::unordered_map<Pid, unsigned> listings_;  // how many in a row have had each pid that is not in the tree
   unsigned long childScan_ = 0;
   unsigned long nameScan_ = 0;
