@@ -51,10 +51,11 @@ describe('sanitizers', function () {
       UBSAN_OPTIONS: `log_path=${reports}/undefined`,
     };
     const suites = [
-      'test/contract/*.test.js',
+      // The quick form leaves out the files that test the command's JavaScript.
+      t.scaled('test/contract/!(cli|recording).test.js', 'test/contract/*.test.js'),
       'test/linux/*.test.js',
       ...t
-        .scaled(['crowd', 'descriptors', 'extremes', 'looks', 'totals', 'workers'], ['*'])
+        .scaled(['descriptors', 'extremes', 'looks', 'totals', 'workers'], ['*'])
         .map((name) => `test/stress/${name}.js`),
     ];
     const { status, stdout } = await startSanitized(['npx', 'mocha', '--reporter=dot', ...suites], {
