@@ -56,12 +56,14 @@ std::optional<double> Win32Process::peakWorkingSetBytes() const {
 }
 
 std::optional<std::uint32_t> Win32Process::exitCode() const {
-  // A process can exit with the code that means "still active", so the code decides only where we may not wait.
   const DWORD waited = WaitForSingleObject(handle_.get(), 0);
   DWORD code = 0;
   if (waited == WAIT_TIMEOUT || !GetExitCodeProcess(handle_.get(), &code)) return std::nullopt;
-  if (waited != WAIT_OBJECT_0 && code == STILL_ACTIVE) return std::nullopt;
-  return code;
+  if (code != STILL_ACTIVE) return code;
+  // A process can also exit with that code, and under Wine a wait also ends for one that has no thread yet.
+  FILETIME created, exited, kernel, user;
+  const bool hasExitTime = GetProcessTimes(handle_.get(), &created, &exited, &kernel, &user) && toNumber(exited) != 0;
+  return waited == WAIT_OBJECT_0 && hasExitTime ? std::optional(code) : std::nullopt;
 }
 
 LONG Win32Process::query(ULONG informationClass, void* buffer, std::size_t size) const {

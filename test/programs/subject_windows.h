@@ -4,6 +4,7 @@
 //   on-new-console [ PROGRAM ARGUMENT... ]   runs that, and exits as it does
 //   interrupt          sends Ctrl-C to every process on its console
 //   yield MS           loops on SwitchToThread for that long, and makes no other call
+//   haltingly [ ]      takes those steps on a thread that is suspended most of the time
 //   service [ ]        takes those steps as a Windows service, until it is told to stop
 //   suspensions TID    prints "suspensions", then how often that thread is suspended, or -1 if it has gone
 //   kill-holder PID TID   waits until that process has the thread suspended, and kills it at that moment
@@ -130,6 +131,16 @@ inline void killHolder(DWORD pid, DWORD tid) {
   TerminateProcess(holder, 1);
 }
 
+inline void performHaltingly(Steps steps) {
+  const LPTHREAD_START_ROUTINE run = [](void* work) -> DWORD { return ::perform(*static_cast<Steps*>(work)), 0; };
+  const HANDLE thread = CreateThread(nullptr, 0, run, &steps, 0, nullptr);
+  while (WaitForSingleObject(thread, 0) == WAIT_TIMEOUT) {
+    SuspendThread(thread);
+    Sleep(3);
+    ResumeThread(thread);
+  }
+}
+
 inline bool perform(const std::string& step, Script& script) {
   if (step == "break-away") {
     spawnSelf(script.group(), CREATE_BREAKAWAY_FROM_JOB);
@@ -143,6 +154,8 @@ inline bool perform(const std::string& step, Script& script) {
   } else if (step == "yield") {
     const ULONGLONG untilMs = GetTickCount64() + static_cast<ULONGLONG>(script.number());
     while (GetTickCount64() < untilMs) SwitchToThread();
+  } else if (step == "haltingly") {
+    performHaltingly(script.group());
   } else if (step == "service") {
     serve(script.group());
   } else if (step == "suspensions") {

@@ -1,5 +1,6 @@
 // What only Windows has. These run on Windows, or under Wine with `npm run suite -- windows`.
 const assert = require('node:assert/strict');
+const { once } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
 const { text } = require('node:stream/consumers');
@@ -20,6 +21,25 @@ describe('Windows', () => {
     const summary = await t.launching('repeat 20 [ spawn [ as-brief ] reap ]', { intervalMs: 1000 }).done;
     assert.deepEqual([summary.processes.total, summary.gaps, summary.processes.complete], [21, [], true]);
     assert.equal(t.roleNamed(summary, 'subject as-brief').total, 20);
+  });
+
+  // Under Wine, a process that has no thread yet looks like one that has exited with the code STILL_ACTIVE.
+  it('takes no process that is still being created for one that has ended', async () => {
+    const sampler = t.launching('haltingly [ repeat 10 [ spawn [ exit 7 ] reap ] ]', {
+      intervalMs: 1,
+      cpuBudgetPercent: 100,
+    });
+    const codes = [];
+    sampler.on('exit', ({ exitCode }) => codes.push(exitCode));
+    await sampler.done;
+    assert.deepEqual(codes.sort(), [0, ...Array(10).fill(7)]);
+  });
+
+  it('sees a child exit with the code that means STILL_ACTIVE', async () => {
+    const sampler = t.launching('spawn [ exit 259 ] reap wait');
+    const [{ exitCode }] = await once(sampler, 'exit');
+    sampler.proceed();
+    assert.deepEqual([exitCode, (await sampler.done).exitCode], [259, 0]);
   });
 
   it('lets a child break away from the job', async () => {
