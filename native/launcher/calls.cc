@@ -1,7 +1,6 @@
 #include "launcher/calls.h"
 
 #include <elf.h>
-#include <fcntl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -9,10 +8,11 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdio>
 #include <cstdlib>
-#include <cstring>
+#include <string>
 #include <utility>
+
+#include "launcher/journal.h"
 
 namespace procscope {
 
@@ -55,43 +55,53 @@ int errorOf(long number, long result) {
   return result < 0 && result > -512 ? static_cast<int>(-result) : 0;
 }
 
-std::optional<long> readVoluntarySwitches(pid_t tid) {
-  constexpr char kKey[] = "\nvoluntary_ctxt_switches:";
-  char text[8192];
-  std::snprintf(text, sizeof text, "/proc/%d/task/%d/status", tid, tid);
-  const int file = open(text, O_RDONLY | O_CLOEXEC);
-  if (file < 0) return std::nullopt;
-  const ssize_t size = read(file, text, sizeof text - 1);
-  close(file);
-  text[size > 0 ? size : 0] = '\0';
-  const char* const line = std::strstr(text, kKey);
-  return line != nullptr ? std::optional(std::strtol(line + sizeof kKey - 1, nullptr, 10)) : std::nullopt;
+// What follows `key` in the thread's status file, or "".
+std::string readStatusAfter(pid_t tid, const std::string& key) {
+  const std::string status = readProcFile(tid, "status", 8192);
+  const std::size_t at = status.find("\n" + key + ":\t");
+  return at != status.npos ? status.substr(at + key.size() + 3) : "";
+}
+
+bool isAsleep(pid_t tid) { return readStatusAfter(tid, "State").find_first_of("SD") == 0; }
+
+// 0 where the kernel does not say.
+std::chrono::nanoseconds readRunTime(pid_t tid) {
+  return std::chrono::nanoseconds(std::atoll(readProcFile(tid, "schedstat").c_str()));
 }
 
 }  // namespace
 
 // Since this was last asked. A wait for a fast disk is over sooner than a call that is slowed by our stops.
-bool CallCounter::hasSlept(pid_t tid) {
-  const auto switches = readVoluntarySwitches(tid);
-  const auto before = std::exchange(sleeps_, switches ? std::optional(*switches - stops_) : std::nullopt);
+bool CallCounter::hasSlept() {
+  const std::string switches = readStatusAfter(tid_, "voluntary_ctxt_switches");
+  const auto before =
+      std::exchange(sleeps_, switches.empty() ? std::nullopt : std::optional(std::atol(switches.c_str()) - stops_));
   return before && sleeps_ > before;
 }
 
+// The wall clock also runs while either of us waits for a core, so it decides only where the thread's own is not known.
+bool CallCounter::hasRunLong() const {
+  if (Clock::now() - enteredAt_ <= kAtOnce) return false;
+  return runTimeAtEntry_.count() == 0 || readRunTime(tid_) - runTimeAtEntry_ > kAtOnce;
+}
+
 bool CallCounter::note(pid_t tid) {
+  tid_ = tid;
   const std::optional<Call> call = readCall(tid);
   if (!call) {
     if (errno != ESRCH) look_.refusal = ENOEXEC;
     return false;
   }
-  if (++stops_ == 1) hasSlept(tid);
+  if (++stops_ == 1) hasSlept();
   if (open_) {
     const int error = errorOf(*open_, call->result);
-    const bool wasSlow = Clock::now() - enteredAt_ > kAtOnce;
-    ++look_.calls[{*open_, hasSlept(tid) || wasSlow ? Look::Return::Later : Look::Return::AtOnce, error}];
+    const bool ranLong = hasRunLong();
+    ++look_.calls[{*open_, hasSlept() || ranLong ? Look::Return::Later : Look::Return::AtOnce, error}];
     ++count_;
     open_.reset();
   } else if (call->entering) {
     open_ = call->number;
+    runTimeAtEntry_ = readRunTime(tid);
     enteredAt_ = Clock::now();
   }
   // A set-id program that is started under a tracer does not get its rights.
@@ -101,8 +111,7 @@ bool CallCounter::note(pid_t tid) {
 bool CallCounter::hasEnough() const { return count_ >= kMostCalls || Clock::now() - startedAt_ >= kLongestLook; }
 
 Look CallCounter::finish() {
-  if (open_)
-    ++look_.calls[{*open_, Clock::now() - enteredAt_ > kAtOnce ? Look::Return::Later : Look::Return::Unseen, 0}];
+  if (open_) ++look_.calls[{*open_, hasRunLong() || isAsleep(tid_) ? Look::Return::Later : Look::Return::Unseen, 0}];
   return look_;
 }
 

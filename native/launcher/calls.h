@@ -33,13 +33,17 @@ class CallCounter {
   bool note(pid_t tid);
   bool hasEnough() const;
   bool isInFirstCall() const { return count_ == 0 && open_; }
+  // Call it before the thread is let go.
   Look finish();
 
  private:
-  bool hasSlept(pid_t tid);
+  bool hasSlept();
+  bool hasRunLong() const;
 
   const Clock::time_point startedAt_ = Clock::now();
+  pid_t tid_ = 0;
   Clock::time_point enteredAt_;
+  std::chrono::nanoseconds runTimeAtEntry_{};
   std::optional<long> open_;  // the number of the call that it is in
   int count_ = 0;
   long stops_ = 0;

@@ -29,10 +29,16 @@ class Looker {
 
   Look run(bool maySeize) {
     if (attach(maySeize)) follow();
-    return calls_ ? calls_->finish() : Look{{}, refusal_};
+    finishCalls();
+    return look_;
   }
 
  private:
+  void finishCalls() {
+    if (calls_) look_ = calls_->finish();
+    calls_.reset();
+  }
+
   bool attach(bool maySeize) {
     // The id may have a new owner.
     errno = ESRCH;
@@ -43,7 +49,7 @@ class Looker {
       owesStop_ = lacksSeize && ptrace(PTRACE_ATTACH, tid_, nullptr, nullptr) == 0;
       if (owesStop_) return true;
     }
-    refusal_ = errno;
+    look_.refusal = errno;
     return false;
   }
 
@@ -73,6 +79,7 @@ class Looker {
       // We may have lost our core for the whole look. It is then worth one more stop to see a call return.
       finished_ |= calls_->hasEnough() && !calls_->isInFirstCall();
       const bool leaving = finished_ && !owesStop_;
+      if (leaving) finishCalls();
       if (ptrace(leaving ? PTRACE_DETACH : PTRACE_SYSCALL, tid_, nullptr, signal) != 0 || leaving) return;
     }
   }
@@ -118,7 +125,7 @@ class Looker {
   pid_t tid_;
   Clock::time_point deadline_;
   std::optional<CallCounter> calls_;
-  int refusal_ = 0;
+  Look look_;
   bool seized_ = false;
   bool owesStop_ = false;  // a SIGSTOP of ours is on its way, and must not be delivered
   bool finished_ = false;

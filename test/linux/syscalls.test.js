@@ -6,11 +6,12 @@ const { Looker, startLookingLauncher } = require('../../dist/sampling/syscalls/l
 const t = require('../support');
 const { withFault } = require('../support/programs');
 
-/** For inNode: runs a subject until a look or a refusal is in. */
+/** For inNode: runs a subject until a look has seen a call return, or has been refused. */
 async function lookOnce({ launch }, [file, ...args]) {
   const sampler = launch(file, args, { intervalMs: 10, syscalls: true });
   const isIn = ({ threads, gaps }) =>
-    threads[0]?.syscalls?.length > 0 || gaps.some(({ reason }) => reason.startsWith('syscalls'));
+    threads[0]?.syscalls?.some(({ returnsAtOnce }) => returnsAtOnce !== null) ||
+    gaps.some(({ reason }) => reason.startsWith('syscalls'));
   for await (const { timeMs } of sampler) if (timeMs > 15_000 || isIn(sampler.summary())) sampler.stop();
   sampler.kill('SIGKILL');
   return sampler.done;
@@ -66,6 +67,14 @@ describe('system calls', () => {
       const { threads } = await t.inNode(lookOnce, { input: [t.SUBJECT, 'eof', '1e9'] });
       const [{ name, error }] = threads[0].syscalls;
       assert.deepEqual([name, error], ['recvfrom', 'EOF']);
+    });
+
+    it('does not take the time that it waits for a core for that of a call', async () => {
+      const { threads } = await t.inNode(lookOnce, {
+        env: withFault('slow-ptrace'),
+        input: [t.SUBJECT, 'spin', '1e9'],
+      });
+      assert.equal(threads[0].syscalls[0].returnsAtOnce, true);
     });
 
     it('says why it was refused', async () => {

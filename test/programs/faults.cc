@@ -7,6 +7,7 @@
 //   96-cpus     there are 96 processors, and the last is the one that this process is bound to
 //   no-seize    ptrace refuses PTRACE_SEIZE, with an error that no fallback follows
 //   no-attach   ptrace refuses PTRACE_ATTACH
+//   slow-ptrace a tracer loses its core for 2 ms whenever it has resumed a thread
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -162,9 +163,10 @@ extern "C" long ptrace(__ptrace_request request, ...) {
   void* const data = va_arg(rest, void*);
   va_end(rest);
   const bool refused = request == PTRACE_SEIZE ? wanted("no-seize") : request == PTRACE_ATTACH && wanted("no-attach");
-  if (!refused) return next(request, pid, address, data);
-  errno = EPERM;
-  return -1;
+  if (refused) return errno = EPERM, -1;
+  const long result = next(request, pid, address, data);
+  if ((request == PTRACE_SYSCALL || request == PTRACE_DETACH) && wanted("slow-ptrace")) usleep(2000);
+  return result;
 }
 
 extern "C" int gettimeofday(timeval* time, void*) {
