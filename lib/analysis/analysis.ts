@@ -10,7 +10,7 @@ import { Events, type EventSink } from './events';
 import { Findings } from './findings/findings';
 import { Gaps } from './gaps';
 import { MachineLoads } from './machine-load';
-import { Others } from './others';
+import { othersUse } from './others';
 import { RoleTable } from './roles/table';
 import { roundMs } from './rounding';
 import { stepFor } from './series';
@@ -50,9 +50,12 @@ export class Analysis {
     this.#shared = new SharedPages(stream);
     this.#threads = new BusiestThreads(stream);
     this.#costliest = new Costliest(stream);
-    const rest = new Others(stream);
-    this.#stretches = new Stretches(stream, rest);
-    this.#delay = new Delay(stream, rest);
+    this.#stretches = new Stretches(stream);
+    this.#delay = new Delay(stream);
+    const rest = othersUse(stream, (use) => {
+      this.#stretches.noteOthers(use);
+      this.#delay.noteOthers(use);
+    });
     this.#findings = new Findings(stream, (name, finding) => {
       if (sink.wants(name)) sink.put(name, structuredClone(finding));
     });

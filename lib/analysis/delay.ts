@@ -1,7 +1,7 @@
 import type { TickRecord } from '../model/records';
 import type { Activity, ThreadNode } from '../model/tree';
 import type { ThreadCounters } from '../model/types';
-import type { Others } from './others';
+import type { OthersUse } from './others';
 import { roundMs } from './rounding';
 import type { CaptureState, Observer } from './stream';
 
@@ -14,7 +14,6 @@ const STEP_MS = 200;
  */
 export class Delay implements Observer {
   readonly #capture: CaptureState;
-  readonly #others: Others;
   readonly #ran = new Set<ThreadNode>();
   readonly #counted = new WeakMap<ThreadNode, ThreadCounters>();
   #from = { timeMs: 0, cpuMs: 0 };
@@ -23,9 +22,12 @@ export class Delay implements Observer {
   /** Time that cannot have been lost to others, as they used less than that. */
   #undisturbedMs = 0;
 
-  constructor(capture: CaptureState, others: Others) {
+  constructor(capture: CaptureState) {
     this.#capture = capture;
-    this.#others = others;
+  }
+
+  noteOthers({ fromMs, toMs, cores }: OthersUse): void {
+    this.#undisturbedMs += Math.max(0, 1 - cores) * (toMs - fromMs);
   }
 
   ran({ threads }: Activity): void {
@@ -34,8 +36,6 @@ export class Delay implements Observer {
 
   tick(tick: TickRecord): void {
     this.#last = tick;
-    const { span } = this.#others;
-    if (span) this.#undisturbedMs += Math.max(0, 1 - span.cores) * (span.toMs - span.fromMs);
     if (tick.timeMs - this.#from.timeMs < STEP_MS) return;
     this.#delayMs = this.#soFar();
     for (const thread of this.#ran) this.#counted.set(thread, thread.counters);

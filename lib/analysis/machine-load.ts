@@ -1,6 +1,6 @@
 import { KINDS } from '../model/kinds';
-import type { LoadRecord, TickRecord } from '../model/records';
 import type { Finding, MachineLoad } from '../model/types';
+import { coresBetween, type Load } from './load';
 import { roundMs } from './rounding';
 import type { CaptureState, Observer } from './stream';
 
@@ -11,39 +11,31 @@ export function muchIsUnseen(machine: MachineLoad | null): boolean {
   return !!machine && (machine.unseenMs ?? 0) > LEAST_TO_EXPLAIN * Math.max(machine.busyMs ?? 0, machine.durationMs);
 }
 
-/** The machine's idle time, and the CPU time that we could account for at that moment. */
-interface Point extends LoadRecord {
-  seenMs: number;
-}
-
 /** Holds the time that the processors were busy against what the visible processes used. */
 export class MachineLoads implements Observer {
   readonly #capture: CaptureState;
-  #pending: LoadRecord | undefined;
-  #first: Point | undefined;
-  #last: Point | undefined;
+  #first: Load | undefined;
+  #last: Load | undefined;
   #hidesProcesses = false;
-  #ticks = 0;
+  #hasSampled = false;
 
   constructor(capture: CaptureState) {
     this.#capture = capture;
   }
 
-  load(record: LoadRecord): void {
-    if (this.#capture.start.wholeMachine) this.#pending = record;
+  load(load: Load): void {
+    // The counters of the first sample are older than its time, by as long as it took to find every process.
+    if (!this.#hasSampled) return;
+    this.#first ??= load;
+    this.#last = load;
   }
 
   gap({ reason }: { reason: string }): void {
     this.#hidesProcesses ||= reason === 'hidden';
   }
 
-  tick({ cpuMs, ownCpuMs }: TickRecord): void {
-    // The counters of the first sample are older than its time, by as long as it took to find every process.
-    if (this.#ticks++ === 0) this.#pending = undefined;
-    if (!this.#pending) return;
-    this.#last = { ...this.#pending, seenMs: cpuMs + ownCpuMs };
-    this.#first ??= this.#last;
-    this.#pending = undefined;
+  tick(): void {
+    this.#hasSampled = true;
   }
 
   /** Why a fault of that kind can be in the part of the machine that was not seen, if it can. */
@@ -56,10 +48,10 @@ export class MachineLoads implements Observer {
   describe(): MachineLoad | null {
     const [{ start }, first, last] = [this.#capture, this.#first, this.#last];
     if (!start.wholeMachine) return null;
-    if (!first || !last || last === first) return { durationMs: 0, busyMs: null, unseenMs: null };
+    if (!first || !last || last.timeMs <= first.timeMs) return { durationMs: 0, busyMs: null, unseenMs: null };
     const durationMs = roundMs(last.timeMs - first.timeMs);
-    const busyMs = start.platform.cpus * durationMs - (last.idleMs - first.idleMs);
-    const unseenMs = Math.max(0, busyMs - (last.seenMs - first.seenMs));
-    return { durationMs, busyMs: roundMs(last.seenMs - first.seenMs + unseenMs), unseenMs: roundMs(unseenMs) };
+    const { busy, tree, own } = coresBetween(first, last, start.platform.cpus);
+    const unseen = Math.max(0, busy - tree - own);
+    return { durationMs, busyMs: roundMs((tree + own + unseen) * durationMs), unseenMs: roundMs(unseen * durationMs) };
   }
 }

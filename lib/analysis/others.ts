@@ -1,4 +1,4 @@
-import type { LoadRecord, TickRecord } from '../model/records';
+import { coresBetween, type Load } from './load';
 import type { CaptureState, Observer } from './stream';
 
 /** The machine's idle time moves in steps of 10 ms. */
@@ -6,36 +6,24 @@ const SHORTEST_SPAN_MS = 100;
 /** Fewer cores than this show that the idle time is of more processors than we know. */
 const LEAST_CREDIBLE_CORES = -0.5;
 
-/** What the rest of the machine used: what was neither idle nor the tree's. */
-export class Others implements Observer {
-  /** The time since the reading before, if the last tick closed one. */
-  span: { fromMs: number; toMs: number; cores: number } | undefined;
-  readonly #capture: CaptureState;
-  /** It waits for its tick, which has the tree's CPU time at that moment. */
-  #load: LoadRecord | undefined;
-  #before: { timeMs: number; notOthersMs: number } | undefined;
+export interface OthersUse {
+  fromMs: number;
+  toMs: number;
+  cores: number;
+}
 
-  constructor(capture: CaptureState) {
-    this.#capture = capture;
-  }
-
-  load(record: LoadRecord): void {
-    this.#load = record;
-  }
-
-  tick({ cpuMs }: TickRecord): void {
-    this.span = this.#load && this.#close(this.#load.timeMs, this.#load.idleMs + cpuMs);
-    this.#load = undefined;
-  }
-
-  #close(timeMs: number, notOthersMs: number): Others['span'] {
-    const before = this.#before;
-    if (before && timeMs - before.timeMs < SHORTEST_SPAN_MS) return undefined;
-    this.#before = { timeMs, notOthersMs };
-    if (!before) return undefined;
-    const cores = this.#capture.start.platform.cpus - (notOthersMs - before.notOthersMs) / (timeMs - before.timeMs);
-    return cores < LEAST_CREDIBLE_CORES
-      ? undefined
-      : { fromMs: before.timeMs, toMs: timeMs, cores: Math.max(0, cores) };
-  }
+/** Tells of what the rest of the machine used since the reading before: what was neither idle nor the tree's. */
+export function othersUse(capture: CaptureState, tell: (use: OthersUse) => void): Observer {
+  let last: Load | undefined;
+  return {
+    load(load) {
+      const before = last;
+      if (before && load.timeMs - before.timeMs < SHORTEST_SPAN_MS) return;
+      last = load;
+      if (!before) return;
+      const { busy, tree } = coresBetween(before, load, capture.start.platform.cpus);
+      if (busy - tree < LEAST_CREDIBLE_CORES) return;
+      tell({ fromMs: before.timeMs, toMs: load.timeMs, cores: Math.max(0, busy - tree) });
+    },
+  };
 }

@@ -1,9 +1,19 @@
 // How tables, curves and detectors take the records of a capture.
 import { couldAddTrace, rulesOutTracing } from '../model/platforms';
-import type { CaptureRecord, ExecRecord, ExitRecord, SpawnRecord, StartRecord, TaskEndRecord } from '../model/records';
+import type {
+  CaptureRecord,
+  ExecRecord,
+  ExitRecord,
+  LoadRecord,
+  SpawnRecord,
+  StartRecord,
+  TaskEndRecord,
+  TickRecord,
+} from '../model/records';
 import { type Activity, type ProcessNode, type TaskNode, type ThreadNode, Tree } from '../model/tree';
 import type { CpuTime, ExitStatus, ProcessCounters } from '../model/types';
 import { hidesProcesses, isVirtualMachine } from './blind-spots';
+import type { Load } from './load';
 
 /** What the brief children of a process used in one sample. */
 export interface BriefUse extends CpuTime {
@@ -27,6 +37,8 @@ interface NodeHooks {
   ran(activity: Activity, timeMs: number): void;
   /** Just before the tick that counts this time as unattributed. */
   briefChildren(use: BriefUse, timeMs: number): void;
+  /** Just before the tick of the sample that read it. */
+  load(load: Load): void;
 }
 
 /** Any other kind of record is passed on as it is. */
@@ -62,6 +74,7 @@ export class RecordStream implements CaptureState {
   /** By type, so that a record costs nothing for the observers that do not want it. */
   readonly #hooks = new Map<keyof Hooks, Hook[]>();
   readonly #briefUses: BriefUse[] = [];
+  #load: LoadRecord | undefined;
   #missedProcesses = false;
   #tracingIsRuledOut = false;
 
@@ -93,6 +106,7 @@ export class RecordStream implements CaptureState {
         tree.applyTick(record);
         for (let i = 0; i < tree.activity.length; i++) this.#show('ran', tree.activity[i] as Activity, record.timeMs);
         if (this.#briefUses.length > 0) this.#showBriefUses(record.timeMs);
+        if (this.#load) this.#showLoad(this.#load, record);
         return this.#show('tick', record);
       case 'process': {
         const process = tree.process(record.id);
@@ -153,6 +167,9 @@ export class RecordStream implements CaptureState {
         });
         return;
       }
+      case 'load':
+        this.#load = record;
+        return;
       case 'start':
         this.start = record;
         this.#hooks.clear();
@@ -171,6 +188,11 @@ export class RecordStream implements CaptureState {
 
   #showBriefUses(timeMs: number): void {
     for (const use of this.#briefUses.splice(0)) this.#show('briefChildren', use, timeMs);
+  }
+
+  #showLoad({ timeMs, idleMs }: LoadRecord, { cpuMs, ownCpuMs }: TickRecord): void {
+    this.#load = undefined;
+    this.#show('load', { timeMs, idleMs, cpuMs, ownCpuMs });
   }
 
   #show<Type extends keyof Hooks>(

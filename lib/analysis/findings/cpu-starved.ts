@@ -1,11 +1,12 @@
 // A tree that wants more CPU time than a cgroup's quota, or the rest of the machine, leaves it.
 import { formatMs, formatPercent } from '../../model/format';
 import { isMac, isWindows } from '../../model/platforms';
-import type { CgroupRecord, LoadRecord } from '../../model/records';
+import type { CgroupRecord } from '../../model/records';
 import type { Cgroup } from '../../model/resources';
 import { sumOf } from '../../model/sum';
 import type { ProcessNode } from '../../model/tree';
 import type { Finding } from '../../model/types';
+import { coresBetween, type Load } from '../load';
 import { round } from '../rounding';
 import type { CaptureState } from '../stream';
 import { type Detector, ifShorterThan, nameOf, NOTE_MS, type Report, toFinding, type Window } from './detector';
@@ -90,11 +91,9 @@ function fillTheirCores({ efforts, start }: Window, usedCores: number): boolean 
 export function starvation(report: Report, capture: CaptureState): Detector {
   const known = new Map<number, Cgroup>();
   const throttled = new Map<number, { readAtMs: number; episode: Episode }>();
-  let queueing: { episode: Episode; misses: number; firstLoad?: LoadRecord; lastLoad?: LoadRecord } | undefined;
+  let queueing: { episode: Episode; misses: number; firstLoad?: Load; lastLoad?: Load } | undefined;
   /** The tree is starved, whichever of its roles is the busiest just now. */
   let role: string | undefined;
-  /** What the tree used while queueing that has no owner. */
-  let briefMs = 0;
 
   const cgroup = (now: CgroupRecord): void => {
     const before = known.get(now.id);
@@ -129,8 +128,7 @@ export function starvation(report: Report, capture: CaptureState): Detector {
     episode.add(window, () => true);
     if (!firstLoad || !lastLoad || lastLoad.timeMs <= firstLoad.timeMs || throttled.size > 0) return [];
     const { cpus } = window.start.platform;
-    const busyCores = cpus - (lastLoad.idleMs - firstLoad.idleMs) / (lastLoad.timeMs - firstLoad.timeMs);
-    const usedCores = (episode.cpuMs + briefMs) / (window.toMs - episode.sinceMs);
+    const { busy: busyCores, tree: usedCores } = coresBetween(firstLoad, lastLoad, cpus);
     const othersCores = busyCores - usedCores;
     if (busyCores < LEAST_BUSY_SHARE * cpus || othersCores < LEAST_OTHERS_SHARE * cpus) return [];
     if (fillTheirCores(window, usedCores)) return [];
@@ -143,13 +141,12 @@ export function starvation(report: Report, capture: CaptureState): Detector {
 
   return {
     cgroup,
-    load(record) {
-      if (queueing) Object.assign(queueing, { firstLoad: queueing.firstLoad ?? record, lastLoad: record });
+    load(load) {
+      if (queueing) Object.assign(queueing, { firstLoad: queueing.firstLoad ?? load, lastLoad: load });
     },
     window(window) {
       // A machine has no others to lose to, and each of its cgroups is a case of its own.
       if (window.start.wholeMachine) return byQuota(window).forEach(report);
-      briefMs = (queueing ? briefMs : 0) + Math.max(0, window.cpuMs - sumOf(window.usedMs.values(), (ms) => ms));
       for (const finding of [...byQuota(window), ...byLoad(window)])
         report({ ...finding, role: (role ??= finding.role) });
     },

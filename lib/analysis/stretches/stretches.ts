@@ -3,7 +3,7 @@ import type { Activity, ProcessNode, ThreadNode } from '../../model/tree';
 import type { Summary } from '../../model/types';
 import { briefChildrenOf } from '../../model/unattributed';
 import { isRunning } from '../findings/evidence/effort';
-import type { Others } from '../others';
+import type { OthersUse } from '../others';
 import type { BriefUse, CaptureState, Observer } from '../stream';
 import { Runs } from './runs';
 import { MOST_WAITING_CORES, Slice } from './slice';
@@ -20,7 +20,6 @@ const LEAST_FRESH_SHARE = 0.1;
 /** Divides a command's wall time. Its cost follows who ran, and it does nothing for a tree that we did not launch. */
 export class Stretches implements Observer {
   readonly #capture: CaptureState;
-  readonly #others: Others;
   readonly #runs = new Runs();
   readonly #waits = new Waits();
   readonly #queuedMs = new WeakMap<ThreadNode, number>();
@@ -33,9 +32,8 @@ export class Stretches implements Observer {
   #waitsChanged = false;
   #wait: Wait | undefined;
 
-  constructor(capture: CaptureState, others: Others) {
+  constructor(capture: CaptureState) {
     this.#capture = capture;
-    this.#others = others;
     this.#slices = [this.#slice];
   }
 
@@ -95,6 +93,11 @@ export class Stretches implements Observer {
     });
   }
 
+  noteOthers({ fromMs, cores }: OthersUse): void {
+    for (const slice of this.#slices)
+      if (slice.toMs > fromMs || slice === this.#slice) slice.othersCores = Math.max(slice.othersCores ?? 0, cores);
+  }
+
   tick({ timeMs, unattributedMs, unattributedSinceMs, partial }: TickRecord): void {
     const slice = this.#slice;
     const restMs = unattributedMs - this.#unattributedMs;
@@ -102,7 +105,6 @@ export class Stretches implements Observer {
     if (restMs > 0)
       this.#spread(unattributedSinceMs ?? slice.toMs, timeMs, (to, share) => (to.cpuMs += share * restMs));
     slice.toMs = timeMs;
-    if (this.#others.span) this.#noteOthers(this.#others.span);
     if (!partial && slice.spanMs >= SLICE_MS) this.#endSlice();
   }
 
@@ -138,11 +140,6 @@ export class Stretches implements Observer {
       add(slice, (toMs - fromMs) / (nowMs - startMs), fromMs, toMs);
       toMs = fromMs;
     }
-  }
-
-  #noteOthers({ fromMs, cores }: NonNullable<Others['span']>): void {
-    for (const slice of this.#slices)
-      if (slice.toMs > fromMs) slice.othersCores = Math.max(slice.othersCores ?? 0, cores);
   }
 
   /** Those of the processes that did its work, or else those of the slice before. */

@@ -30,7 +30,7 @@ Discovery::Discovery(Kernel& kernel, ProcessTable& table, const Tree& tree)
 Discovery::Finds Discovery::poll(double nowMs, bool last) {
   const Features& features = kernel_.features;
   Finds finds{std::exchange(retries_, {})};
-  earlierHiddenTries_ = std::exchange(hiddenTries_, {});
+  unreadable_.nextPoll();
   if (features.cpuClock) eraseIf(finds.pids, [&](Pid id) { return !kernel_.readCpuClock(id); });
   const bool anyRetried = !finds.pids.empty();
   const bool sawNewIds = features.newestPid && probeNewIds(finds.pids);
@@ -52,8 +52,7 @@ Discovery::Finds Discovery::poll(double nowMs, bool last) {
 }
 
 void Discovery::retryHidden(Pid pid) {
-  const auto [tries, isNew] = hiddenTries_.emplace(pid, earlierHiddenTries_[pid] + 1);
-  if (isNew && tries->second <= kMostHiddenTries) retry(pid);
+  if (!unreadable_.isCounted(pid) && unreadable_.count(pid) <= kMostHiddenTries) retry(pid);
 }
 
 std::vector<Pid> Discovery::searchWhereItRan(double nowMs) {
@@ -161,15 +160,13 @@ std::vector<Pid> Discovery::pollNamed(const Options& options, double nowMs, bool
 std::vector<Pid> Discovery::pollEverything(double nowMs, bool fresh) {
   ran_.clear();
   retries_.clear();
-  hiddenTries_.clear();
-  earlierHiddenTries_.clear();
   if (!fresh && nowMs < nextNameScanMs_) return {};
   nextNameScanMs_ = nowMs + kNameScanMs;
-  auto before = std::exchange(listings_, {});
+  unreadable_.nextPoll();
   std::vector<Pid> found = kernel_.listProcesses();
   eraseIf(found, [&](Pid pid) {
     if (tree_.withPid(pid) != nullptr) return true;
-    const unsigned count = listings_[pid] = before[pid] + 1;
+    const unsigned count = unreadable_.count(pid);
     return count > kEagerTries && (count + pid) % kListingsForATry != 0;
   });
   return found;

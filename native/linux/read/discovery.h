@@ -8,6 +8,7 @@
 #include <optional>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "core/source.h"
@@ -54,6 +55,17 @@ class Discovery {
   std::vector<Pid> pollEverything(double nowMs, bool fresh);
 
  private:
+  // Counts in how many polls in a row each pid has come up.
+  class Streaks {
+   public:
+    void nextPoll() { before_ = std::exchange(now_, {}); }
+    bool isCounted(Pid pid) const { return now_.count(pid) != 0; }
+    unsigned count(Pid pid) { return now_[pid] = before_[pid] + 1; }
+
+   private:
+    std::unordered_map<Pid, unsigned> now_, before_;
+  };
+
   std::vector<Pid> searchWhereItRan(double nowMs);
   bool probeNewIds(std::vector<Pid>& pids);
   std::vector<Pid> scanForChildren(bool fresh);
@@ -65,8 +77,7 @@ class Discovery {
   std::unordered_set<Pid> ran_;
   std::unordered_set<Pid> ancestors_;  // of those that ran
   std::vector<Pid> retries_;
-  std::unordered_map<Pid, unsigned> hiddenTries_, earlierHiddenTries_;  // as of this poll, and of the last
-  std::unordered_map<Pid, unsigned> listings_;  // how many in a row have had each pid that is not in the tree
+  Streaks unreadable_;  // pids that are there, and could not be admitted
   unsigned long childScan_ = 0;
   unsigned long nameScan_ = 0;
   double searchedAtMs_ = 0;
