@@ -11,33 +11,25 @@ export function stepFor(durationMs: number): number {
 /** An amount over time, in constant memory: the steps double as the capture grows. */
 export class Series {
   #stepMs = FINEST_STEP_MS;
-  #values: number[] = [];
+  readonly #values = new Float64Array(MOST_STEPS);
 
   /** Spreads `amount` evenly over a span of time. */
   add(amount: number, fromMs: number, toMs: number): void {
-    const last = this.#values.length - 1;
-    // Most of what a sample adds is within the last step, and V8 compiles this much in no time.
-    if (last >= 0 && fromMs > last * this.#stepMs && toMs <= (last + 1) * this.#stepMs)
-      (this.#values[last] as number) += amount;
-    else this.#spread(amount, fromMs, toMs);
-  }
-
-  #spread(amount: number, fromMs: number, toMs: number): void {
     if (toMs > this.#stepMs * MOST_STEPS) this.#coarsen(stepFor(toMs));
     const stepMs = this.#stepMs;
-    const last = Math.max(0, Math.ceil(toMs / stepMs) - 1);
+    const last = toMs > 0 ? Math.ceil(toMs / stepMs) - 1 : 0;
     let left = amount;
-    for (let step = Math.max(0, Math.floor(fromMs / stepMs)); step < last; step++) {
+    for (let step = fromMs > 0 ? Math.floor(fromMs / stepMs) : 0; step < last; step++) {
       const part = (amount * ((step + 1) * stepMs - Math.max(fromMs, step * stepMs))) / (toMs - fromMs);
-      this.#addAt(step, part);
+      (this.#values[step] as number) += part;
       left -= part;
     }
-    this.#addAt(last, left);
+    (this.#values[last] as number) += left;
   }
 
   merge(other: Series): void {
     if (other.#stepMs > this.#stepMs) this.#coarsen(other.#stepMs);
-    other.#values.forEach((value, step) => this.#addAt(Math.floor((step * other.#stepMs) / this.#stepMs), value));
+    this.#addSteps(other.#values, other.#stepMs);
   }
 
   /** One value for each step of `stepFor(durationMs)`. */
@@ -45,19 +37,19 @@ export class Series {
     const copy = new Series();
     copy.#stepMs = stepFor(durationMs);
     copy.merge(this);
-    return Array.from({ length: Math.ceil(durationMs / copy.#stepMs) }, (_, step) => copy.#values[step] ?? 0);
+    return Array.from(copy.#values.subarray(0, Math.ceil(durationMs / copy.#stepMs)));
   }
 
   #coarsen(stepMs: number): void {
-    const [fine, ratio] = [this.#values, stepMs / this.#stepMs];
+    const [fine, fineStepMs] = [this.#values.slice(), this.#stepMs];
     this.#stepMs = stepMs;
-    this.#values = [];
-    fine.forEach((value, step) => this.#addAt(Math.floor(step / ratio), value));
+    this.#values.fill(0);
+    this.#addSteps(fine, fineStepMs);
   }
 
-  #addAt(step: number, amount: number): void {
-    while (this.#values.length < step) this.#values.push(0);
-    this.#values[step] = (this.#values[step] ?? 0) + amount;
+  #addSteps(values: Float64Array, stepMs: number): void {
+    for (let step = 0; step < MOST_STEPS; step++)
+      (this.#values[Math.floor((step * stepMs) / this.#stepMs)] as number) += values[step] as number;
   }
 }
 
