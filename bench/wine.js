@@ -7,7 +7,7 @@ const WAYS = { 'through its handle': 'through its handle', 'by snapshots alone':
 /** The tests of test/windows/pace.test.js print their figures. */
 async function measure(title) {
   const { stdout } = await finished(
-    spawnOwned(process.execPath, ['scripts/test-windows.js', '-g', title], { cwd: ROOT }),
+    spawnOwned(process.execPath, ['scripts/suites/windows.js', '-g', title], { cwd: ROOT }),
   );
   const [, readings, percent] = /([\d.]+) readings a second .* for ([\d.]+)% of a core/.exec(stdout) ?? [];
   if (readings === undefined) throw new Error(stdout);

@@ -2,12 +2,12 @@
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
-const { cppFiles } = require('./gyp');
+const { cppFiles } = require('./binaries/gyp');
 
 /** Where each header may be included. Otherwise a folder may include its own, those of core, and the system's. */
 const PLACES = [
   [/^"launcher\/journal_entry\.h$/, /^launcher\/|^linux\/kernel\//],
-  [/^"linux\/kernel\/(kernel|control|features|parse|perf_records|journal_records)\.h$/, /^linux\//],
+  [/^"linux\/kernel\/(kernel|control|features|proc\/parse|events\/\w+_records)\.h$/, /^linux\//],
   [/^"linux\/kernel\//, /^linux\/(kernel\/|machine\.cc$)/],
   [/^"linux\/(tree|schedule)\//, /^linux\/(?!kernel\/)/],
   [/^"linux\//, /^linux\/(?!kernel\/|tree\/|schedule\/)/],

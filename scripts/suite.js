@@ -4,7 +4,7 @@ const { spawnSync } = require('node:child_process');
 const path = require('node:path');
 
 const mocha = (...args) => [process.execPath, require.resolve('mocha/bin/mocha.js'), ...args];
-const node = (script) => [process.execPath, `scripts/${script}`];
+const node = (script) => [process.execPath, `scripts/suites/${script}`];
 
 /** By what has changed: each suite's command, what it checks, and what it needs beyond what `npm test` does. */
 const SUITES = {
@@ -25,15 +25,15 @@ const SUITES = {
   },
   'what one platform does': {
     kernels: [mocha('test/kernels/cases.js'), "Debian's own kernels, also without root", 'QEMU, BusyBox, cpio'],
-    gvisor: [['bash', 'scripts/test-gvisor.sh'], 'an emulated /proc, like that of WSL 1', 'root, runsc'],
-    windows: [node('test-windows.js'), 'node.exe under Wine', 'Wine, MinGW, micromamba'],
-    macos: [node('test-macos.js'), 'the macOS source on a stand-in for libproc'],
-    musl: [node('test-musl.js'), 'the shipped binaries for musl, in Bun', 'root, musl, micromamba'],
-    arm64: [node('test-arm64.js'), 'the shipped binaries for arm64', 'QEMU, g++ for arm64, micromamba'],
+    gvisor: [['bash', 'scripts/suites/gvisor.sh'], 'an emulated /proc, like that of WSL 1', 'root, runsc'],
+    windows: [node('windows.js'), 'node.exe under Wine', 'Wine, MinGW, micromamba'],
+    macos: [node('macos.js'), 'the macOS source on a stand-in for libproc'],
+    musl: [node('musl.js'), 'the shipped binaries for musl, in Bun', 'root, musl, micromamba'],
+    arm64: [node('arm64.js'), 'the shipped binaries for arm64', 'QEMU, g++ for arm64, micromamba'],
   },
   'packaging or tests': {
     package: [mocha('test/package/*.js'), 'the tarball in other runtimes and bundlers', 'micromamba, Wine, musl'],
-    hog: [['bash', 'scripts/test-beside-hog.sh'], 'npm test ten times, beside a program that takes a core'],
+    hog: [['bash', 'scripts/suites/hog.sh'], 'npm test ten times, beside a program that takes a core'],
   },
 };
 

@@ -29,7 +29,7 @@ jobs:
       - run: npm ci --ignore-scripts
       - run: |
           for target in linux-arm64 linux-arm64-musl linux-x64-musl darwin-arm64 darwin-x64; do
-            node -e "require('./scripts/prebuild').buildTarget('$target')"
+            node -e "require('./scripts/binaries/prebuild').buildTarget('$target')"
           done
           # An artifact would lose the launcher's mode.
           tar cf zig.tar .cache/targets/*/binaries
@@ -91,7 +91,7 @@ jobs:
           node-version: 20
       - run: sudo apt-get update && sudo apt-get install -y g++-mingw-w64-x86-64-posix
       - run: npm ci --ignore-scripts
-      - run: node -e "require('./scripts/build-windows').buildWindows('mingw')"
+      - run: node -e "require('./scripts/binaries/windows').buildWindows('mingw')"
       - uses: actions/upload-artifact@v4
         with:
           name: mingw

@@ -1,10 +1,10 @@
 // The checks of .clang-tidy, and Clang's warnings, on each branch of binding.gyp.
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
-const { MINGW } = require('../../scripts/build-windows');
-const { gypTargets, inParallel, run } = require('../../scripts/gyp');
-const { standInFlags } = require('../../scripts/test-macos');
-const { unify } = require('../../scripts/unity');
+const { MINGW } = require('../../scripts/binaries/windows');
+const { gypTargets, inParallel, run } = require('../../scripts/binaries/gyp');
+const { standInFlags } = require('../../scripts/suites/macos');
+const { unify } = require('../../scripts/binaries/unity');
 const { scaled } = require('../support');
 
 /** These see only the main file, and are left to a long run. The others spend their time in the standard headers, and so get whole units. */

@@ -3,8 +3,8 @@ const assert = require('node:assert/strict');
 const { execFileSync, spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const { syscallName } = require('../../dist/sampling/syscalls/names');
-const { MINGW } = require('../../scripts/build-windows');
-const { gypTargets } = require('../../scripts/gyp');
+const { MINGW } = require('../../scripts/binaries/windows');
+const { gypTargets } = require('../../scripts/binaries/gyp');
 const t = require('../support');
 const { compile } = require('../support/programs');
 

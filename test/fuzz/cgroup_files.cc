@@ -45,8 +45,8 @@ dirent* fakeReaddir(DIR*) {
 #define opendir fakeOpendir
 #define closedir fakeClosedir
 #define readdir fakeReaddir
-#include "linux/kernel/cgroups.cc"
-#include "linux/kernel/units.cc"
+#include "linux/kernel/proc/cgroups.cc"
+#include "linux/kernel/proc/units.cc"
 
 namespace procscope {
 

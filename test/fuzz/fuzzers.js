@@ -5,7 +5,7 @@ const path = require('node:path');
 const t = require('../support');
 const { compile, PORTABLE_SOURCES } = require('../support/programs');
 
-const SOURCES = [...PORTABLE_SOURCES, 'native/linux/kernel/journal_records.cc'];
+const SOURCES = [...PORTABLE_SOURCES, 'native/linux/kernel/events/journal_records.cc'];
 const FLAGS = ['-O1', '-g1', '-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all'];
 
 const read = (file) => fs.readFileSync(`/proc/self/${file}`);
@@ -32,9 +32,9 @@ function journal() {
 }
 
 const FUZZERS = {
-  proc_files: { parts: /kernel\/parse/, runs: 200_000 },
-  cgroup_files: { parts: /kernel\/parse/, runs: 30_000, seeds: cgroupFiles },
-  journal_records: { parts: /kernel\/(parse|journal_records)/, runs: 50_000, seeds: journal },
+  proc_files: { parts: /proc\/parse/, runs: 200_000 },
+  cgroup_files: { parts: /proc\/parse/, runs: 30_000, seeds: cgroupFiles },
+  journal_records: { parts: /\/(parse|journal_records)\.cc/, runs: 50_000, seeds: journal },
   perf_records: { parts: /perf_records/, runs: 200_000 },
   windows_snapshot: { parts: /windows|tracker|timing/, runs: 10_000 },
 };

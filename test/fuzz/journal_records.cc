@@ -1,5 +1,5 @@
 // The parser of the launcher's journal. It must find the same records wherever a read cuts the bytes.
-#include "linux/kernel/journal_records.h"
+#include "linux/kernel/events/journal_records.h"
 
 #include <cstdlib>
 

@@ -1,5 +1,5 @@
 // The parser of perf rings.
-#include "linux/kernel/perf_records.h"
+#include "linux/kernel/events/perf_records.h"
 
 #include <cstdlib>
 

@@ -1,7 +1,7 @@
 // The parsers of /proc files.
 #include <cstdlib>
 
-#include "linux/kernel/parse.h"
+#include "linux/kernel/proc/parse.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace procscope;

@@ -1,5 +1,5 @@
 // The parts of Apple's headers that libproc.cc answers, for a build on Linux. The names are Apple's, and the layouts
-// are not. scripts/prebuild.js compiles the same source against the real headers.
+// are not. scripts/binaries/prebuild.js compiles the same source against the real headers.
 #pragma once
 
 #include <pthread.h>

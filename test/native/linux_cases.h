@@ -1,8 +1,8 @@
 #pragma once
 
 #include "check.h"
-#include "linux/kernel/parse.h"
-#include "linux/kernel/perf_records.h"
+#include "linux/kernel/events/perf_records.h"
+#include "linux/kernel/proc/parse.h"
 
 namespace procscope {
 

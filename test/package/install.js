@@ -5,9 +5,9 @@ const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 const { promisify } = require('node:util');
-const { TARGETS } = require('../../scripts/prebuild');
+const { TARGETS } = require('../../scripts/binaries/prebuild');
 const { condaTool, npmTool } = require('../../scripts/tools');
-const { nodeExe, runInWine } = require('../../scripts/wine');
+const { nodeExe, runInWine } = require('../../scripts/suites/wine');
 const t = require('../support');
 const { BUN_VERSION, muslHost } = require('../targets/musl-host');
 

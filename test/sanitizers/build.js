@@ -1,7 +1,7 @@
 // Builds the addon, the launcher and a program without Node, with sanitizers.
 const path = require('node:path');
-const { compileObjects, gypTargets, ROOT, run } = require('../../scripts/gyp');
-const { unify } = require('../../scripts/unity');
+const { compileObjects, gypTargets, ROOT, run } = require('../../scripts/binaries/gyp');
+const { unify } = require('../../scripts/binaries/unity');
 
 const [ADDON, LAUNCHER] = gypTargets('linux');
 const isGlue = (source) => source.includes('/node/');

@@ -1,14 +1,14 @@
 // Builds the simulator from the addon's own sources. It gets no real kernel, so a part that called one would not link.
 const fs = require('node:fs');
 const path = require('node:path');
-const { compileObjects, gypTargets, ROOT, run } = require('../../scripts/gyp');
+const { compileObjects, gypTargets, ROOT, run } = require('../../scripts/binaries/gyp');
 
 const FOLDER = path.join(ROOT, '.cache', 'simulator');
 const FLAGS = ['-O1', '-D_GLIBCXX_ASSERTIONS'];
 const [ADDON] = gypTargets('linux');
 const SOURCES = [
   ...ADDON.sources.filter(
-    (source) => !/node\/|capture|\/machine|posix|snapshot|listings|kernel\/(?!parse)/.test(source),
+    (source) => !/node\/|capture|\/machine|posix|snapshot|listings|kernel\/(?!proc\/parse)/.test(source),
   ),
   'test/simulator/main.cc',
 ];

@@ -3,7 +3,7 @@ const assert = require('node:assert/strict');
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
-const { compileObjects, ROOT, run } = require('../../scripts/gyp');
+const { compileObjects, ROOT, run } = require('../../scripts/binaries/gyp');
 const t = require('../support');
 
 const HISTORIES = 10_000;

@@ -2,7 +2,7 @@
 const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
-const { unify } = require('../../scripts/unity');
+const { unify } = require('../../scripts/binaries/unity');
 
 const ROOT = path.join(__dirname, '..', '..');
 const OUT = path.join(ROOT, '.cache', process.platform);
@@ -13,8 +13,8 @@ const PORTABLE_SOURCES = [
   'core/capture',
   'core/shares',
   'core/tracker',
-  'linux/kernel/parse',
-  'linux/kernel/perf_records',
+  'linux/kernel/proc/parse',
+  'linux/kernel/events/perf_records',
   'linux/kernel/timing',
   'windows/features',
   'windows/killer',

@@ -2,7 +2,7 @@
 const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
-const { buildTarget } = require('../../scripts/prebuild');
+const { buildTarget } = require('../../scripts/binaries/prebuild');
 const { ROOT } = require('../support/programs');
 
 /** `subject` is test/programs/subject.cc, built for that target's processor. */

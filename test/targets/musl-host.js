@@ -2,7 +2,7 @@
 const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
-const { ROOT } = require('../../scripts/gyp');
+const { ROOT } = require('../../scripts/binaries/gyp');
 const { npmTool } = require('../../scripts/tools');
 
 const BUN_VERSION = '1.5.0';

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/source.h"
-#include "linux/kernel/parse.h"
+#include "linux/kernel/proc/parse.h"
 
 namespace procscope {
 

@@ -14,10 +14,10 @@
 #include "core/read.h"
 #include "core/readings.h"
 #include "core/resources.h"
+#include "linux/kernel/events/journal_records.h"
+#include "linux/kernel/events/perf_records.h"
 #include "linux/kernel/features.h"
-#include "linux/kernel/journal_records.h"
-#include "linux/kernel/parse.h"
-#include "linux/kernel/perf_records.h"
+#include "linux/kernel/proc/parse.h"
 
 namespace procscope {
 

@@ -10,13 +10,13 @@
 #include <system_error>
 #include <thread>
 
-#include "linux/kernel/cgroups.h"
 #include "linux/kernel/cpu_clock.h"
+#include "linux/kernel/events/perf_events.h"
 #include "linux/kernel/exit_status.h"
-#include "linux/kernel/open_files.h"
-#include "linux/kernel/perf_events.h"
+#include "linux/kernel/proc/cgroups.h"
+#include "linux/kernel/proc/open_files.h"
+#include "linux/kernel/proc/procfs.h"
 #include "linux/kernel/processors.h"
-#include "linux/kernel/procfs.h"
 
 namespace procscope {
 

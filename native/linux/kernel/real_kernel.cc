@@ -11,14 +11,14 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "linux/kernel/cgroups.h"
 #include "linux/kernel/cpu_clock.h"
+#include "linux/kernel/events/journal_reader.h"
+#include "linux/kernel/events/perf_events.h"
 #include "linux/kernel/exit_status.h"
-#include "linux/kernel/journal_reader.h"
-#include "linux/kernel/open_files.h"
-#include "linux/kernel/perf_events.h"
-#include "linux/kernel/procfs.h"
-#include "linux/kernel/units.h"
+#include "linux/kernel/proc/cgroups.h"
+#include "linux/kernel/proc/open_files.h"
+#include "linux/kernel/proc/procfs.h"
+#include "linux/kernel/proc/units.h"
 
 namespace procscope {
 

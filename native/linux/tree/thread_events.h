@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "linux/kernel/perf_records.h"
+#include "linux/kernel/events/perf_records.h"
 
 namespace procscope {
 

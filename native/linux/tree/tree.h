@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/process_id.h"
-#include "linux/kernel/parse.h"
+#include "linux/kernel/proc/parse.h"
 #include "linux/tree/thread_events.h"
 
 namespace procscope {

@@ -7,7 +7,7 @@
 
 #include "core/readings.h"
 #include "launcher/journal_entry.h"
-#include "linux/kernel/parse.h"
+#include "linux/kernel/proc/parse.h"
 
 namespace procscope {
 

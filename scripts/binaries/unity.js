@@ -3,7 +3,7 @@ const { createHash } = require('node:crypto');
 const fs = require('node:fs');
 const path = require('node:path');
 
-const ROOT = path.join(__dirname, '..');
+const ROOT = path.join(__dirname, '..', '..');
 const FOLDER = path.join('.cache', 'unity');
 const digest = (texts) => createHash('sha256').update(texts.join('\n')).digest('hex').slice(0, 12);
 

@@ -1,6 +1,6 @@
 const fs = require('node:fs');
 const path = require('node:path');
-const { ROOT } = require('./gyp');
+const { ROOT } = require('../binaries/gyp');
 
 /** Puts all that the tests need into `folder`, but for the binaries, which are then those of another system. */
 function copyForTests(folder) {

@@ -1,4 +1,4 @@
-#include "linux/kernel/units.h"
+#include "linux/kernel/proc/units.h"
 
 #include <dirent.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "core/erase_if.h"
-#include "linux/kernel/procfs.h"
+#include "linux/kernel/proc/procfs.h"
 
 namespace procscope {
 

@@ -2,7 +2,7 @@
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
-const { TOOLS, condaTool } = require('./tools');
+const { TOOLS, condaTool } = require('../tools');
 
 const WINE = '/usr/lib/wine';
 /** A program waits for ever if Wine's server has crashed. */

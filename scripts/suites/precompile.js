@@ -1,10 +1,10 @@
 // Builds what later suites would build for themselves, so that CI can do it while a core is idle.
 // With --shipped, that is the binaries of the tarball instead.
-const { buildBinaries, buildLiveCaptures } = require('../test/sanitizers/build');
-const { commandFor } = require('../workloads/faults');
-const { TARGETS, buildTarget } = require('./prebuild');
-const macos = require('./test-macos');
-const windows = require('./test-windows');
+const { buildBinaries, buildLiveCaptures } = require('../../test/sanitizers/build');
+const { commandFor } = require('../../workloads/faults');
+const { TARGETS, buildTarget } = require('../binaries/prebuild');
+const macos = require('./macos');
+const windows = require('./windows');
 
 async function precompile() {
   await windows.assemblePackage();

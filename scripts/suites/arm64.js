@@ -3,10 +3,10 @@
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
-const { ROOT, compile } = require('../test/support/programs');
-const { SUITES, assemblePackage } = require('../test/targets/assemble');
-const { CANNOT_HOLD, CANNOT_HOLD_IN_BUN, QUICK } = require('../test/targets/emulated');
-const { NOT_IN_BUN, addGuestMuslHost } = require('../test/targets/musl-host');
+const { ROOT, compile } = require('../../test/support/programs');
+const { SUITES, assemblePackage } = require('../../test/targets/assemble');
+const { CANNOT_HOLD, CANNOT_HOLD_IN_BUN, QUICK } = require('../../test/targets/emulated');
+const { NOT_IN_BUN, addGuestMuslHost } = require('../../test/targets/musl-host');
 
 const quote = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
 const anyOf = (titles) => titles.map((title) => title.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')).join('|');

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "linux/kernel/descriptor.h"
-#include "linux/kernel/journal_records.h"
+#include "linux/kernel/events/journal_records.h"
 
 namespace procscope {
 

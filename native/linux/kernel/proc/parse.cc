@@ -1,4 +1,4 @@
-#include "linux/kernel/parse.h"
+#include "linux/kernel/proc/parse.h"
 
 #include <array>
 #include <charconv>

@@ -1,4 +1,4 @@
-#include "linux/kernel/journal_reader.h"
+#include "linux/kernel/events/journal_reader.h"
 
 #include <fcntl.h>
 

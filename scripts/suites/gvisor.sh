@@ -2,7 +2,7 @@
 # Runs the contract suite under gVisor, whose /proc is emulated as WSL 1's is. Arguments go to mocha.
 # Needs root, and Debian's runsc.
 set -euo pipefail
-cd "$(dirname "$0")/.."
+cd "$(dirname "$0")/../.."
 node -e "require('./test/support/programs')"
 state=$(mktemp -d)
 trap 'rm -rf "$state"' EXIT

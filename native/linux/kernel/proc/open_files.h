@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "linux/kernel/procfs.h"
+#include "linux/kernel/proc/procfs.h"
 
 namespace procscope {
 

@@ -2,9 +2,9 @@
 // Needs Debian's wine64, wine and g++-mingw-w64-x86-64-posix, and micromamba.
 const fs = require('node:fs');
 const path = require('node:path');
-const { ROOT, compile } = require('../test/support/programs');
-const { MINGW, buildWindows } = require('./build-windows');
-const { copyForTests } = require('./test-copy');
+const { ROOT, compile } = require('../../test/support/programs');
+const { MINGW, buildWindows } = require('../binaries/windows');
+const { copyForTests } = require('./package-copy');
 const { nodeExe, runInWine } = require('./wine');
 
 const PACKAGE = path.join(ROOT, '.cache', 'package-win32');

@@ -1,7 +1,7 @@
 // A ring is safe for one writer at a time. Forks, execs and exits are written to the ring of the processor on which
 // they happen, but an ending thread writes its time to the ring of every processor. So times have events and rings of
 // their own, where the kernel's lock on the inherited event keeps writers apart, and a clash can lose no process.
-#include "linux/kernel/perf_events.h"
+#include "linux/kernel/events/perf_events.h"
 
 #include <sys/ioctl.h>
 #include <sys/mman.h>

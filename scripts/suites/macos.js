@@ -3,9 +3,9 @@
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
-const { ROOT, compileObjects, gypTargets, run } = require('./gyp');
-const { copyForTests } = require('./test-copy');
-const { unify } = require('./unity');
+const { ROOT, compileObjects, gypTargets, run } = require('../binaries/gyp');
+const { copyForTests } = require('./package-copy');
+const { unify } = require('../binaries/unity');
 
 const PACKAGE = path.join(ROOT, '.cache', 'package-darwin');
 const HEADERS = path.join(ROOT, '.cache', 'darwin-headers');
@@ -30,7 +30,7 @@ async function assemblePackage() {
   const [addon, launcher] = gypTargets('mac');
   await build(launcher, 'procscope-launcher');
   await build(addon, 'procscope.node', ['test/macos/libproc.cc'], '-shared');
-  fs.cpSync(require('../test/support/programs').SUBJECT, path.join(PACKAGE, '.cache', 'darwin', 'subject'));
+  fs.cpSync(require('../../test/support/programs').SUBJECT, path.join(PACKAGE, '.cache', 'darwin', 'subject'));
 }
 
 function runSuites() {

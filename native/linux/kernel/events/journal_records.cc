@@ -1,4 +1,4 @@
-#include "linux/kernel/journal_records.h"
+#include "linux/kernel/events/journal_records.h"
 
 #include <cstring>
 

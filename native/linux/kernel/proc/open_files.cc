@@ -1,4 +1,4 @@
-#include "linux/kernel/open_files.h"
+#include "linux/kernel/proc/open_files.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "linux/kernel/perf_records.h"
+#include "linux/kernel/events/perf_records.h"
 
 #include <linux/perf_event.h>
 

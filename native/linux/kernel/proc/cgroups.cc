@@ -1,11 +1,11 @@
-#include "linux/kernel/cgroups.h"
+#include "linux/kernel/proc/cgroups.h"
 
 #include <unistd.h>
 
 #include <cmath>
 #include <string>
 
-#include "linux/kernel/procfs.h"
+#include "linux/kernel/proc/procfs.h"
 
 namespace procscope {
 

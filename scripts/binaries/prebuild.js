@@ -3,10 +3,10 @@
 const { createHash } = require('node:crypto');
 const fs = require('node:fs');
 const path = require('node:path');
-const { buildWindows } = require('./build-windows');
+const { buildWindows } = require('./windows');
 const { runtimeUnits } = require('./cxx-runtime');
 const { ROOT, cppFiles, gypTargets, inParallel, run } = require('./gyp');
-const { condaTool } = require('./tools');
+const { condaTool } = require('../tools');
 const { unify } = require('./unity');
 
 const PREBUILDS = path.join(ROOT, 'prebuilds');

@@ -1,4 +1,4 @@
-#include "linux/kernel/procfs.h"
+#include "linux/kernel/proc/procfs.h"
 
 #include <fcntl.h>
 #include <sys/syscall.h>

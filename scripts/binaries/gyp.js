@@ -5,7 +5,7 @@ const os = require('node:os');
 const path = require('node:path');
 const { promisify } = require('node:util');
 
-const ROOT = path.join(__dirname, '..');
+const ROOT = path.join(__dirname, '..', '..');
 const run = (file, args) => promisify(execFile)(file, args, { cwd: ROOT });
 
 /** The targets of binding.gyp, as gyp itself evaluates them for another system. */
