@@ -64,6 +64,17 @@ describe('the host', () => {
       assert.ok(throttled > 0 && cpuMs > 1, `throttled ${throttled} times, for ${cpuMs} ms`);
     });
 
+    it('gives a live process its RSS where stat says 0', async () => {
+      const child = t.start('alloc 30 say ready hold');
+      await child.heard('ready');
+      const read = async ({ snapshot, watch }, pid) => [
+        (await snapshot(pid)).processes[0].rssBytes,
+        (await watch(pid).unref().sampleNow()).rssBytes,
+      ];
+      for (const bytes of await t.inNode(read, { input: child.pid, env: withFault('rough-rss') }))
+        t.assertBetween(bytes, 30e6, 40e6, 'its RSS');
+    });
+
     it('gets the same results when pread fails on /proc (case 22)', async () => {
       const result = await t.inNode(sampleBusyChild, { input: t.SUBJECT, env: withFault('espipe') });
       assert.ok(!result.summary.sources.includes('pread'));

@@ -4,6 +4,7 @@
 //   no-own-cpu  the thread's CPU clock stands still, as one in ticks does for work that falls between them
 //   wsl1        /proc and uname are as WSL 1 is reported to have them, and other processes' clocks are missing
 //   old-stat    field 35 of stat is 0, as older kernels have it for a zombie
+//   rough-rss   field 24 of stat is 0, as Linux since 6.2 can have it for a small process
 //   96-cpus     there are 96 processors, and the last is the one that this process is bound to
 //   no-seize    ptrace refuses PTRACE_SEIZE, with an error that no fallback follows
 //   no-attach   ptrace refuses PTRACE_ATTACH
@@ -79,8 +80,8 @@ std::string asOnWsl1(const std::string& file, const std::string& real) {
   });
 }
 
-std::string asOnOldKernel(const std::string&, const std::string& real) {
-  return changeStat(real, [](int number, const std::string& field) { return number == 35 ? "0" : field; });
+std::string withZero(int zeroed, const std::string& real) {
+  return changeStat(real, [=](int number, const std::string& field) { return number == zeroed ? "0" : field; });
 }
 
 }  // namespace
@@ -92,8 +93,8 @@ extern "C" int open64(const char* path, int flags, ...) {
   const int mode = va_arg(rest, int);
   va_end(rest);
   const std::string name = std::strncmp(path, "/proc/", 6) == 0 ? std::strrchr(path, '/') + 1 : "";
-  const bool old = wanted("old-stat") && name == "stat";
-  const std::string file = old || wanted("wsl1") ? name : "";
+  const int zeroed = name != "stat" ? 0 : wanted("old-stat") ? 35 : wanted("rough-rss") ? 24 : 0;
+  const std::string file = zeroed != 0 || wanted("wsl1") ? name : "";
   const bool absent =
       file == "io" || file == "children" || file == "smaps_rollup" || file == "wchan" || file == "syscall";
   const int fd = next(absent ? "/proc/absent" : path, flags, mode);
@@ -102,7 +103,9 @@ extern "C" int open64(const char* path, int flags, ...) {
   const ssize_t size = read(fd, real, sizeof real);
   close(fd);
   errno = ESRCH;
-  return size <= 0 ? -1 : fileWith((old ? asOnOldKernel : asOnWsl1)(file, {real, static_cast<std::size_t>(size)}));
+  if (size <= 0) return -1;
+  const std::string text(real, static_cast<std::size_t>(size));
+  return fileWith(zeroed != 0 ? withZero(zeroed, text) : asOnWsl1(file, text));
 }
 
 extern "C" int uname(utsname* names) {

@@ -11,7 +11,8 @@ const PAGE_BYTES = sizeOf('KernelPageSize', '/proc/self/smaps');
 
 describe(`on ${process.arch}, with pages of ${PAGE_BYTES / 1024} KiB, the binaries`, () => {
   it('give the RSS that the kernel gives in bytes', async () => {
-    const child = t.start('alloc 30 say ready hold');
+    // With pages of 16 KiB, the kernel's quick count can be 2 MB off.
+    const child = t.start('alloc 60 say ready hold');
     await child.heard('ready');
     for (const [{ rssBytes }] of await t.bothWays(child)) {
       t.assertWithin(5, rssBytes, sizeOf('Rss', `/proc/${child.pid}/smaps_rollup`), 'its RSS');

@@ -97,6 +97,8 @@ class RealKernel::Connection final : public Kernel {
       const bool replaced = tid == 0 && text && (!stat || stat->isThread || (stat->exited() && stat->threadCount == 0));
       if (replaced && attempt < 3) continue;
       if (stat && stat->exited() && !stat->waitStatus && tid == 0 && mayInspectZombie(pid)) stat->waitStatus = 0;
+      if (stat && stat->rssPages == 0 && tid == 0 && !stat->kernelThread && !stat->isEnding())
+        stat->rssPages = readSummedRssPages(pid);
       return stat;
     }
   }
@@ -201,6 +203,12 @@ class RealKernel::Connection final : public Kernel {
   bool drainEvents(std::vector<PerfRecord>& records) override { return events().drain(records); }
 
  private:
+  // stat leaves out the pages that each processor has yet to hand in, and those can be all that a small process has.
+  std::uint64_t readSummedRssPages(Pid pid) {
+    const double bytes = 1024 * sumOfLines(proc_.read({"status", pid}).value_or(""), "VmRSS:");
+    return bytes > 0 ? static_cast<std::uint64_t>(bytes / features.pageBytes) : 0;
+  }
+
   std::string pathOf(Pid pid, const std::string& file) const {
     return shared_.procRoot_ + "/" + std::to_string(pid) + "/" + file;
   }
