@@ -16,7 +16,8 @@ const WORK = {
   },
   'saves what it kept': async ({ watch }, { pid, folder }, begun) => {
     const sampler = watch(pid, { intervalMs: 1, keepMs: 1000 });
-    for (; ; begun()) await sampler.save(`${folder}/kept.gz`);
+    // Not compressed: Node itself aborts if a worker is terminated as it sets up zlib. docs/safety.md warns of that.
+    for (; ; begun()) await sampler.save(`${folder}/kept.ndjson`);
   },
   'ends a task': async ({ watch }, { pid }, begun) => {
     const sampler = watch(pid, { intervalMs: 1 });
@@ -39,6 +40,8 @@ async function terminateWorkers(_, { start, others, until }, { work, rounds, ...
   const begun = "() => require('node:worker_threads').parentPort.postMessage(0)";
   const code = `(${work})(require('${input.root}'), ${JSON.stringify({ ...input, pid: tree.pid })}, ${begun})`;
 
+  // Node starts its thread pool on first use, which the first round need not reach.
+  await require('node:fs/promises').stat('/');
   let before;
   for (let round = 0; round <= rounds; round++) {
     const worker = new Worker(code, { eval: true });
