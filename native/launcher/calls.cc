@@ -55,11 +55,8 @@ int errorOf(long number, long result) {
   return result < 0 && result > -512 ? static_cast<int>(-result) : 0;
 }
 
-// What follows `key` in the thread's status file, or "".
 std::string readStatusAfter(pid_t tid, const std::string& key) {
-  const std::string status = readProcFile(tid, "status", 8192);
-  const std::size_t at = status.find("\n" + key + ":\t");
-  return at != status.npos ? status.substr(at + key.size() + 3) : "";
+  return afterStatusKey(readProcFile(tid, "status", 8192), key);
 }
 
 bool isAsleep(pid_t tid) { return readStatusAfter(tid, "State").find_first_of("SD") == 0; }

@@ -63,4 +63,10 @@ std::string readProcFile(pid_t id, const char* name, std::size_t mostBytes) {
   return text;
 }
 
+std::string afterStatusKey(const std::string& status, const std::string& key) {
+  const std::size_t line = status.find("\n" + key + ":");
+  const std::size_t at = line != status.npos ? status.find_first_not_of("\t ", line + key.size() + 2) : line;
+  return at != status.npos ? status.substr(at) : "";
+}
+
 }  // namespace procscope

@@ -31,5 +31,7 @@ class Journal {
 
 // The start of a file of a process or thread, or "".
 std::string readProcFile(pid_t id, const char* name, std::size_t mostBytes = 4096);
+// What follows `key` in the text of a status file, or "".
+std::string afterStatusKey(const std::string& status, const std::string& key);
 
 }  // namespace procscope

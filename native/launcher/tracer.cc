@@ -25,9 +25,8 @@ constexpr std::size_t kMostArgvBytes = 32 * 1024;
 
 // A number on a line of a status file, or 0.
 std::uint64_t statusField(const std::string& status, const std::string& key, int column = 0, int base = 10) {
-  const std::size_t line = status.find("\n" + key + ":");
-  if (line == status.npos) return 0;
-  char* cursor = const_cast<char*>(status.c_str()) + line + key.size() + 2;
+  std::string rest = afterStatusKey(status, key);
+  char* cursor = rest.data();
   for (; column > 0; --column) std::strtoull(cursor, &cursor, base);
   return std::strtoull(cursor, nullptr, base);
 }
