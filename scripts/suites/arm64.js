@@ -5,7 +5,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { ROOT, compile } = require('../../test/support/programs');
 const { SUITES, assemblePackage } = require('../../test/targets/assemble');
-const { CANNOT_HOLD, CANNOT_HOLD_IN_BUN, QUICK } = require('../../test/targets/emulated');
+const { CANNOT_HOLD, QUICK } = require('../../test/targets/emulated');
 const { NOT_IN_BUN, addGuestMuslHost } = require('../../test/targets/musl-host');
 
 const quote = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
@@ -34,11 +34,7 @@ async function main() {
   if (!process.env.PROCSCOPE_LONG) return runInGuest(glibc, '16k', 'node', ['--grep', anyOf(QUICK)]);
   runInGuest(glibc, '16k', 'node', ['--invert', '--grep', anyOf(CANNOT_HOLD)]);
   const musl = await assemblePackage('linux-arm64-musl', subject);
-  runInGuest(musl, '4k', addGuestMuslHost(musl), [
-    '--invert',
-    '--grep',
-    anyOf([...CANNOT_HOLD, ...CANNOT_HOLD_IN_BUN, NOT_IN_BUN]),
-  ]);
+  runInGuest(musl, '4k', addGuestMuslHost(musl), ['--invert', '--grep', anyOf([...CANNOT_HOLD, NOT_IN_BUN])]);
 }
 
 main();

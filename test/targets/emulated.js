@@ -25,9 +25,4 @@ const CANNOT_HOLD = [
   'a task has live figures',
 ];
 
-const CANNOT_HOLD_IN_BUN = [
-  // doctor's workload counts its own time before it exits, and the total has been 160 ms above that there.
-  'procscope doctor explains',
-];
-
-module.exports = { CANNOT_HOLD, CANNOT_HOLD_IN_BUN, QUICK };
+module.exports = { CANNOT_HOLD, QUICK };

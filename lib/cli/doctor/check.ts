@@ -23,20 +23,31 @@ function typicalStep(samples: readonly Sample[], pid: number): number | null {
   return steps.sort((a, b) => a - b)[steps.length >> 1] ?? null;
 }
 
-function compare({ own, seen }: Workload, { processes: { total }, gaps }: Summary, clockStepMs: number): Check[] {
-  const near = (name: string, what: string, seenMs: number, ownMs: number, share: number): Check => ({
-    name,
-    passed: Math.abs(seenMs - ownMs) <= share * own.cpuMs + 3 * clockStepMs,
-    detail: `${what}: ${formatMs(seenMs)}; by its own count, ${formatMs(ownMs)}`,
-  });
+/** We read the workload between its two accounts, so a right figure lies between them. */
+function compare(
+  { own, seen }: Workload,
+  later: OwnAccount,
+  { processes: { total }, gaps }: Summary,
+  clockStepMs: number,
+): Check[] {
+  const near = (name: string, what: string, seenMs: number, of: (own: OwnAccount) => number, share: number): Check => {
+    const slackMs = share * own.cpuMs + 3 * clockStepMs;
+    const counted = [...new Set([own, later].map((account) => formatMs(of(account))))].join(' to ');
+    return {
+      name,
+      passed: seenMs >= of(own) - slackMs && seenMs <= of(later) + slackMs,
+      detail: `${what}: ${formatMs(seenMs)}; by its own count, ${counted}`,
+    };
+  };
+  const threadsMs = ({ cpuMs, workerMs }: OwnAccount): number[] => [workerMs, cpuMs - workerMs];
   const [first = 0, second = 0] = seen.threads.map(({ cpuMs }) => cpuMs).sort((a, b) => b - a);
   const leftJob = gaps.some(({ reason }) => reason === 'left-job');
   const rssBytes = seen.rssBytes ?? 0;
   return [
-    near('total', 'CPU time', seen.cpuMs, own.cpuMs, 0.03),
-    near('kernel', 'kernel time', seen.kernelMs, own.kernelMs, 0.05),
-    near('first thread', 'the busier thread', first, Math.max(own.workerMs, own.cpuMs - own.workerMs), 0.12),
-    near('second thread', 'the other thread', second, Math.min(own.workerMs, own.cpuMs - own.workerMs), 0.12),
+    near('total', 'CPU time', seen.cpuMs, ({ cpuMs }) => cpuMs, 0.03),
+    near('kernel', 'kernel time', seen.kernelMs, ({ kernelMs }) => kernelMs, 0.05),
+    near('first thread', 'the busier thread', first, (account) => Math.max(...threadsMs(account)), 0.12),
+    near('second thread', 'the other thread', second, (account) => Math.min(...threadsMs(account)), 0.12),
     {
       name: 'memory',
       passed: Math.abs(rssBytes - own.rssBytes) <= 0.25 * own.rssBytes,
@@ -69,20 +80,21 @@ export async function selfCheck({ clockStepMs }: Capabilities): Promise<SelfChec
   sampler.on('sample', (sample) => samples.push(sample));
   const pid = await sampler.started;
 
-  // It prints its account and then waits, so that both sides count up to the same moment.
-  let own: OwnAccount | undefined;
-  for await (const line of sampler.stdout ? createInterface({ input: sampler.stdout }) : []) {
-    own = JSON.parse(line) as OwnAccount;
-    break;
-  }
+  const lines = sampler.stdout && createInterface({ input: sampler.stdout })[Symbol.asyncIterator]();
+  const nextAccount = async (): Promise<OwnAccount | null> =>
+    JSON.parse(((await lines?.next())?.value as string | undefined) ?? 'null') as OwnAccount | null;
+
+  const own = await nextAccount();
   const summary = await sampler.stop();
   const seen = sampler.tree().processes.find((process) => process.pid === pid);
   const workload = own && seen && { own, seen };
-  const checks = workload
-    ? compare(workload, summary, clockStepMs)
-    : [{ name: 'workload', passed: false, detail: 'the workload ended without reporting' }];
-  if (workload && WINDOWS) checks.push(...(await checkWindows(workload, summary, clockStepMs)));
+  const ofWindows = workload && WINDOWS ? await checkWindows(workload, summary, clockStepMs) : [];
   sampler.stdin?.end();
+  const later = await nextAccount();
   await sampler.exited;
+  const checks =
+    workload && later
+      ? [...compare(workload, later, summary, clockStepMs), ...ofWindows]
+      : [{ name: 'workload', passed: false, detail: 'the workload ended without reporting' }];
   return { measuredStepMs: typicalStep(samples, pid), pace: paceOf(summary), checks, gaps: summary.gaps };
 }
