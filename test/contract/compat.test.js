@@ -5,7 +5,7 @@ const t = require('../support');
 
 describe('the drop-ins', () => {
   it('find a tree, and measure it between two calls', async () => {
-    const root = t.start('spawn [ alloc 30 say child wait burn 300 say done hold ] hold');
+    const root = t.start('spawn [ alloc 30 usage say child wait burn 300 say done wait usage hold ] hold');
     const [pid] = await root.heard('child');
     assert.deepEqual(await pidtree(root.pid, { root: true }), [root.pid, pid]);
 
@@ -14,8 +14,9 @@ describe('the drop-ins', () => {
     await root.heard('done');
     const after = await pidusage(pid);
     assert.deepEqual([after.pid, after.ppid], [pid, root.pid]);
-    t.assertBetween(after.ctime - before.ctime, 270, 340, 'its CPU time');
-    t.assertWithin(25, after.cpu, (100 * 300) / (after.timestamp - before.timestamp), 'its rate');
+    const usedMs = after.ctime - before.ctime;
+    t.assertBetween(usedMs, 270, await t.mostUsedMs(root), 'its CPU time');
+    t.assertWithin(25, after.cpu, (100 * usedMs) / (after.timestamp - before.timestamp), 'its rate');
     t.assertBetween(after.memory, 28e6, 100e6, 'its memory');
     t.assertBetween(after.elapsed, 270, 30_000, 'its age');
   });

@@ -42,13 +42,17 @@ describe('launch', () => {
   });
 
   it('counts all of a command that ends before the second sample', async () => {
-    const sampler = t.launching('burn 300 usage wait', { intervalMs: 60_000 });
-    await sampler.heard('usage');
+    const sampler = t.launching('burn 300 say ready wait usage wait', { intervalMs: 60_000 });
+    await sampler.heard('ready');
+    const askedMs = performance.now();
+    sampler.proceed();
+    const [usageMs] = await sampler.heard('usage');
     // Wine cannot give the times of a process that has ended.
     if (capabilities().sources.handleTimes === false) sampler.stop();
     else sampler.proceed();
     const { cpuMs, unattributedMs, sampling } = await sampler.done;
-    t.assertWithin(10, cpuMs, (await sampler.heard('usage'))[0], 'the total');
+    // Its own count leaves out its exit, in which its one thread cannot use more time than passes.
+    t.assertBetween(cpuMs, 0.9 * usageMs, usageMs + (performance.now() - askedMs) + t.TICKS_MS, 'the total');
     assert.deepEqual([unattributedMs, sampling.samples], [0, 2]);
   });
 

@@ -91,8 +91,8 @@ describe('Sampler', () => {
     it('slows down past its CPU budget, and says so', async () => {
       const child = t.start('hold');
       const free = await t.watching(child, { intervalMs: 1, cpuBudgetPercent: 100 });
-      // gVisor can charge three ticks of 10 ms for one sample, which 0.7% would take over 4 s to pay off.
-      const cpuBudgetPercent = capabilities().platform.kind === 'gvisor' ? 3 : 0.7;
+      // On Linux, 0.7% nearly pays for every sample. gVisor can charge 30 ms for one, which must be paid off in time.
+      const cpuBudgetPercent = { linux: 0.3, gvisor: 3 }[capabilities().platform.kind] ?? 0.7;
       const held = await t.watching(child, { intervalMs: 1, cpuBudgetPercent });
       const firstMs = held.summary().sampling.cpuMs;
       await t.until(() => held.summary().sampling.throttled > 3 && held.summary().durationMs > 1500);

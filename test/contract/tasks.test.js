@@ -80,8 +80,8 @@ describe('a task', () => {
   });
 
   it('can be any object with a pid, joins the tree from outside, and ends with the capture', async () => {
-    const [first, second] = [t.start('hold'), t.start('burn 200 say ready wait burn 40 say done hold')];
-    await second.heard('ready');
+    const [first, second] = [t.start('hold'), t.start('burn 200 usage wait burn 40 say done wait usage hold')];
+    await second.heard('usage');
     const sampler = await t.watching(first);
     const task = sampler.track({ pid: second.pid });
     await sampler.sampleNow();
@@ -90,7 +90,7 @@ describe('a task', () => {
     await sampler.stop();
     const { ended, cpuMs, name } = await task.done;
     assert.deepEqual([ended, name.startsWith('subject')], [false, true]);
-    t.assertBetween(cpuMs, 20, 150, 'what it used in the capture');
+    t.assertBetween(cpuMs, 20, await t.mostUsedMs(second), 'what it used in the capture');
   });
 
   it('is refused with a clear error', async () => {

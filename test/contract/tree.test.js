@@ -133,7 +133,7 @@ describe('following a tree', () => {
 
 describe('snapshot', () => {
   it('gives counters from birth, with threads', async () => {
-    const root = t.start('thread [ name worker burn 200 say worker hold ] hold');
+    const root = t.start('thread [ name worker burn 200 say worker wait usage hold ] hold');
     const [, tid] = await root.heard('worker');
     const [found, ...others] = (await snapshot(root)).processes;
 
@@ -141,7 +141,9 @@ describe('snapshot', () => {
     assert.equal(found.threadCount, found.threads.length);
     const worker = found.threads.find((thread) => thread.tid === tid);
     assert.equal(worker.name, 'worker');
-    for (const { cpuMs } of [found, worker]) t.assertBetween(cpuMs, 170, 300, 'CPU time');
+    root.proceed();
+    const [usageMs] = await root.heard('usage');
+    for (const { cpuMs } of [found, worker]) t.assertBetween(cpuMs, 170, usageMs + t.TICKS_MS, 'CPU time');
   });
 
   it('lists every visible process when it has no target', async () => {

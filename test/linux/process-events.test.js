@@ -70,7 +70,7 @@ describe('process events', () => {
   });
 
   it('leave the time of brief children with them on a kernel that gives none at exit', async () => {
-    const { summary, output, exits } = await t.inNode(launchAndCollect, {
+    const { summary, output, exits, samples } = await t.inNode(launchAndCollect, {
       env: { PROCSCOPE_DISABLE: 'exitTimes' },
       input: [{}, 'sh', '-c', `for i in $(seq 200); do ${t.SUBJECT} burn 1; done; exec ${t.SUBJECT} usage`],
     });
@@ -78,7 +78,10 @@ describe('process events', () => {
     t.assertWithin(8, summary.cpuMs, usageIn(output), 'the total');
     const childrenMs = exits.reduce((sum, { id, cpuMs }) => sum + (id === 1 ? 0 : cpuMs), 0);
     t.assertBetween(childrenMs, 200, summary.cpuMs, "the children's time");
-    t.assertBetween(summary.unattributedMs, 0, 0.03 * summary.cpuMs, 'the time with no owner');
+    const withLastChild = samples.find(({ exits }) => exits >= 200);
+    t.assertBetween(withLastChild.unattributedMs, 0, 0.03 * summary.cpuMs, 'the time with no owner');
+    // What was cut from the user and kernel time of reaped children comes at the end, perhaps after the last child.
+    t.assertBetween(summary.unattributedMs - withLastChild.unattributedMs, 0, 20, 'the time that came later');
   });
 
   it('can be turned off', async () => {

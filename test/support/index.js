@@ -16,6 +16,8 @@ process.env.PROCSCOPE_MACHINE_EVENTS = '0';
 const CLI = path.join(ROOT, 'dist', 'cli', 'main.js');
 const WINDOWS = process.platform === 'win32';
 const MACOS = process.platform === 'darwin';
+/** User and kernel time may each be cut to a tick. */
+const TICKS_MS = 2 * (WINDOWS ? 15.625 : 10);
 const AS_NOBODY = ['setpriv', '--reuid=65534', '--regid=65534', '--clear-groups'];
 const IN_PID_NAMESPACE = ['unshare', '--pid', '--fork', '--kill-child', '--mount-proc'];
 const cleanups = [];
@@ -74,7 +76,7 @@ function sideBySide(define) {
 /** Steps for test/programs/subject.cc. */
 const steps = (script) => (Array.isArray(script) ? script : script.trim().split(/\s+/));
 
-/** Lets a test talk to a subject: `heard(word)` gives the numbers that it printed after that word. */
+/** Lets a test talk to a subject: `heard(word)` gives the numbers that it printed after that word, the nth time. */
 function converse(target) {
   const lines = [];
   createInterface({ input: target.stdout }).on('line', (line) => lines.push(line.split(' ')));
@@ -82,7 +84,8 @@ function converse(target) {
   return Object.assign(target, {
     lines,
     proceed: () => target.stdin.write('\n'),
-    heard: async (word) => (await until(() => lines.find(([first]) => first === word), word)).slice(1).map(Number),
+    heard: async (word, nth = 1) =>
+      (await until(() => lines.filter(([first]) => first === word)[nth - 1], word)).slice(1).map(Number),
   });
 }
 
@@ -246,6 +249,16 @@ function assertWithin(percent, actual, expected, what) {
   assertBetween(actual, expected * (1 - percent / 100), expected * (1 + percent / 100), what);
 }
 
+/**
+ * For a subject that has said `usage`, and is at `wait usage`: the most that readings in between can differ by.
+ * A fixed bound would not do, as an emulator charges a process for the time in which its own host ran others.
+ */
+async function mostUsedMs(subject) {
+  subject.proceed();
+  const [[firstMs], [lastMs]] = [await subject.heard('usage'), await subject.heard('usage', 2)];
+  return lastMs - firstMs + TICKS_MS;
+}
+
 function assertNeverFalls(samples) {
   for (const field of ['timeMs', 'cpuMs', 'userMs', 'kernelMs', 'unattributedMs']) {
     samples.forEach((sample, i) => assert.ok(sample[field] >= (samples[i - 1]?.[field] ?? 0), `${field} fell`));
@@ -306,6 +319,7 @@ module.exports = {
   MACOS,
   ROOT,
   SUBJECT,
+  TICKS_MS,
   WINDOWS,
   afterTest,
   assertBetween,
@@ -324,6 +338,7 @@ module.exports = {
   inNode,
   killQuietly,
   launching,
+  mostUsedMs,
   observe,
   requires,
   requiresNamespaces,

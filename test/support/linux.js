@@ -3,13 +3,14 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const t = require('.');
 
-/** For inNode: launches a command, and gives its Summary, output and exit events. */
+/** For inNode: launches a command, and gives its Summary, output, exit events, and a little of each sample. */
 async function launchAndCollect({ launch }, [options, file, ...args]) {
   const sampler = launch(file, args, { intervalMs: 10, ...options });
-  const exits = [];
+  const [exits, samples] = [[], []];
   sampler.on('exit', (event) => exits.push(event));
+  sampler.on('sample', ({ unattributedMs }) => samples.push({ unattributedMs, exits: exits.length }));
   const output = await require('node:stream/consumers').text(sampler.stdout);
-  return { summary: await sampler.done, output, exits };
+  return { summary: await sampler.done, output, exits, samples };
 }
 
 const usageIn = (output) => Number(/^usage (\S+)/m.exec(output)[1]);

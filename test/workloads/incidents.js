@@ -7,6 +7,9 @@ const { diagnose, diagnoseWith } = require('../support/workloads');
 
 const WSL1 = { ...withFault('wsl1'), PROCSCOPE_DISABLE: 'processEvents,exitStatus,seize' };
 
+/** On a crowded machine, the note that others took its cores is true too. */
+const ownFindings = ({ findings }) => findings.filter(({ kind }) => kind !== 'cpu-starved');
+
 describe('incidents', function () {
   this.timeout(60_000);
 
@@ -30,7 +33,7 @@ describe('incidents', function () {
       const findingsWith = async (...flags) => {
         const copy = t.spawnOwned('dd', ['if=/dev/zero', 'of=/dev/null', 'bs=1M']);
         const args = ['attach', copy.pid, '--duration', '5s', '--json', '-', ...flags];
-        return JSON.parse((await t.cli(args, { env: { ...process.env, ...env } })).stdout).findings;
+        return ownFindings(JSON.parse((await t.cli(args, { env: { ...process.env, ...env } })).stdout));
       };
       const [[note, ...others], named] = await Promise.all([findingsWith(), findingsWith('--syscalls')]);
       assert.deepEqual([note.kind, note.severity, others, named], ['kernel-spin', 'note', [], []]);
@@ -46,7 +49,7 @@ describe('incidents', function () {
   });
 
   it('helpers that poll, with their period', async () => {
-    const [{ kind, evidence }, ...others] = (await diagnose('helpers.js')).findings;
+    const [{ kind, evidence }, ...others] = ownFindings(await diagnose('helpers.js'));
     assert.deepEqual([kind, evidence.processes, others], ['helper-overhead', 50, []]);
     t.assertWithin(10, evidence.periodMs, 500, 'the period');
   });
