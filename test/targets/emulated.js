@@ -1,10 +1,13 @@
 // Which tests run in the arm64 guest, by parts of their full titles.
 
-/** For CI. Node takes seconds to start there, so these are tests that seldom start another. */
+/**
+ * For CI. Node takes seconds to start there, so these are tests that seldom start another. None has a ceiling on a
+ * rate: while the host runs others, the clock of a running thread stands still, and it then catches up at once.
+ */
 const QUICK = [
   'the binaries',
   'the drop-ins',
-  'following a tree',
+  ...['finds', 'keeps', 'follows threads', 'samples', 'counts', 'reads'].map((words) => `following a tree ${words}`),
   'snapshot gives',
   'snapshot lists',
   "launch gives the command's own pid",
