@@ -428,4 +428,32 @@ TEST("follows all of a machine but the host, arms no timer, and counts each proc
   }
 }
 
+TEST("finds a machine's new processes by their ids, and one that chose its id by a listing") {
+  Scene scene(kernels().back(), Everything());
+  World& world = scene.world;
+  scene.sleep(1000);
+  const int listings = world.listings;
+  Process& first = world.start(*world.init, "first");
+  scene.sleep(220);
+  CHECK(countNamed(scene, "first") == 1 && world.listings == listings);
+
+  const Pid newest = world.newestPid;
+  world.newestPid += 100;
+  world.start(first, "restored");
+  world.newestPid = newest;
+  scene.sleep(5220);
+  CHECK(countNamed(scene, "restored") == 1 && world.listings <= listings + 2);
+
+  // The ids wrap round, to one whose holder has just gone.
+  Process& holder = world.start(first, "holder");
+  world.newestPid += 10;
+  scene.sleep(1000);
+  world.exit(holder);
+  world.reap(holder);
+  world.newestPid = holder.pid - 1;
+  CHECK(world.start(first, "heir").pid == holder.pid);
+  scene.sleep(660);
+  CHECK(countNamed(scene, "holder") == 1 && countNamed(scene, "heir") == 1);
+}
+
 }  // namespace simulator

@@ -44,6 +44,7 @@ class SimulatedKernel final : public Kernel {
   std::vector<Pid> listProcesses() override {
     std::vector<Pid> pids;
     if (!enter()) return pids;
+    ++world_.listings;
     for (const Process* process : world_.present) pids.push_back(process->pid);
     return pids;
   }

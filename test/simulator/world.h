@@ -114,6 +114,7 @@ class World {
   std::deque<Process> everyone;  // in order of birth
   std::vector<Process*> present;
   Pid newestPid = 0;
+  int listings = 0;  // of /proc
   std::vector<PerfRecord> records;
   bool coversMachine = false;  // our events do
   bool lostRecords = false;    // since they were last taken

@@ -14,6 +14,8 @@ constexpr Pid kMostIdsToProbe = 4096;
 constexpr double kBackstopMs = 15000;
 constexpr double kAncestorsMs = 1000;
 constexpr double kNameScanMs = 200;
+// The backstop for a whole machine. It finds a process that was given an id of its choice, or has become visible.
+constexpr double kListingMs = 5000;
 // hidepid=1 lists processes that cannot be read. After a few tries, they get one in this many listings.
 constexpr unsigned kEagerTries = 3;
 constexpr unsigned kListingsForATry = 32;
@@ -29,9 +31,7 @@ Discovery::Discovery(Kernel& kernel, ProcessTable& table, const Tree& tree)
 
 Discovery::Finds Discovery::poll(double nowMs, bool last) {
   const Features& features = kernel_.features;
-  Finds finds{std::exchange(retries_, {})};
-  unreadable_.nextPoll();
-  if (features.cpuClock) eraseIf(finds.pids, [&](Pid id) { return !kernel_.readCpuClock(id); });
+  Finds finds{takeRetries()};
   const bool anyRetried = !finds.pids.empty();
   const bool sawNewIds = features.newestPid && probeNewIds(finds.pids);
   if (sawNewIds && (!features.children || nowMs - searchedAtMs_ < kBackstopMs)) {
@@ -49,6 +49,13 @@ Discovery::Finds Discovery::poll(double nowMs, bool last) {
     searchedAtMs_ = nowMs;
   }
   return finds;
+}
+
+// Each poll starts with this.
+std::vector<Pid> Discovery::takeRetries() {
+  unreadable_.nextPoll();
+  if (kernel_.features.cpuClock) eraseIf(retries_, [&](Pid id) { return !kernel_.readCpuClock(id); });
+  return std::exchange(retries_, {});
 }
 
 void Discovery::retryHidden(Pid pid) {
@@ -159,16 +166,20 @@ std::vector<Pid> Discovery::pollNamed(const Options& options, double nowMs, bool
 
 std::vector<Pid> Discovery::pollEverything(double nowMs, bool fresh) {
   ran_.clear();
-  retries_.clear();
   if (!fresh && nowMs < nextNameScanMs_) return {};
   nextNameScanMs_ = nowMs + kNameScanMs;
-  unreadable_.nextPoll();
-  std::vector<Pid> found = kernel_.listProcesses();
-  eraseIf(found, [&](Pid pid) {
-    if (tree_.withPid(pid) != nullptr) return true;
+  std::vector<Pid> found = takeRetries();
+  const bool sawNewIds = kernel_.features.newestPid && probeNewIds(found);
+  if (sawNewIds && !fresh && nowMs < nextListingMs_) return found;
+
+  std::vector<Pid> listed = kernel_.listProcesses();
+  eraseIf(listed, [&](Pid pid) { return tree_.withPid(pid) != nullptr; });
+  // Only listings in a row can tell that a process stays unreadable.
+  nextListingMs_ = listed.empty() ? nowMs + kListingMs : nowMs;
+  for (const Pid pid : listed) {
     const unsigned count = unreadable_.count(pid);
-    return count > kEagerTries && (count + pid) % kListingsForATry != 0;
-  });
+    if (count <= kEagerTries || (count + pid) % kListingsForATry == 0) found.push_back(pid);
+  }
   return found;
 }
 

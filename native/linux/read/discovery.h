@@ -2,7 +2,7 @@
 //  1. The kernel's newest pid says which ids were given out since the last poll, and only those are looked at.
 //  2. The `children` files of the processes that ran. With 1, they are only a backstop.
 //  3. A scan of the whole machine, which is also how a name is found.
-// For the whole machine, it only lists /proc.
+// For the whole machine, a listing of /proc takes the place of 2 and 3.
 #pragma once
 
 #include <optional>
@@ -66,6 +66,7 @@ class Discovery {
     std::unordered_map<Pid, unsigned> now_, before_;
   };
 
+  std::vector<Pid> takeRetries();
   std::vector<Pid> searchWhereItRan(double nowMs);
   bool probeNewIds(std::vector<Pid>& pids);
   std::vector<Pid> scanForChildren(bool fresh);
@@ -83,6 +84,7 @@ class Discovery {
   double searchedAtMs_ = 0;
   double ancestorsAtMs_ = 0;
   double nextNameScanMs_ = 0;
+  double nextListingMs_ = 0;
 };
 
 }  // namespace procscope
