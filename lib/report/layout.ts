@@ -65,7 +65,8 @@ export function toTable<Row>(columns: readonly Column<Row>[], rows: readonly Row
 export function fitTable({ columns, rows }: Table, width: number): string[] {
   let shown = columns.map((column, index) => {
     const cells = [column.title, ...rows.map((row) => row[index] ?? '')];
-    return { ...column, cells, width: Math.max(...cells.map((cell) => stringWidth(cell))) };
+    const widths = cells.map((cell) => stringWidth(cell));
+    return { ...column, cells, widths, width: Math.max(...widths) };
   });
   const [name] = shown;
   if (!name) return [];
@@ -79,8 +80,9 @@ export function fitTable({ columns, rows }: Table, width: number): string[] {
 
   return name.cells.map((_, row) => {
     const cells = shown.map((column) => {
-      const text = truncate(column.cells[row] ?? '', column.width);
-      const padding = ' '.repeat(column.width - stringWidth(text));
+      const [whole = '', wholeWidth = 0] = [column.cells[row], column.widths[row]];
+      const text = wholeWidth > column.width ? truncate(whole, column.width) : whole;
+      const padding = ' '.repeat(column.width - (text === whole ? wholeWidth : stringWidth(text)));
       return column.left ? text + padding : padding + text;
     });
     return truncate(cells.join(GAP).trimEnd(), width);
