@@ -173,9 +173,11 @@ std::vector<Pid> Discovery::pollEverything(double nowMs, bool fresh) {
   if (sawNewIds && !fresh && nowMs < nextListingMs_) return found;
 
   std::vector<Pid> listed = kernel_.listProcesses();
-  eraseIf(listed, [&](Pid pid) { return tree_.withPid(pid) != nullptr; });
+  const bool failed = listed.empty();
+  const std::unordered_set<Pid> probed(found.begin(), found.end());
+  eraseIf(listed, [&](Pid pid) { return tree_.withPid(pid) != nullptr || probed.count(pid) != 0; });
   // Only listings in a row can tell that a process stays unreadable.
-  nextListingMs_ = listed.empty() ? nowMs + kListingMs : nowMs;
+  nextListingMs_ = failed || !listed.empty() ? nowMs : nowMs + kListingMs;
   for (const Pid pid : listed) {
     const unsigned count = unreadable_.count(pid);
     if (count <= kEagerTries || (count + pid) % kListingsForATry == 0) found.push_back(pid);
