@@ -101,10 +101,12 @@ describe('what was written against release 0.1.0', function () {
     const name = `release-${process.pid}`;
     const target = t.start(`name ${name} say ready hold`);
     await target.heard('ready');
-    const top = `top --refresh 200ms --sort cpu --threads --no-fold --syscalls --duration 300ms ${target.pid}`;
-    const attach = `attach --name ${name} --duration 50ms --json -`;
-    const [frames, json] = await Promise.all([top, attach].map((line) => succeed(line.split(' '))));
-    assert.match(frames, new RegExp(`\\b${target.pid}\\b`));
+    const flags = '--refresh 200ms --sort cpu --threads --no-fold --syscalls --duration 1m';
+    const top = t.converse(t.startCli(['top', ...flags.split(' '), target.pid]));
+    const json = await succeed(`attach --name ${name} --duration 50ms --json -`.split(' '));
+    await t.until(() => top.lines.some((words) => words.includes(String(target.pid))));
+    top.kill('SIGTERM');
+    assert.equal((await t.finished(top)).status, 0);
     assert.equal(JSON.parse(json).processes.total, 1);
 
     const server = t.startCli(`serve --listen 127.0.0.1:0 --max-roles 20 --interval 1s --name ${name}`.split(' '));

@@ -13,6 +13,7 @@ describe('ending what a sampler knows', () => {
       const { left, spared, survivors, status } = await inNamespace(
         async ({ watch }, { start, others }, { processEvents, script }) => {
           const sampler = watch(process.pid, { processEvents }).unref();
+          await sampler.ready;
           const bystander = await start('say ready hold', 'ready');
           sampler.track(bystander);
           const root = await start(script, 'child', 10);
@@ -30,6 +31,7 @@ describe('ending what a sampler knows', () => {
   it('task.kill() catches a process that keeps handing over to a child in a new session', async () => {
     const left = await inNamespace(async ({ watch }, { others }) => {
       const sampler = watch(process.pid).unref();
+      await sampler.ready;
       const hop = 'sleep 0.004; setsid sh -c "$0" "$0" &';
       const task = sampler.track(require('node:child_process').spawn('sh', ['-c', hop, hop]));
       await task.done;

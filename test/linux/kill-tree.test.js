@@ -172,12 +172,15 @@ describe('killTree', () => {
             'ignore-term repeat 100 [ fork [ hold ] ] fork [ vfork [ say up hold ] ] hold',
             'up',
           );
-          const code = `
+          // It lasts 20 ms, so a thread that is kept from its core needs another.
+          const code = `(function catchStep() {
             require(${JSON.stringify(root)}).killTree(${tree.pid}, { graceMs: Infinity });
             setImmediate(() => {
-              while (!require('fs').readFileSync('/proc/${tree.pid}/stat', 'utf8').includes(') T '));
+              for (const endMs = Date.now() + 2000; !require('fs').readFileSync('/proc/${tree.pid}/stat', 'utf8').includes(') T '); )
+                if (Date.now() > endMs) return catchStep();
               ${inWorker ? "require('worker_threads').parentPort.postMessage(0); for (;;);" : 'process.exit(7);'}
-            });`;
+            });
+          })()`;
           if (inWorker) {
             const worker = new (require('node:worker_threads').Worker)(code, { eval: true });
             await once(worker, 'message');

@@ -173,9 +173,13 @@ describe('a traced command', () => {
   });
 
   describe('is polled where tracing is refused, and the gap says why:', () => {
-    const input = [NO_EVENTS, t.SUBJECT, ...t.steps('fork [ burn 100 ] reap exit 3')];
+    const input = [NO_EVENTS, t.SUBJECT, ...t.steps('fork [ wait ] reap exit 3')];
+    const endOnceSeen = ({ launch }, [options, file, ...args]) => {
+      const sampler = launch(file, args, options);
+      return sampler.on('spawn', ({ id }) => id === 2 && sampler.stdin.end()).done;
+    };
     const check = async (wrapper, reason) => {
-      const { summary } = await t.inNode(launchAndCollect, { wrapper, input });
+      const summary = await t.inNode(endOnceSeen, { wrapper, input });
       assert.deepEqual([reasons(summary), summary.exitCode], [[reason], 3]);
       assert.deepEqual(summary.processes, { total: 2, peak: 2, complete: false });
     };

@@ -147,7 +147,8 @@ Life& lifeOf(int pid, const Task& task) {
   if (life.start != task.fields[22]) life = {task.fields[22]};
   life.ppid = static_cast<int>(task.fields[4]);
   struct stat file {};
-  if (task.fields[28] == 0 || stat(pathOf(pid, "exe").c_str(), &file) != 0) return life;
+  // An exec sets the start of the stack twice, and that of the code along with the second.
+  if (task.fields[26] == 0 || task.fields[28] == 0 || stat(pathOf(pid, "exe").c_str(), &file) != 0) return life;
   if (life.stack != 0 && life.stack != task.fields[28]) {
     life.lostNs = life.seenNs;
     ++life.execs;

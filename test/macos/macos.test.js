@@ -35,11 +35,13 @@ describe('on macOS', () => {
     });
 
     it('counts an orphan once, and gives its parent none of it', async () => {
-      const root = t.start('say ready wait fork [ fork [ sleep 200 burn 200 say done hold ] sleep 100 ] reap hold');
+      const root = t.start('say ready wait fork [ fork [ say born sleep 200 burn 200 hold ] wait ] reap hold');
       await root.heard('ready');
       const sampler = await t.watching(root);
       root.proceed();
-      const [pid] = await root.heard('done');
+      const [pid] = await root.heard('born');
+      await sampler.find(pid);
+      root.proceed();
       await sampler.find(pid, ({ orphaned, cpuMs }) => orphaned && cpuMs >= 190);
       process.kill(pid, 'SIGKILL');
       await t.until(() => sampler.seen.exit.length === 2);
@@ -81,8 +83,16 @@ describe('on macOS', () => {
     });
 
     it('takes no time from the account of a parent that ignores its children, and says so', async () => {
-      const script = 'ignore-children repeat 3 [ fork [ burn 50 ] sleep 100 ]';
-      const { summary } = await watchToEnd(`fork [ burn 30 ] reap ${script}`);
+      const ignoring = 'ignore-children reap repeat 3 [ fork [ burn 50 ] sleep 100 ]';
+      const root = t.start(`say ready wait fork [ burn 30 ] wait ${ignoring} say done hold`);
+      await root.heard('ready');
+      const sampler = await t.watching(root);
+      root.proceed();
+      // On the stand-in, only a child that is already a zombie adds to that account.
+      await t.until(() => sampler.seen.exit.length > 0);
+      root.proceed();
+      await root.heard('done');
+      const summary = await sampler.stop();
       assert.ok(reasons(summary).includes('unwaited'));
       t.assertBetween(summary.cpuMs, 0, 200, 'the total');
     });

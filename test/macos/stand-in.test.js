@@ -6,7 +6,10 @@ const t = require('../support');
 function measureOn(STAND_IN) {
   const measure = async ({ capabilities, launch }, subject) => {
     try {
-      const { cpuMs, threads } = await launch(subject, ['burn', '200', 'sleep', '50'], { intervalMs: 10 }).done;
+      const sampler = launch(subject, ['burn', '200', 'say', 'done', 'wait'], { intervalMs: 10 });
+      // A thread can be read only while it lives.
+      sampler.stdout.once('data', () => sampler.sampleNow().then(() => sampler.stdin.end()));
+      const { cpuMs, threads } = await sampler.done;
       return { cpuMs, threadsMs: threads.map((thread) => thread.cpuMs), hasThreads: capabilities().sources.threads };
     } catch ({ code, message }) {
       return { code, message };

@@ -74,6 +74,8 @@ describe('a host that is short of descriptors', () => {
       const outcomes = [];
       for (let spare = 0; spare <= 4; spare++) {
         const child = await start('say up hold', 'up');
+        // The sampler reads a new process once, and would free a descriptor if that were under way.
+        await sampler.sampleNow();
         let task;
         await withSpare(spare, () => ((task = sampler.track(child.pid)), sampler.sampleNow()));
         await sampler.sampleNow();

@@ -3,10 +3,20 @@ const fs = require('node:fs');
 
 const read = (file) => fs.readFileSync(`/proc/self/${file}`, 'utf8');
 
+/** A thread that has been joined is still listed for a moment. */
+function isExiting(tid) {
+  const PF_EXITING = 0x4;
+  try {
+    return (read(`task/${tid}/stat`).split(') ').at(-1).split(' ')[6] & PF_EXITING) !== 0;
+  } catch {
+    return true;
+  }
+}
+
 function held() {
   return {
     descriptors: fs.readdirSync('/proc/self/fd').length,
-    threads: fs.readdirSync('/proc/self/task').length,
+    threads: fs.readdirSync('/proc/self/task').filter((tid) => !isExiting(tid)).length,
     timers: read('timers').match(/^ID/gm)?.length ?? 0,
     perfRings: read('maps').match(/perf_event/g)?.length ?? 0,
     signals: read('status').match(/^(Sig(Pnd|Blk|Ign|Cgt)|ShdPnd).*/gm),

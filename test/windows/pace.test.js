@@ -6,8 +6,9 @@ const t = require('../support');
 async function followBusyThread({ watch }, { pid, tid }) {
   const sampler = watch(pid, { intervalMs: 10, thresholds: { spinMs: 2000 } });
   const samples = [];
-  let firstMs;
+  let firstMs, startMs;
   for await (const sample of sampler) {
+    startMs ??= sample.timeMs;
     firstMs ??= sampler.summary().sampling.cpuMs;
     if (sample.cpuMs < 1000) continue;
     samples.push(sample);
@@ -28,6 +29,7 @@ async function followBusyThread({ watch }, { pid, tid }) {
     percents: samples.map(({ cpuPercent }) => cpuPercent).sort((a, b) => a - b),
     ownPercent: (100 * (sampling.cpuMs - firstMs)) / paidByMs,
     paidByMs,
+    lostMs: Math.max(0, summary.durationMs - startMs - summary.cpuMs),
   };
 }
 
@@ -35,10 +37,10 @@ async function amongIdle(PROCSCOPE_DISABLE) {
   const root = t.start('repeat 200 [ spawn [ as-idle hold ] ] thread [ say ready yield 600000 ] hold');
   const [pid, tid] = await root.heard('ready');
   const seen = await t.inNode(followBusyThread, { input: { pid, tid }, env: { PROCSCOPE_DISABLE } });
-  const { summary, readings, percents, ownPercent, paidByMs } = seen;
+  const { summary, readings, percents, ownPercent, paidByMs, lostMs } = seen;
   const said = summary.sampling.threadReadingsPerSecond;
   console.log(
-    `      ${readings.toFixed(1)} readings a second (${said} by the Summary), for ${ownPercent.toFixed(1)}% of a core`,
+    `      ${readings.toFixed(1)} readings a second (${said} by the Summary), for ${ownPercent.toFixed(1)}% of a core; the thread lost ${lostMs.toFixed(0)} ms`,
   );
 
   assert.equal(t.roleNamed(summary, 'subject as-idle').peak, 200);
@@ -50,7 +52,8 @@ async function amongIdle(PROCSCOPE_DISABLE) {
   // The budget is 10%, and a second's worth of it can be saved up.
   t.assertBetween(ownPercent, 0, (10 * (paidByMs + 1000)) / paidByMs, 'our share of a core');
   const meanPercent = (100 * summary.cpuMs) / summary.durationMs;
-  t.assertBetween(percents[Math.floor(0.1 * percents.length)], 0.7 * meanPercent, 120, 'a low rate');
+  // A thread that yields gives its core to whoever wants it, and all that it lost may be in the lowest tenth of 3 s.
+  t.assertBetween(percents[Math.floor(0.1 * percents.length)], 70 - (100 * lostMs) / 300, 120, 'a low rate');
   t.assertBetween(percents.at(-1), 0.7 * meanPercent, 130, 'the highest rate');
   return { readings, said };
 }
