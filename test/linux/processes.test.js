@@ -79,6 +79,18 @@ describe('Linux processes', () => {
       t.assertBetween(summary.peakRssBytes, 95e6, 120e6, 'the peak');
     });
 
+    it("does not take a parent's memory for the peak of a fork that is kept from its exec", async () => {
+      // Its own vfork holds it as a slow disk, or a want of cores, would.
+      const sampler = t.launching(
+        'alloc 100 fork [ vfork [ sleep 200 ] exec [ as-small say ready wait ] ] alloc 5 reap',
+      );
+      const [pid] = await sampler.heard('ready');
+      await sampler.find(pid, ({ role, rssBytes }) => role === 'subject as-small' && rssBytes > 0);
+      sampler.proceed();
+      await sampler.done;
+      t.assertBetween(sampler.seen.exit.find((exit) => exit.pid === pid).peakRssBytes, 1, 20e6, 'its peak');
+    });
+
     it('reads the RSS of an idle process again, after its pages were taken away', async () => {
       const file = path.join(t.scratchFolder(), 'mapped');
       fs.writeFileSync(file, Buffer.alloc(60e6));

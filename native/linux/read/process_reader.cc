@@ -9,8 +9,10 @@ namespace {
 
 // How long a newborn that has not been seen to exec may be taken to share its parent's memory.
 constexpr double kVforkMs = 50;
-// That is renewed while the two look the same, as on a busy machine; but it ends before the child can count as idle.
+// That is renewed on a busy machine, but it ends before the child can count as idle.
 constexpr int kMostVforkRenewals = 15;
+// Of CPU time. A fork that has used more is at work.
+constexpr double kMostBeforeExecMs = 10;
 // A server's forked worker soon gives itself a title, of which there is no other sign.
 constexpr int kMostTitleLooks = 16;
 // The timer of one that dozes fires each time it has used this much.
@@ -204,13 +206,18 @@ void ProcessReader::applyStat(const PidReading& reading, double nowMs) {
 
   if (reading.hasExeced) sharingUntilMs_.reset();
   if (sharingUntilMs_ && nowMs >= *sharingUntilMs_) {
-    const bool renew = vforkRenewals_++ < kMostVforkRenewals && hasParentsMemory();
+    const bool renew = vforkRenewals_++ < kMostVforkRenewals && (isKeptWaiting() || hasParentsMemory());
     sharingUntilMs_ = renew ? std::optional(nowMs + kVforkMs) : std::nullopt;
   }
   const Stat& live = survivor ? survivor->stat : stat_;
   reading_.state = toState(live.state);
   reading_.threadCount = static_cast<double>(stat_.threadCount - (survivor ? 1 : 0));
   reading_.rssBytes = sharingUntilMs_ ? kUnknown : static_cast<double>(live.rssPages) * features.pageBytes;
+}
+
+// A fork that waits for a core or a disk has not had its chance to exec.
+bool ProcessReader::isKeptWaiting() const {
+  return stat_.forked && (stat_.state == 'R' || stat_.state == 'D') && reading_.cpu.totalMs < kMostBeforeExecMs;
 }
 
 // After a plain fork, the child lacks the parent's pages of files.

@@ -87,6 +87,7 @@ class ProcessReader {
   void armTimer(bool mayArm, double everyMs);
   void acceptClock(std::uint64_t clockNs);
   void applyStat(const PidReading& reading, double nowMs);
+  bool isKeptWaiting() const;
   bool hasParentsMemory();
   void reportDetails(Depth depth, const Span& span);
   void reportMemory();
