@@ -4,13 +4,16 @@ const { spawnSync } = require('node:child_process');
 const { snapshot } = require('../..');
 const t = require('../support');
 
-const NAME = `procscope-test-${process.pid}`;
+/** A run that was killed leaves its service installed, and Wine gives each run much the same pids. */
+const NAME = `procscope-test-${Date.now()}`;
+const ACCESS_DENIED = 5;
 const sc = (verb, ...args) => spawnSync('sc.exe', [verb, NAME, ...args]).status;
 
 describe('a Windows service', () => {
   it('is followed through a restart, with its children', async function () {
-    const installed = sc('create', 'binPath=', `"${t.SUBJECT}" service [ spawn [ as-task hold ] hold ]`) === 0;
-    t.requires(this, installed, 'an administrator');
+    const status = sc('create', 'binPath=', `"${t.SUBJECT}" service [ spawn [ as-task hold ] hold ]`);
+    t.requires(this, status !== ACCESS_DENIED, 'an administrator');
+    assert.equal(status, 0, 'the status of sc create');
     t.afterTest(() => [sc('stop'), sc('delete')]);
     const sampler = await t.watching({ service: NAME });
     const roots = () => sampler.tree().processes.filter(({ name }) => name === 'subject.exe');

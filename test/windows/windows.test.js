@@ -130,7 +130,7 @@ describe('Windows', () => {
 
   it('writes only ASCII into a pipe, and JSON that means the same', async () => {
     const { stdout, stderr } = await t.cli(['run', '--json', '-', t.SUBJECT, 'burn', 300, 'as-\u00e9\u00b7']);
-    assert.match(stderr.replace('\u00e9', ''), /^[\0-\x7f]+OVER TIME[^]+#[\0-\x7f]+$/);
+    assert.match(stderr.replaceAll('\u00e9', ''), /^[\0-\x7f]+OVER TIME[\0-\x7f]+#[\0-\x7f]+$/);
     assert.match(stdout, /^[\0-\x7f]+$/);
     assert.equal(JSON.parse(stdout).command.at(-1), 'as-\u00e9\u00b7');
   });
