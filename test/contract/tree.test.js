@@ -127,7 +127,10 @@ describe('following a tree', () => {
     );
     assert.ok(sources.faults ? seen.pageFaults > 30 : seen.pageFaults === null);
     assert.equal(seen.pssBytes, null);
-    assert.equal((await sampler.stop()).peakRssBytes, Math.max(...sampler.seen.sample.map((s) => s.rssBytes)));
+    const { peakRssBytes } = await sampler.stop();
+    const highest = Math.max(...sampler.seen.sample.map((s) => s.rssBytes));
+    // The peak can be the kernel's own mark, and with pages of 16 KiB its quick count can be 2 MB below that.
+    t.assertBetween(peakRssBytes, highest, highest + 2.1e6, 'the peak');
   });
 });
 
