@@ -1,5 +1,6 @@
 // `attach --all`, and `top` with no target. Each machine is a PID namespace with its own /proc.
 const assert = require('node:assert/strict');
+const fs = require('node:fs');
 const path = require('node:path');
 const { replay } = require('../..');
 const t = require('../support');
@@ -81,6 +82,20 @@ describe('the whole machine', () => {
         );
       });
     }
+
+    it('soon finds an older process that hidepid=2 hid until it gave up root', async () => {
+      const folder = t.scratchFolder();
+      fs.chmodSync(folder, 0o777);
+      const summary = await summaryOn(
+        `cd ${folder}; mount -o remount,hidepid=2 /proc
+        { until [ -s record ] && [ $(wc -l <record) -gt 8 ]; do sleep 0.05; done
+          exec $AS "$SUBJECT" as-late sleep 1500 burn 200 say ready hold >said; } >/dev/null 2>&1 &
+        $AS "$NODE" "$CLI" attach --all --interval 100ms --json - --output record &
+        until [ -s said ]; do sleep 0.05; done; kill $!; wait $!`,
+        { ...t.asOrdinaryUser(), env: { AS: t.AS_NOBODY.join(' ') } },
+      );
+      t.assertBetween(t.roleNamed(summary, 'subject as-late').cpuMs, 190, summary.cpuMs, 'its CPU time');
+    });
 
     it('is what top shows without a target, by role and not by descent', async () => {
       const { stdout } = await onMachine(

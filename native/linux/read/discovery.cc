@@ -14,7 +14,7 @@ constexpr Pid kMostIdsToProbe = 4096;
 constexpr double kBackstopMs = 15000;
 constexpr double kAncestorsMs = 1000;
 constexpr double kNameScanMs = 200;
-// The backstop for a whole machine. It finds a process that was given an id of its choice, or has become visible.
+// The backstop for a whole machine. It finds a process that was given an id of its choice.
 constexpr double kListingMs = 5000;
 // hidepid=1 lists processes that cannot be read. After a few tries, they get one in this many listings.
 constexpr unsigned kEagerTries = 3;
@@ -169,7 +169,8 @@ std::vector<Pid> Discovery::pollEverything(double nowMs, bool fresh) {
   if (!fresh && nowMs < nextNameScanMs_) return {};
   nextNameScanMs_ = nowMs + kNameScanMs;
   std::vector<Pid> found = takeRetries();
-  const bool sawNewIds = kernel_.features.newestPid && probeNewIds(found);
+  // Where processes are hidden, as init then is, an old one can become visible at any time.
+  const bool sawNewIds = kernel_.features.newestPid && tree_.withPid(1) != nullptr && probeNewIds(found);
   if (sawNewIds && !fresh && nowMs < nextListingMs_) return found;
 
   std::vector<Pid> listed = kernel_.listProcesses();
