@@ -130,7 +130,7 @@ describe('following a tree', () => {
     const { peakRssBytes } = await sampler.stop();
     const highest = Math.max(...sampler.seen.sample.map((s) => s.rssBytes));
     // The peak can be the kernel's own mark, and with pages of 16 KiB its quick count can be 2 MB below that.
-    t.assertBetween(peakRssBytes, highest, highest + 2.1e6, 'the peak');
+    t.assertBetween(peakRssBytes, highest, highest + (process.arch === 'arm64' ? 2.1e6 : 0), 'the peak');
   });
 });
 

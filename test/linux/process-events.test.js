@@ -81,7 +81,7 @@ describe('process events', () => {
     const withLastChild = samples.find(({ exits }) => exits >= 200);
     t.assertBetween(withLastChild.unattributedMs, 0, 0.03 * summary.cpuMs, 'the time with no owner');
     // What was cut from the user and kernel time of reaped children comes at the end, perhaps after the last child.
-    t.assertBetween(summary.unattributedMs - withLastChild.unattributedMs, 0, 20, 'the time that came later');
+    t.assertBetween(summary.unattributedMs - withLastChild.unattributedMs, 0, t.TICKS_MS, 'the time that came later');
   });
 
   it('can be turned off', async () => {

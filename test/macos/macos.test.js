@@ -83,16 +83,9 @@ describe('on macOS', () => {
     });
 
     it('takes no time from the account of a parent that ignores its children, and says so', async () => {
-      const ignoring = 'ignore-children reap repeat 3 [ fork [ burn 50 ] sleep 100 ]';
-      const root = t.start(`say ready wait fork [ burn 30 ] wait ${ignoring} say done hold`);
-      await root.heard('ready');
-      const sampler = await t.watching(root);
-      root.proceed();
+      const script = 'fork [ burn 30 ] wait ignore-children reap repeat 3 [ fork [ burn 50 ] sleep 100 ]';
       // On the stand-in, only a child that is already a zombie adds to that account.
-      await t.until(() => sampler.seen.exit.length > 0);
-      root.proceed();
-      await root.heard('done');
-      const summary = await sampler.stop();
+      const { summary } = await watchToEnd(script, {}, ({ seen }) => seen.exit.length > 0);
       assert.ok(reasons(summary).includes('unwaited'));
       t.assertBetween(summary.cpuMs, 0, 200, 'the total');
     });

@@ -2,11 +2,16 @@
 const assert = require('node:assert/strict');
 const t = require('.');
 
-async function watchToEnd(script, options) {
+/** A script that has a `wait` of its own goes on once `isReady(sampler)`. */
+async function watchToEnd(script, options, isReady) {
   const root = t.start(`say ready wait ${script} usage hold`);
   await root.heard('ready');
   const sampler = await t.watching(root, options);
   root.proceed();
+  if (isReady) {
+    await t.until(() => isReady(sampler));
+    root.proceed();
+  }
   const [usageMs] = await root.heard('usage');
   const summary = await sampler.stop();
   t.assertNeverFalls(sampler.seen.sample);
